@@ -1,0 +1,22 @@
+#include "api/cli/cli.h"
+
+#include <stdio.h>
+
+#include "models/codec.h"
+
+void cli_print_json(const json_t *value)
+{
+    json_dumpf(value, stdout, JSON_STYLE | JSON_INDENT(2));
+    putchar('\n');
+}
+
+char *cli_printable(const char *text)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    GString *printable = g_string_new(NULL);
+    for (const char *next = valid; *next; next = g_utf8_next_char(next)) {
+        gunichar character = g_utf8_get_char(next);
+        g_string_append_unichar(printable, g_unichar_iscntrl(character) ? '?' : character);
+    }
+    return g_string_free(printable, FALSE);
+}

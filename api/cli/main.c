@@ -1,0 +1,118 @@
+#include <errno.h>
+#include <locale.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "api/cli/cli.h"
+#include "api/cli/table.h"
+
+#define EXIT_BAD_INPUT 2
+
+#define COMMAND(name) extern const CliCommand name##_command;
+#include "command_list.h"
+#undef COMMAND
+
+static const CliCommand *const commands[] = {
+#define COMMAND(name) &name##_command,
+#include "command_list.h"
+#undef COMMAND
+    NULL,
+};
+
+static GLogWriterOutput write_log(GLogLevelFlags level, const GLogField *fields, gsize count,
+                                  G_GNUC_UNUSED void *data)
+{
+    for (gsize i = 0; i < count && !(level & (G_LOG_LEVEL_DEBUG | G_LOG_LEVEL_INFO)); i++) {
+        if (strcmp(fields[i].key, "MESSAGE") == 0) {
+            g_autofree char *message = cli_printable(fields[i].value);
+            const char *label = level & G_LOG_LEVEL_MESSAGE ? "" : "warning: ";
+            fprintf(stderr, "sunward: %s%s\n", label, message);
+        }
+    }
+    return G_LOG_WRITER_HANDLED;
+}
+
+static void print_overview(void)
+{
+    puts("Usage: sunward COMMAND [OPTION...]\n\n"
+         "Runs jobs where and when they cost the least money and carbon.\n");
+    g_autoptr(Table) table = table_new((const char *[]){"COMMAND", "DOES", NULL});
+    for (const CliCommand *const *command = commands; *command; command++) {
+        table_add(table, "%s", (*command)->name);
+        table_add(table, "%s", (*command)->summary);
+    }
+    table_print(table);
+    puts("\nsunward COMMAND --help gives a command's options and an example.");
+}
+
+static bool run_command(const CliCommand *command, int argc, char **argv, GError **error)
+{
+    gboolean json = FALSE;
+    const GOptionEntry common[] = {
+        {"json", 0, 0, G_OPTION_ARG_NONE, &json, "Print one JSON value", NULL},
+        G_OPTION_ENTRY_NULL,
+    };
+    g_autofree char *program = g_strconcat("sunward ", command->name, NULL);
+    g_autofree char *example = g_strconcat("Example:\n  ", command->example, NULL);
+    g_set_prgname(program);
+    g_autoptr(GOptionContext) context = g_option_context_new(command->usage);
+    g_option_context_set_summary(context, command->summary);
+    g_option_context_set_description(context, example);
+    g_option_context_set_strict_posix(context, command->options_first);
+    if (command->options) {
+        g_option_context_add_main_entries(context, command->options, NULL);
+    }
+    g_option_context_add_main_entries(context, common, NULL);
+    g_autoptr(GError) cause = NULL;
+    if (!g_option_context_parse(context, &argc, &argv, &cause)) {
+        return fail(error, ERROR_INPUT, "%s; see %s --help", cause->message, program);
+    }
+    CliCall call = {.arguments = argv + 1, .json = json};
+    if (g_strcmp0(call.arguments[0], "--") == 0) {
+        call.arguments++;
+    }
+    int count = (int)g_strv_length(call.arguments);
+    if (count < command->min_arguments || count > command->max_arguments) {
+        return fail(error, ERROR_INPUT, "usage: %s [OPTION...] %s; see %s --help", program,
+                    command->usage, program);
+    }
+    return command->run(&call, error);
+}
+
+static bool run(int argc, char **argv, GError **error)
+{
+    if (argc < 2) {
+        print_overview();
+        return fail(error, ERROR_INPUT, "name a command");
+    }
+    if (g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, argv[1])) {
+        print_overview();
+        return true;
+    }
+    if (strcmp(argv[1], "--version") == 0) {
+        puts("sunward " SUNWARD_VERSION);
+        return true;
+    }
+    for (const CliCommand *const *command = commands; *command; command++) {
+        if (strcmp((*command)->name, argv[1]) == 0) {
+            return run_command(*command, argc - 1, argv + 1, error);
+        }
+    }
+    return fail(error, ERROR_INPUT, "no command is named \"%s\"; see sunward --help", argv[1]);
+}
+
+int main(int argc, char **argv)
+{
+    /* Text is UTF-8 and numbers have decimal points, whatever the user's locale. */
+    setlocale(LC_CTYPE, "C.UTF-8");
+    g_log_set_writer_func(write_log, NULL, NULL);
+    g_autoptr(GError) error = NULL;
+    if (run(argc, argv, &error) && (fflush(stdout) != 0 || ferror(stdout))) {
+        fail(&error, ERROR_FAILED, "cannot write the output: %s", g_strerror(errno));
+    }
+    if (!error) {
+        return EXIT_SUCCESS;
+    }
+    g_message("%s", error->message);
+    return error_is_bad_input(error) ? EXIT_BAD_INPUT : EXIT_FAILURE;
+}

@@ -1,0 +1,59 @@
+/* The state machine that the daemon and the simulator share: events in, commands out. It is pure,
+ * and one thread owns it.
+ *
+ * A turn is: core_set_time, any number of core_handle, core_decide, then act on core_output and
+ * core_clear_output. Store the output's jobs and entries before carrying out its commands. */
+#pragma once
+
+#include "controller/scheduler/replan.h"
+#include "models/command.h"
+#include "models/event.h"
+#include "models/figures.h"
+
+typedef struct Core Core;
+
+typedef struct {
+    GPtrArray *jobs;     /* const Job *: those that changed, each once */
+    GArray *entries;     /* LedgerEntry */
+    GArray *commands;    /* Command, in order */
+    Time settled_until;  /* with these entries, the ledger is complete up to here */
+    bool status_changed; /* core_status has something new */
+} CoreOutput;
+
+/* `now` is where the ledger begins: after a restart, the last stored settled_until. Simulated
+ * hosts start up, and others down until their driver reports. With `explains`, jobs get
+ * explanations. Fails if the policy names no known scheduler. */
+Core *core_new(const Fleet *fleet, Time now, bool explains, GError **error);
+void core_free(Core *core);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Core, core_free)
+
+/* Takes over a stored job that is queued, planned or running. Call it before the first turn, with
+ * the running jobs first and in order of launch. A placement whose pool is no longer in the fleet
+ * has pool NO_INDEX, and a share on a host that has left has host NO_INDEX. */
+void core_restore(Core *core, Job *job);
+
+/* Tells a restarted core of a job submitted in the last week, oldest first, so that it expects
+ * the arrivals that it would have expected without the restart. */
+void core_recall_arrival(Core *core, const JobSpec *spec, Time submitted);
+
+/* Time never runs backwards: an earlier `now` is ignored. */
+void core_set_time(Core *core, Time now);
+
+void core_handle(Core *core, const Event *event);
+
+/* Places, launches and stops what is due. Returns when the next turn is needed, if no event comes
+ * first. */
+Time core_decide(Core *core);
+
+/* Brings the ledger up to now for every host. The core does so itself at each full hour. */
+void core_settle(Core *core);
+
+/* Valid, with the jobs that it points to, until core_clear_output. */
+const CoreOutput *core_output(const Core *core);
+void core_clear_output(Core *core);
+
+/* The explanation that this job would get if it were submitted now. Changes nothing. */
+json_t *core_quote(Core *core, const JobSpec *spec);
+
+/* The scheduler's name, the virtual carbon tax in force, and how the carbon budget stands. */
+json_t *core_status(const Core *core);

@@ -1,0 +1,14 @@
+/* The configuration file, in YAML or JSON, with the files that it names. Errors name the file and
+ * line, and doubtful data is reported through g_warning. */
+#pragma once
+
+#include "models/fleet.h"
+#include "models/workload.h"
+
+/* `overrides` is NULL or a NULL-terminated list such as "policy.forecast=builtin". Images' paths
+ * come back absolute. */
+Fleet *scenario_load_fleet(const char *path, const char *const *overrides, FleetUse use,
+                           GError **error);
+
+/* Reads the workload of the fleet that was loaded from `path`. */
+Workload *scenario_load_workload(const char *path, const Fleet *fleet, GError **error);

@@ -1,0 +1,135 @@
+#include "models/admission.h"
+
+#include <math.h>
+
+int admission_task_memory_mib(const Fleet *fleet, const Pool *pool, const JobSpec *spec)
+{
+    double memory_gib = spec->memory_gib;
+    const Image *image =
+        pool->driver == DRIVER_LIBVIRT ? fleet_find_image(fleet, spec->image) : NULL;
+    if (image) {
+        memory_gib = MAX(memory_gib, image->memory_gib);
+    }
+    return (int)(memory_gib * MIB_PER_GIB);
+}
+
+bool admission_allows_site(const Fleet *fleet, int site, const JobSpec *spec)
+{
+    return !spec->sites ||
+           g_strv_contains((const char *const *)spec->sites, fleet->sites[site].name);
+}
+
+double admission_spare_power_w(const Fleet *fleet, int site_index)
+{
+    const Site *site = &fleet->sites[site_index];
+    double idle_w = 0;
+    /* Sleeping hosts count as awake, since any of them may be woken for a single core. */
+    for (int i = 0; i < site->pool_count; i++) {
+        const Pool *pool = &fleet->pools[site->first_pool + i];
+        idle_w += pool->host_count * server_idle_w(pool->model);
+    }
+    return site->power_cap_w - idle_w * site->pue;
+}
+
+double admission_core_power_w(const Fleet *fleet, const Pool *pool, double frequency_ghz)
+{
+    const ServerModel *model = pool->model;
+    double steepest_w = 0;
+    for (int point = 1; point < model->power_w.count; point++) {
+        double load = (double)point / (model->power_w.count - 1);
+        steepest_w = MAX(steepest_w, (model->power_w.values[point] - server_idle_w(model)) / load);
+    }
+    return steepest_w / model->cores * server_dvfs_ratio(model, frequency_ghz) *
+           fleet->sites[pool->site].pue;
+}
+
+static bool fits_power_cap(const Fleet *fleet, const Pool *pool, const JobSpec *spec,
+                           GError **error)
+{
+    const Site *site = &fleet->sites[pool->site];
+    if (isinf(site->power_cap_w)) {
+        return true;
+    }
+    double lowest_ghz =
+        pool->sets_frequency ? pool->model->frequencies_ghz.values[0] : server_top_ghz(pool->model);
+    double needed_w = (double)spec->tasks * spec->cores_per_task *
+                      admission_core_power_w(fleet, pool, lowest_ghz);
+    double spare_w = admission_spare_power_w(fleet, pool->site);
+    return ceil(needed_w) <= floor(spare_w) ||
+           fail_field(error, "", "tasks",
+                      "the job needs %.0f W, and the power cap of %s leaves %.0f W above idle",
+                      ceil(needed_w), site->name, floor(spare_w));
+}
+
+bool admission_fits_pool(const Fleet *fleet, const Pool *pool, const JobSpec *spec, GError **error)
+{
+    const ServerModel *model = pool->model;
+    const char *site = fleet->sites[pool->site].name;
+    if (!admission_allows_site(fleet, pool->site, spec)) {
+        return error && fail_field(error, "", "sites", "%s is not among the allowed sites", site);
+    }
+    if (spec->cores_per_task > model->cores) {
+        return fail_field(error, "", "cores_per_task",
+                          "a task needs %d cores, and the %s hosts at %s have %d",
+                          spec->cores_per_task, model->name, site, model->cores);
+    }
+    int memory_mib = admission_task_memory_mib(fleet, pool, spec);
+    int host_memory_mib = (int)(model->memory_gib * MIB_PER_GIB);
+    if (memory_mib > host_memory_mib) {
+        return fail_field(error, "", "memory_gib",
+                          "a task needs %g GiB, and the %s hosts at %s have %g",
+                          (double)memory_mib / MIB_PER_GIB, model->name, site, model->memory_gib);
+    }
+    int per_host = model->cores / spec->cores_per_task;
+    if (memory_mib > 0) {
+        per_host = MIN(per_host, host_memory_mib / memory_mib);
+    }
+    if (spec->tasks > per_host * pool->host_count) {
+        return fail_field(error, "", "tasks",
+                          "the job has %d tasks, and the %s hosts at %s hold %d of that size",
+                          spec->tasks, model->name, site, per_host * pool->host_count);
+    }
+    return fits_power_cap(fleet, pool, spec, error);
+}
+
+static bool check_names(const Fleet *fleet, const JobSpec *spec, GError **error)
+{
+    for (char **site = spec->sites; site && *site; site++) {
+        if (fleet_find_site(fleet, *site) == NO_INDEX) {
+            return fail_field(error, "", "sites", "no site is named \"%s\"", *site);
+        }
+    }
+    if (spec->home_site && fleet_find_site(fleet, spec->home_site) == NO_INDEX) {
+        return fail_field(error, "", "home_site", "no site is named \"%s\"", spec->home_site);
+    }
+    if (fleet->use == FLEET_SERVED && !fleet_find_image(fleet, spec->image)) {
+        return fail_field(error, "", "image", "no image is named \"%s\"", spec->image);
+    }
+    return true;
+}
+
+static int pool_cores(const Pool *pool)
+{
+    return pool->host_count * pool->model->cores;
+}
+
+bool admission_check(const Fleet *fleet, const JobSpec *spec, GError **error)
+{
+    if (!check_names(fleet, spec, error)) {
+        return false;
+    }
+    const Pool *largest = NULL;
+    for (const Pool *pool = fleet->pools; pool < fleet->pools + fleet->pool_count; pool++) {
+        if (admission_fits_pool(fleet, pool, spec, NULL)) {
+            return true;
+        }
+        if (admission_allows_site(fleet, pool->site, spec) &&
+            (!largest || pool_cores(pool) > pool_cores(largest))) {
+            largest = pool;
+        }
+    }
+    g_autoptr(GError) cause = NULL;
+    admission_fits_pool(fleet, largest ? largest : fleet->pools, spec, &cause);
+    return fail(error, ERROR_FIELD, "%s; the job can never fit at any allowed site",
+                cause->message);
+}

@@ -1,0 +1,52 @@
+/* Energy, carbon and money that add up: the content of the ledger and of every report. */
+#pragma once
+
+#include <jansson.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "models/timestamp.h"
+
+typedef struct {
+    int64_t it_energy_j;
+    int64_t energy_j; /* of the facility: IT, cooling and electrical losses */
+    double carbon_g;
+    double revenue;
+    double energy_cost;
+    double carbon_tax;
+    double operating_cost;
+    double sales_tax;
+    double corporation_tax; /* negative on a loss, which offsets gains in the same total */
+    double carbon_saved_g;  /* against the baseline; may be negative */
+    double cost_saved;      /* likewise: electricity, carbon tax and operating cost */
+} Figures;
+
+typedef enum {
+    SOURCE_MODELLED,  /* a real host, through its power curve */
+    SOURCE_SIMULATED, /* a simulated host */
+} EnergySource;
+
+extern const char *const energy_source_names[];
+
+#define OWNER_IDLE 0
+
+/* What one owner used on one host over [start, end), which lies within one hour of UTC. */
+typedef struct {
+    int host;
+    int64_t job_id; /* or OWNER_IDLE */
+    Time start;
+    Time end;
+    EnergySource source;
+    bool synthetic; /* priced with a made-up signal */
+    bool estimated; /* priced with a signal that had no data for some of the time */
+    Figures figures;
+} LedgerEntry;
+
+void figures_add(Figures *sum, const Figures *part);
+
+/* Revenue less the five costs. Corporation tax is due only if `total`, the sum that these figures
+ * are part of, shows a gain; that way a report's rows add up to its total. */
+double figures_profit(const Figures *figures, const Figures *total);
+
+/* The figures under their names in reports, in kWh and kg, with the profit. */
+json_t *figures_to_json(const Figures *figures, const Figures *total);

@@ -1,0 +1,62 @@
+#include "models/fleet.h"
+
+#include <string.h>
+
+const char *const driver_names[] = {"libvirt", "simulated", NULL};
+
+int fleet_find_site(const Fleet *fleet, const char *name)
+{
+    for (int site = 0; site < fleet->site_count; site++) {
+        if (g_strcmp0(fleet->sites[site].name, name) == 0) {
+            return site;
+        }
+    }
+    return NO_INDEX;
+}
+
+int fleet_find_host(const Fleet *fleet, const char *name)
+{
+    const Host *host = g_hash_table_lookup(fleet->hosts_by_name, name);
+    return host ? (int)(host - fleet->hosts) : NO_INDEX;
+}
+
+const Image *fleet_find_image(const Fleet *fleet, const char *name)
+{
+    for (int image = 0; image < fleet->image_count; image++) {
+        if (strcmp(fleet->images[image].name, name ? name : IMAGE_DEFAULT) == 0) {
+            return &fleet->images[image];
+        }
+    }
+    return NULL;
+}
+
+int fleet_find_pool(const Fleet *fleet, int site, const char *model, DriverKind driver)
+{
+    for (int index = 0; index < fleet->pool_count; index++) {
+        const Pool *pool = &fleet->pools[index];
+        if (pool->site == site && pool->driver == driver && strcmp(pool->model->name, model) == 0) {
+            return index;
+        }
+    }
+    return NO_INDEX;
+}
+
+Time fleet_signals_known_at(const Fleet *fleet, Time now)
+{
+    bool sees_all = fleet->use == FLEET_SERVED || fleet->policy.forecast == FORECAST_ORACLE;
+    return sees_all ? TIME_NEVER : now;
+}
+
+bool site_is_synthetic(const Site *site)
+{
+    return site->carbon.synthetic || site->price.synthetic;
+}
+
+double pool_core_power_w(const Pool *pool, double frequency_ghz)
+{
+    const ServerModel *model = pool->model;
+    double idle_w = server_idle_w(model);
+    double awake_w = pool->sleeps ? idle_w - model->sleep_w : 0;
+    double busy_w = (server_power_w(model, 1) - idle_w) * server_dvfs_ratio(model, frequency_ghz);
+    return (awake_w + busy_w) / model->cores;
+}

@@ -1,0 +1,110 @@
+/* The fleet as configured: sites, their hosts and signals, and the policy. Immutable once loaded,
+ * so threads share it. Things refer to each other by their index in the fleet's arrays. */
+#pragma once
+
+#include "models/image.h"
+#include "models/policy.h"
+#include "models/series.h"
+#include "models/server.h"
+
+#define NO_INDEX (-1)
+
+typedef enum {
+    FLEET_SERVED,
+    FLEET_SIMULATED, /* every host is simulated, whatever its driver says */
+} FleetUse;
+
+typedef enum {
+    DRIVER_LIBVIRT,
+    DRIVER_SIMULATED,
+    DRIVER_KIND_COUNT,
+} DriverKind;
+
+extern const char *const driver_names[];
+
+typedef enum {
+    ACCELERATOR_AUTO, /* KVM on bare metal that offers it, since nested KVM can hang */
+    ACCELERATOR_KVM,
+    ACCELERATOR_EMULATION,
+} Accelerator;
+
+typedef struct {
+    json_t *source; /* as configured; the file loader turns it into the other members */
+    Series *series;
+    bool synthetic; /* made up, and labelled so wherever it shows */
+} Signal;
+
+typedef struct {
+    char *name;
+    Signal carbon; /* g/kWh */
+    Signal price;  /* the fleet's currency per MWh */
+    double pue;
+    double carbon_tax_per_tonne;
+    double virtual_carbon_tax_per_tonne; /* NAN to follow the fleet's */
+    double operating_cost_per_core_hour;
+    double power_cap_w;        /* on facility power; INFINITY for none */
+    int max_starts_per_minute; /* 0 for no limit */
+    int first_pool;
+    int pool_count;
+    int cores;
+} Site;
+
+/* The hosts of a site that are alike. A job runs within one pool. */
+typedef struct {
+    int site;
+    const ServerModel *model;
+    DriverKind driver;
+    bool sleeps;         /* its empty hosts really are powered down */
+    bool sets_frequency; /* its hosts really can run below the top frequency */
+    int boot_s;          /* what planners allow for a VM to boot and to be removed */
+    int first_host;
+    int host_count;
+} Pool;
+
+typedef struct {
+    char *name;
+    char *uri; /* NULL unless the driver is libvirt */
+    Accelerator accelerator;
+    int pool;
+} Host;
+
+typedef struct {
+    FleetUse use;
+    char *currency;
+    Policy policy;
+    json_t *workload; /* as configured, or NULL */
+    ServerModel *models;
+    int model_count;
+    Image *images;
+    int image_count;
+    Site *sites;
+    int site_count;
+    Pool *pools;
+    int pool_count;
+    Host *hosts;
+    int host_count;
+    GHashTable *hosts_by_name;
+} Fleet;
+
+/* Decodes all but the signals' series and the workload, which need files. */
+Fleet *fleet_from_json(const json_t *json, FleetUse use, GError **error);
+void fleet_free(Fleet *fleet);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Fleet, fleet_free)
+
+/* NO_INDEX or NULL if there is none of that name. */
+int fleet_find_site(const Fleet *fleet, const char *name);
+int fleet_find_host(const Fleet *fleet, const char *name);
+const Image *fleet_find_image(const Fleet *fleet, const char *name);
+
+/* The pool of this site, server model and driver, or NO_INDEX. */
+int fleet_find_pool(const Fleet *fleet, int site, const char *model, DriverKind driver);
+
+/* The latest time whose signal values a planner may see at `now`. A served fleet sees all that
+ * its files hold, since a value for a time still to come can only be an issued forecast. */
+Time fleet_signals_known_at(const Fleet *fleet, Time now);
+
+bool site_is_synthetic(const Site *site);
+
+/* The IT power that one busy core causes on a full host. It includes the core's share of idle
+ * power only where the host would otherwise sleep. */
+double pool_core_power_w(const Pool *pool, double frequency_ghz);

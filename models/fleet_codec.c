@@ -1,0 +1,350 @@
+/* Builds a Fleet from its JSON form. */
+#include "models/fleet.h"
+
+#include <math.h>
+#include <string.h>
+
+#define HOST_COUNT_LIMIT 1000000
+#define CORE_COUNT_LIMIT 1e9
+#define VM_BOOT_S 20
+#define URI_HOST_PLACEHOLDER "{host}"
+
+typedef struct {
+    char *currency;
+    json_t *policy;
+    json_t *server_models;
+    json_t *images;
+    json_t *sites;
+    json_t *workload;
+} Document;
+
+static const Field document_fields[] = {
+    {FIELD(Document, currency, FIELD_NAME)},
+    {FIELD(Document, policy, FIELD_OBJECT)},
+    {FIELD(Document, server_models, FIELD_OBJECT), .required = true},
+    {FIELD(Document, images, FIELD_OBJECT)},
+    {FIELD(Document, sites, FIELD_ARRAY), .required = true},
+    {FIELD(Document, workload, FIELD_OBJECT)},
+    {0},
+};
+
+typedef struct {
+    Site site;
+    json_t *cooling;
+    json_t *hosts;
+} SiteEntry;
+
+static const Field site_fields[] = {
+    {FIELD(Site, name, FIELD_NAME), .required = true},
+    {"carbon", offsetof(Site, carbon.source), FIELD_OBJECT, .required = true},
+    {"price", offsetof(Site, price.source), FIELD_OBJECT, .required = true},
+    {FIELD(SiteEntry, cooling, FIELD_OBJECT), .required = true},
+    {FIELD(SiteEntry, hosts, FIELD_ARRAY), .required = true},
+    {FIELD(Site, carbon_tax_per_tonne, FIELD_NUMBER), .max = CARBON_TAX_LIMIT_PER_TONNE},
+    {FIELD(Site, virtual_carbon_tax_per_tonne, FIELD_NUMBER), .max = CARBON_TAX_LIMIT_PER_TONNE},
+    {FIELD(Site, operating_cost_per_core_hour, FIELD_NUMBER), .max = 1e9},
+    {FIELD(Site, power_cap_w, FIELD_NUMBER), .min = 1, .max = 1e9},
+    {FIELD(Site, max_starts_per_minute, FIELD_INT), .min = 1, .max = 1e6},
+    {0},
+};
+
+static const Field cooling_fields[] = {
+    {FIELD(Site, pue, FIELD_NUMBER), .required = true, .min = 1, .max = 10},
+    {0},
+};
+
+typedef struct {
+    char *name;
+    char *model;
+    int count;
+    DriverKind driver;
+    char *uri;
+    Accelerator accelerator;
+    int pool;
+} HostGroup;
+
+static const char *const accelerator_names[] = {"auto", "kvm", "emulation", NULL};
+
+static const Field group_fields[] = {
+    {FIELD(HostGroup, name, FIELD_NAME), .required = true},
+    {FIELD(HostGroup, model, FIELD_TEXT), .required = true},
+    {FIELD(HostGroup, count, FIELD_INT), .min = 1, .max = HOST_COUNT_LIMIT},
+    {FIELD(HostGroup, driver, FIELD_CHOICE), .choices = driver_names},
+    {FIELD(HostGroup, uri, FIELD_TEXT), .min = 1},
+    {FIELD(HostGroup, accelerator, FIELD_CHOICE), .choices = accelerator_names},
+    {0},
+};
+
+typedef struct {
+    Fleet *fleet;
+    GArray *groups;    /* HostGroup, of all sites */
+    GHashTable *taken; /* the groups' names and the hosts' URIs */
+    double cores;
+} Builder;
+
+static void group_clear(void *group)
+{
+    codec_clear(group_fields, group);
+}
+
+static char *group_uri(const HostGroup *group, const char *host_name)
+{
+    GString *uri = g_string_new(group->uri);
+    g_string_replace(uri, URI_HOST_PLACEHOLDER, host_name, 0);
+    return g_string_free(uri, FALSE);
+}
+
+static bool check_uris(Builder *builder, const HostGroup *group, const char *path, GError **error)
+{
+    if (!group->uri) {
+        return fail_field(error, path, "uri",
+                          "is required for libvirt hosts; to try Sunward without hypervisors, "
+                          "set driver: simulated");
+    }
+    for (int number = 1; number <= group->count; number++) {
+        g_autofree char *name = g_strdup_printf("%s-%d", group->name, number);
+        if (!g_hash_table_add(builder->taken, group_uri(group, name))) {
+            return fail_field(error, path, "uri",
+                              "%s shares it with another host; " URI_HOST_PLACEHOLDER
+                              " in a URI stands for each host's name",
+                              name);
+        }
+    }
+    return true;
+}
+
+static const ServerModel *find_model(const Fleet *fleet, const char *name)
+{
+    for (int model = 0; model < fleet->model_count; model++) {
+        if (strcmp(fleet->models[model].name, name) == 0) {
+            return &fleet->models[model];
+        }
+    }
+    return NULL;
+}
+
+static void join_pool(Fleet *fleet, int site, const ServerModel *model, HostGroup *group)
+{
+    group->pool = fleet_find_pool(fleet, site, model->name, group->driver);
+    if (group->pool == NO_INDEX) {
+        /* libvirt can neither power a host down nor set its frequency. */
+        bool simulated = group->driver == DRIVER_SIMULATED;
+        group->pool = fleet->pool_count++;
+        fleet->pools = g_renew(Pool, fleet->pools, fleet->pool_count);
+        fleet->pools[group->pool] = (Pool){
+            .site = site,
+            .model = model,
+            .driver = group->driver,
+            .sleeps = simulated && fleet->policy.host_sleep,
+            .sets_frequency = simulated,
+            .boot_s = simulated ? 0 : VM_BOOT_S,
+        };
+        fleet->sites[site].pool_count++;
+    }
+    fleet->pools[group->pool].host_count += group->count;
+    fleet->sites[site].cores += group->count * model->cores;
+    fleet->host_count += group->count;
+}
+
+static bool add_group(Builder *builder, const json_t *json, const char *path, GError **error)
+{
+    Fleet *fleet = builder->fleet;
+    const HostGroup defaults = {.count = 1};
+    g_array_append_vals(builder->groups, &defaults, 1);
+    HostGroup *group = &g_array_index(builder->groups, HostGroup, builder->groups->len - 1);
+    if (!codec_decode(group_fields, json, path, group, error)) {
+        return false;
+    }
+    const ServerModel *model = find_model(fleet, group->model);
+    if (!model) {
+        return fail_field(error, path, "model", "\"%s\" is not in server_models", group->model);
+    }
+    if (!g_hash_table_add(builder->taken, g_strdup(group->name))) {
+        return fail_field(error, path, "name", "another host group is named \"%s\"", group->name);
+    }
+    builder->cores += (double)group->count * model->cores;
+    if (fleet->host_count + group->count > HOST_COUNT_LIMIT || builder->cores > CORE_COUNT_LIMIT) {
+        return fail_field(error, path, "count", "a fleet holds at most %d hosts and %.0f cores",
+                          HOST_COUNT_LIMIT, CORE_COUNT_LIMIT);
+    }
+    if (fleet->use == FLEET_SIMULATED) {
+        group->driver = DRIVER_SIMULATED;
+    }
+    join_pool(fleet, fleet->site_count - 1, model, group);
+    return group->driver != DRIVER_LIBVIRT || check_uris(builder, group, path, error);
+}
+
+static bool add_groups(Builder *builder, const json_t *hosts, const char *path, GError **error)
+{
+    if (json_array_size(hosts) == 0) {
+        return fail_field(error, path, "hosts", "must not be empty");
+    }
+    for (size_t i = 0; i < json_array_size(hosts); i++) {
+        g_autofree char *group_path = g_strdup_printf("%s.hosts[%zu]", path, i);
+        if (!add_group(builder, json_array_get(hosts, i), group_path, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool add_site(Builder *builder, const json_t *json, GError **error)
+{
+    Fleet *fleet = builder->fleet;
+    int index = fleet->site_count++;
+    g_autofree char *path = g_strdup_printf("sites[%d]", index);
+    g_autofree char *cooling_path = g_strconcat(path, ".cooling", NULL);
+    SiteEntry entry = {
+        .site.carbon_tax_per_tonne = fleet->policy.carbon_tax_per_tonne,
+        .site.virtual_carbon_tax_per_tonne = NAN,
+        .site.operating_cost_per_core_hour = fleet->policy.operating_cost_per_core_hour,
+        .site.power_cap_w = INFINITY,
+        .site.first_pool = fleet->pool_count,
+    };
+    bool decoded = codec_decode(site_fields, json, path, &entry, error);
+    json_auto_t *cooling = entry.cooling;
+    json_auto_t *hosts = entry.hosts;
+    Site *site = &fleet->sites[index];
+    *site = entry.site;
+    if (!decoded || !codec_decode(cooling_fields, cooling, cooling_path, site, error)) {
+        return false;
+    }
+    if (fleet_find_site(fleet, site->name) != index) {
+        return fail_field(error, path, "name", "another site is named \"%s\"", site->name);
+    }
+    return add_groups(builder, hosts, path, error);
+}
+
+/* Lays the hosts out pool by pool, so that a pool is a range of indices. */
+static void add_hosts(Fleet *fleet, const GArray *groups)
+{
+    fleet->hosts = g_new0(Host, fleet->host_count);
+    int first_host = 0;
+    for (Pool *pool = fleet->pools; pool < fleet->pools + fleet->pool_count; pool++) {
+        pool->first_host = first_host;
+        first_host += pool->host_count;
+        pool->host_count = 0;
+    }
+    for (guint i = 0; i < groups->len; i++) {
+        const HostGroup *group = &g_array_index(groups, HostGroup, i);
+        Pool *pool = &fleet->pools[group->pool];
+        for (int number = 1; number <= group->count; number++) {
+            Host *host = &fleet->hosts[pool->first_host + pool->host_count++];
+            host->name = g_strdup_printf("%s-%d", group->name, number);
+            host->uri = group->driver == DRIVER_LIBVIRT ? group_uri(group, host->name) : NULL;
+            host->accelerator = group->accelerator;
+            host->pool = group->pool;
+            g_hash_table_insert(fleet->hosts_by_name, host->name, host);
+        }
+    }
+}
+
+static bool add_sites(Fleet *fleet, const json_t *sites, GError **error)
+{
+    if (json_array_size(sites) == 0) {
+        return fail_field(error, "", "sites", "must not be empty");
+    }
+    g_autoptr(GArray) groups = g_array_new(FALSE, FALSE, sizeof(HostGroup));
+    g_array_set_clear_func(groups, group_clear);
+    g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    Builder builder = {.fleet = fleet, .groups = groups, .taken = taken};
+    fleet->sites = g_new0(Site, json_array_size(sites));
+    for (size_t i = 0; i < json_array_size(sites); i++) {
+        if (!add_site(&builder, json_array_get(sites, i), error)) {
+            return false;
+        }
+    }
+    add_hosts(fleet, groups);
+    return true;
+}
+
+static bool add_models(Fleet *fleet, json_t *models, GError **error)
+{
+    fleet->models = g_new0(ServerModel, json_object_size(models));
+    const char *name;
+    json_t *json;
+    json_object_foreach (models, name, json) {
+        if (!server_from_json(name, json, &fleet->models[fleet->model_count++], error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool add_images(Fleet *fleet, json_t *images, GError **error)
+{
+    fleet->images = g_new0(Image, json_object_size(images) + 1);
+    const char *name;
+    json_t *json;
+    json_object_foreach (images, name, json) {
+        if (!name_is_valid(name)) {
+            return fail_field(error, "images", name, "is not a name of letters, digits and ._-");
+        }
+        if (!image_from_json(name, json, &fleet->images[fleet->image_count++], error)) {
+            return false;
+        }
+    }
+    return fleet_find_image(fleet, IMAGE_DEFAULT) ||
+           image_from_json(IMAGE_DEFAULT, NULL, &fleet->images[fleet->image_count++], error);
+}
+
+static bool check_forecast(const Fleet *fleet, GError **error)
+{
+    return fleet->use == FLEET_SIMULATED || fleet->policy.forecast != FORECAST_ORACLE ||
+           fail_field(error, "policy", "forecast", "oracle works only in simulate; use builtin");
+}
+
+Fleet *fleet_from_json(const json_t *json, FleetUse use, GError **error)
+{
+    g_autoptr(Fleet) fleet = g_new0(Fleet, 1);
+    fleet->use = use;
+    fleet->hosts_by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    Document document = {.currency = g_strdup("USD")};
+    bool built = codec_decode(document_fields, json, "", &document, error) &&
+                 policy_from_json(document.policy, &fleet->policy, error) &&
+                 check_forecast(fleet, error) && add_models(fleet, document.server_models, error) &&
+                 add_images(fleet, document.images, error) &&
+                 add_sites(fleet, document.sites, error);
+    fleet->currency = g_steal_pointer(&document.currency);
+    fleet->workload = g_steal_pointer(&document.workload);
+    codec_clear(document_fields, &document);
+    return built ? g_steal_pointer(&fleet) : NULL;
+}
+
+static void signal_clear(Signal *signal)
+{
+    json_decref(signal->source);
+    series_free(signal->series);
+}
+
+void fleet_free(Fleet *fleet)
+{
+    if (!fleet) {
+        return;
+    }
+    for (int i = 0; i < fleet->model_count; i++) {
+        server_clear(&fleet->models[i]);
+    }
+    for (int i = 0; i < fleet->image_count; i++) {
+        image_clear(&fleet->images[i]);
+    }
+    for (int i = 0; i < fleet->site_count; i++) {
+        g_free(fleet->sites[i].name);
+        signal_clear(&fleet->sites[i].carbon);
+        signal_clear(&fleet->sites[i].price);
+    }
+    for (int i = 0; fleet->hosts && i < fleet->host_count; i++) {
+        g_free(fleet->hosts[i].name);
+        g_free(fleet->hosts[i].uri);
+    }
+    g_hash_table_unref(fleet->hosts_by_name);
+    policy_clear(&fleet->policy);
+    json_decref(fleet->workload);
+    g_free(fleet->currency);
+    g_free(fleet->models);
+    g_free(fleet->images);
+    g_free(fleet->sites);
+    g_free(fleet->pools);
+    g_free(fleet->hosts);
+    g_free(fleet);
+}

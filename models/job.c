@@ -1,0 +1,60 @@
+#include "models/job.h"
+
+#include <math.h>
+
+#define DURATION_TOLERANCE_S 1e-6
+
+const char *const job_state_names[] = {
+    "queued", "planned", "running", "succeeded", "failed", "cancelled", NULL,
+};
+
+const char *const outcome_names[] = {
+    "none", "exited", "cancelled", "time_limit", "boot_failed", "lost", "unreachable", NULL,
+};
+
+Job *job_new(int64_t id, JobSpec *spec, Time submitted)
+{
+    Job *job = g_new(Job, 1);
+    *job = (Job){
+        .id = id,
+        .spec = *spec,
+        .submitted = submitted,
+        .state = JOB_QUEUED,
+        .placement = {.pool = NO_INDEX, .start = TIME_NEVER, .end = TIME_NEVER},
+        .attempt = {.launched = TIME_NEVER,
+                    .ready = TIME_NEVER,
+                    .started = TIME_NEVER,
+                    .exited = TIME_NEVER,
+                    .ended = TIME_NEVER},
+    };
+    *spec = job_spec_defaults();
+    return job;
+}
+
+void job_free(Job *job)
+{
+    if (job) {
+        job_spec_clear(&job->spec);
+        g_free(job->attempt.shares);
+        g_free(job->reason);
+        json_decref(job->explanation);
+        g_free(job);
+    }
+}
+
+bool job_state_is_final(JobState state)
+{
+    return state == JOB_SUCCEEDED || state == JOB_FAILED || state == JOB_CANCELLED;
+}
+
+Time duration_ceil_s(double seconds)
+{
+    return (Time)ceil(seconds - DURATION_TOLERANCE_S);
+}
+
+Time job_stretched_s(const Fleet *fleet, const Job *job, double top_s)
+{
+    const ServerModel *model = fleet->pools[job->placement.pool].model;
+    return duration_ceil_s(
+        top_s * server_stretch(model, job->placement.frequency_ghz, job->spec.cpu_bound));
+}

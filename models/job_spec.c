@@ -1,0 +1,65 @@
+#include "models/job_spec.h"
+
+#include <math.h>
+
+const Field job_spec_fields[] = {
+    {FIELD(JobSpec, name, FIELD_TEXT), .max = 256},
+    {FIELD(JobSpec, project, FIELD_NAME)},
+    {FIELD(JobSpec, command, FIELD_TEXTS), .required = true, .min = 1, .max = 4096},
+    {FIELD(JobSpec, image, FIELD_NAME)},
+    {FIELD(JobSpec, runtime_s, FIELD_NUMBER), .required = true, .max = YEAR_S},
+    {FIELD(JobSpec, time_limit_s, FIELD_NUMBER), .min = 1, .max = YEAR_S},
+    {FIELD(JobSpec, tasks, FIELD_INT), .min = 1, .max = 1e6},
+    {FIELD(JobSpec, cores_per_task, FIELD_INT), .min = 1, .max = 1e6},
+    {FIELD(JobSpec, memory_gib, FIELD_NUMBER), .max = 1e6},
+    {FIELD(JobSpec, cpu_bound, FIELD_NUMBER), .max = 1},
+    {FIELD(JobSpec, not_before, FIELD_TIME)},
+    {FIELD(JobSpec, deadline, FIELD_TIME)},
+    {FIELD(JobSpec, sites, FIELD_TEXTS), .min = 1, .max = 1000},
+    {FIELD(JobSpec, home_site, FIELD_NAME)},
+    {FIELD(JobSpec, after, FIELD_TEXTS)},
+    {0},
+};
+
+JobSpec job_spec_defaults(void)
+{
+    /* Fully CPU-bound unless told otherwise, so that slowing a job cannot break its deadline. */
+    return (JobSpec){
+        .time_limit_s = NAN,
+        .tasks = 1,
+        .cores_per_task = 1,
+        .cpu_bound = 1,
+        .not_before = TIME_NEVER,
+        .deadline = TIME_NEVER,
+    };
+}
+
+bool job_spec_check(const JobSpec *spec, GError **error)
+{
+    if (spec->command && !*spec->command[0]) {
+        return fail_field(error, "", "command", "must begin with the program to run");
+    }
+    if (spec->after && spec->after[0]) {
+        return fail_field(error, "", "after", "must be empty: jobs cannot depend on other jobs");
+    }
+    if (spec->not_before != TIME_NEVER && spec->deadline <= spec->not_before) {
+        return fail_field(error, "", "deadline", "must be later than not_before");
+    }
+    return true;
+}
+
+bool job_spec_from_json(const json_t *json, JobSpec *spec, GError **error)
+{
+    *spec = job_spec_defaults();
+    return codec_decode(job_spec_fields, json, "", spec, error) && job_spec_check(spec, error);
+}
+
+json_t *job_spec_to_json(const JobSpec *spec)
+{
+    return codec_encode(job_spec_fields, spec);
+}
+
+void job_spec_clear(JobSpec *spec)
+{
+    codec_clear(job_spec_fields, spec);
+}

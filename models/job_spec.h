@@ -1,0 +1,36 @@
+/* What a user asks for. It never changes after submission. */
+#pragma once
+
+#include "models/codec.h"
+
+typedef struct {
+    char *name;
+    char *project;
+    char **command;
+    char *image;         /* NULL for the tiny guest */
+    double runtime_s;    /* an estimate, at the top frequency */
+    double time_limit_s; /* at the top frequency; NAN for none */
+    int tasks;
+    int cores_per_task;
+    double memory_gib; /* per task */
+    double cpu_bound;
+    Time not_before; /* TIME_NEVER for none */
+    Time deadline;   /* likewise */
+    char **sites;    /* the allowed ones; NULL for all */
+    char *home_site; /* where the baseline runs */
+    char **after;
+} JobSpec;
+
+extern const Field job_spec_fields[];
+
+JobSpec job_spec_defaults(void);
+
+/* Starts from the defaults. `spec` needs job_spec_clear whatever the result. */
+bool job_spec_from_json(const json_t *json, JobSpec *spec, GError **error);
+
+/* The rules that span fields, for a spec that was filled field by field. */
+bool job_spec_check(const JobSpec *spec, GError **error);
+
+json_t *job_spec_to_json(const JobSpec *spec);
+void job_spec_clear(JobSpec *spec);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(JobSpec, job_spec_clear)

@@ -1,0 +1,84 @@
+#include "models/server.h"
+
+#include <math.h>
+
+#define FREQUENCY_COUNT_LIMIT 64
+
+static const Field server_fields[] = {
+    {FIELD(ServerModel, cores, FIELD_INT), .required = true, .min = 1, .max = 16384},
+    {FIELD(ServerModel, memory_gib, FIELD_NUMBER), .required = true, .min = 0, .max = 1e6},
+    {FIELD(ServerModel, frequencies_ghz, FIELD_NUMBERS), .required = true, .min = 1e-3, .max = 1e6},
+    {FIELD(ServerModel, power_w, FIELD_NUMBERS), .required = true, .min = 0, .max = 1e7},
+    {FIELD(ServerModel, dvfs_exponent, FIELD_NUMBER), .min = 0, .max = 10},
+    {FIELD(ServerModel, sleep_w, FIELD_NUMBER), .min = 0, .max = 1e7},
+    {FIELD(ServerModel, wake_s, FIELD_INT), .min = 0, .max = DAY_S},
+    {0},
+};
+
+static bool rises(const Numbers *numbers, bool strictly)
+{
+    for (int i = 1; i < numbers->count; i++) {
+        double step = numbers->values[i] - numbers->values[i - 1];
+        if (step < 0 || (strictly && step == 0)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool server_from_json(const char *name, const json_t *json, ServerModel *model, GError **error)
+{
+    *model = (ServerModel){.name = g_strdup(name), .dvfs_exponent = 3};
+    g_autofree char *path = g_strconcat("server_models.", name, NULL);
+    if (!codec_decode(server_fields, json, path, model, error)) {
+        return false;
+    }
+    if (!rises(&model->frequencies_ghz, true) ||
+        model->frequencies_ghz.count > FREQUENCY_COUNT_LIMIT) {
+        return fail_field(error, path, "frequencies_ghz", "must rise, in at most %d steps",
+                          FREQUENCY_COUNT_LIMIT);
+    }
+    if (model->power_w.count < 2 || !rises(&model->power_w, false)) {
+        return fail_field(error, path, "power_w",
+                          "must list at least idle and full power, and never fall");
+    }
+    if (model->sleep_w > server_idle_w(model)) {
+        return fail_field(error, path, "sleep_w", "must not exceed the idle power, %g W",
+                          server_idle_w(model));
+    }
+    return true;
+}
+
+void server_clear(ServerModel *model)
+{
+    g_clear_pointer(&model->name, g_free);
+    codec_clear(server_fields, model);
+}
+
+double server_top_ghz(const ServerModel *model)
+{
+    return model->frequencies_ghz.values[model->frequencies_ghz.count - 1];
+}
+
+double server_idle_w(const ServerModel *model)
+{
+    return model->power_w.values[0];
+}
+
+double server_power_w(const ServerModel *model, double load)
+{
+    const double *curve = model->power_w.values;
+    double position = CLAMP(load, 0, 1) * (model->power_w.count - 1);
+    int below = MIN((int)position, model->power_w.count - 2);
+    return curve[below] + (curve[below + 1] - curve[below]) * (position - below);
+}
+
+double server_dvfs_ratio(const ServerModel *model, double frequency_ghz)
+{
+    return pow(frequency_ghz / server_top_ghz(model), model->dvfs_exponent);
+}
+
+double server_stretch(const ServerModel *model, double frequency_ghz, double cpu_bound)
+{
+    return 1 + cpu_bound * (server_top_ghz(model) / frequency_ghz - 1);
+}

@@ -1,0 +1,30 @@
+/* A server model: its size, its frequencies and the power that it draws. */
+#pragma once
+
+#include "models/codec.h"
+
+typedef struct {
+    char *name;
+    int cores;
+    double memory_gib;
+    Numbers frequencies_ghz; /* rising */
+    Numbers power_w;         /* at evenly spaced loads from idle to full, at the top frequency */
+    double dvfs_exponent;
+    double sleep_w;
+    int wake_s;
+} ServerModel;
+
+bool server_from_json(const char *name, const json_t *json, ServerModel *model, GError **error);
+void server_clear(ServerModel *model);
+
+double server_top_ghz(const ServerModel *model);
+double server_idle_w(const ServerModel *model);
+
+/* Watts at the top frequency, at a load from 0 to 1. */
+double server_power_w(const ServerModel *model, double load);
+
+/* What the power above idle is multiplied by for cores that run at this frequency. */
+double server_dvfs_ratio(const ServerModel *model, double frequency_ghz);
+
+/* How many times longer work takes at this frequency than at the top one. */
+double server_stretch(const ServerModel *model, double frequency_ghz, double cpu_bound);
