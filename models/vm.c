@@ -36,7 +36,7 @@ Vm *vm_new(void)
 
 Vm *vm_copy(const Vm *vm)
 {
-    Vm *copy = g_atomic_rc_box_dup(sizeof *vm, vm);
+    Vm *copy = g_atomic_rc_box_dup(sizeof *vm, (Vm *)vm);
     copy->name = g_strdup(vm->name);
     copy->rules.pins = g_strdupv(vm->rules.pins);
     copy->rules.sites = g_strdupv(vm->rules.sites);
