@@ -1,0 +1,18 @@
+/* Text files, read whole. */
+#pragma once
+
+#include "models/error.h"
+
+#define CONFIG_FILE_LIMIT_MIB 16
+#define DATA_FILE_LIMIT_MIB 512
+
+/* Reads UTF-8 text, plain or gzipped, of at most `limit_mib` once unpacked. The result has no
+ * byte-order mark, and its lines end in LF. */
+char *file_read_text(const char *path, size_t limit_mib, GError **error);
+
+/* The absolute path of the file that the file at `referrer` calls `name`. */
+char *file_resolve(const char *referrer, const char *name);
+
+/* Fails with ERROR_INPUT and "PATH:LINE: problem", or "line LINE: problem" without a path. */
+bool fail_at(GError **error, const char *path, size_t line, const char *format, ...)
+    G_GNUC_PRINTF(4, 5);

@@ -1,0 +1,83 @@
+#include "datacenter/formats/number.h"
+
+#include <glib.h>
+#include <math.h>
+#include <string.h>
+
+#define EXACT_DIGITS 15
+#define GROUP_DIGITS 3
+#define LENGTH_LIMIT 64
+#define MINUS_SIGN 0x2212
+#define APOSTROPHE 0x2019
+
+static bool is_digit(char character)
+{
+    return character >= '0' && character <= '9';
+}
+
+const char *number_scan(const char *text, double *number)
+{
+    const char *next = text + (*text == '-' || *text == '+');
+    double whole = 0;
+    double scale = 1;
+    int digits = 0;
+    for (; is_digit(*next); next++, digits++) {
+        whole = whole * 10 + (*next - '0');
+    }
+    if (*next == '.') {
+        for (next++; is_digit(*next); next++, digits++) {
+            whole = whole * 10 + (*next - '0');
+            scale *= 10;
+        }
+    }
+    if (digits == 0) {
+        return NULL;
+    }
+    /* Both terms are exact, so one division rounds as strtod would, in a tenth of the time. */
+    if (digits <= EXACT_DIGITS && *next != 'e' && *next != 'E') {
+        *number = (*text == '-' ? 0 - whole : whole) / scale;
+        return next;
+    }
+    char *end;
+    *number = g_ascii_strtod(text, &end);
+    return isfinite(*number) ? end : NULL;
+}
+
+static bool separates_groups(gunichar character, char mark)
+{
+    return character == (mark == '.' ? ',' : '.') || character == '\'' || character == APOSTROPHE ||
+           g_unichar_type(character) == G_UNICODE_SPACE_SEPARATOR;
+}
+
+/* Rewrites `text` as number_scan reads it. */
+static bool make_plain(const char *text, char mark, char plain[LENGTH_LIMIT])
+{
+    size_t length = 0;
+    size_t digits = 0; /* since the last character that is none */
+    bool in_fraction = false;
+    for (const char *next = text; *next; next = g_utf8_next_char(next)) {
+        gunichar character = g_utf8_get_char(next);
+        character = character == MINUS_SIGN ? '-' : character;
+        if (separates_groups(character, mark)) {
+            if (in_fraction || digits == 0 || digits > GROUP_DIGITS ||
+                plain[!is_digit(*plain)] == '0' ||
+                strspn(g_utf8_next_char(next), G_CSET_DIGITS) != GROUP_DIGITS) {
+                return false;
+            }
+        } else if (character > G_MAXINT8 || length == LENGTH_LIMIT - 1) {
+            return false;
+        } else {
+            in_fraction |= *next == mark;
+            plain[length++] = (char)(*next == mark ? '.' : character);
+        }
+        digits = is_digit(*next) ? digits + 1 : 0;
+    }
+    return true;
+}
+
+bool number_parse(const char *text, char mark, double *number)
+{
+    char plain[LENGTH_LIMIT] = "";
+    const char *end = make_plain(text, mark, plain) ? number_scan(plain, number) : NULL;
+    return end && *end == '\0';
+}

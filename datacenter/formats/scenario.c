@@ -1,0 +1,155 @@
+#include "datacenter/formats/scenario.h"
+
+#include <string.h>
+
+#include "datacenter/formats/file.h"
+#include "datacenter/formats/jobs.h"
+#include "datacenter/formats/override.h"
+#include "datacenter/formats/signal.h"
+#include "datacenter/formats/yaml.h"
+
+typedef struct {
+    json_t *jobs;
+    json_t *vms;
+} WorkloadEntry;
+
+static const Field workload_fields[] = {
+    {FIELD(WorkloadEntry, jobs, FIELD_OBJECT)},
+    {FIELD(WorkloadEntry, vms, FIELD_OBJECT)},
+    {0},
+};
+
+typedef struct {
+    const char *path;
+    const char *text;
+    const char *const *overrides;
+    GPtrArray *overridden; /* the field that each override has set */
+    GHashTable *series;    /* those loaded so far, by their settings */
+} Config;
+
+static void resolve_path(const char *config_path, char **path)
+{
+    g_autofree char *name = *path;
+    *path = name ? file_resolve(config_path, name) : NULL;
+}
+
+static bool load_signal(const Config *config, Fleet *fleet, int site, SignalKind kind,
+                        GError **error)
+{
+    Signal *signal = kind == SIGNAL_CARBON ? &fleet->sites[site].carbon : &fleet->sites[site].price;
+    g_autofree char *field = g_strdup_printf("sites[%d].%s", site, signal_kind_names[kind]);
+    g_auto(SignalSettings) settings;
+    if (!signal_settings_from_json(signal->source, kind, field, &settings, error)) {
+        return false;
+    }
+    signal->synthetic = settings.synthetic;
+    resolve_path(config->path, &settings.file);
+    g_autofree char *source = json_dumps(signal->source, JSON_SORT_KEYS);
+    g_autofree char *key = g_strconcat(signal_kind_names[kind], source, NULL);
+    const Series *loaded = settings.file ? g_hash_table_lookup(config->series, key) : NULL;
+    if (loaded) {
+        size_t count;
+        const SeriesPoint *points = series_points(loaded, &count);
+        signal->series = series_new(points, count);
+        return true;
+    }
+    g_autoptr(GError) cause = NULL;
+    signal->series = signal_load(&settings, fleet->currency, &cause);
+    g_hash_table_insert(config->series, g_steal_pointer(&key), signal->series);
+    return signal->series || fail_field(error, field, "", "%s", cause->message);
+}
+
+/* Leaves `settings` alone if the workload has no jobs. */
+static bool decode_workload(const Fleet *fleet, JobsSettings *settings, GError **error)
+{
+    WorkloadEntry entry = {0};
+    bool decoded = !fleet->workload ||
+                   (codec_decode(workload_fields, fleet->workload, "workload", &entry, error) &&
+                    (!entry.jobs || jobs_settings_from_json(entry.jobs, settings, error)));
+    codec_clear(workload_fields, &entry);
+    return decoded;
+}
+
+static Fleet *build_fleet(const Config *config, const json_t *document, FleetUse use,
+                          GError **error)
+{
+    g_autoptr(Fleet) fleet = fleet_from_json(document, use, error);
+    /* The workload's settings are checked now, while their lines and overrides are known. */
+    g_auto(JobsSettings) jobs = {0};
+    if (!fleet || !decode_workload(fleet, &jobs, error)) {
+        return NULL;
+    }
+    for (int site = 0; site < fleet->site_count; site++) {
+        if (!load_signal(config, fleet, site, SIGNAL_CARBON, error) ||
+            !load_signal(config, fleet, site, SIGNAL_PRICE, error)) {
+            return NULL;
+        }
+    }
+    for (int image = 0; image < fleet->image_count; image++) {
+        resolve_path(config->path, &fleet->images[image].kernel);
+        resolve_path(config->path, &fleet->images[image].initrd);
+        resolve_path(config->path, &fleet->images[image].qcow2);
+    }
+    return g_steal_pointer(&fleet);
+}
+
+static bool refuse_override(const char *override, const GError *cause, GError **error)
+{
+    return fail(error, ERROR_INPUT, "--set %s: %s", override, cause->message);
+}
+
+static bool apply_overrides(const Config *config, json_t *document, GError **error)
+{
+    for (const char *const *override = config->overrides; override && *override; override++) {
+        g_autoptr(GError) cause = NULL;
+        char *field = override_apply(document, *override, &cause);
+        if (!field) {
+            return refuse_override(*override, cause, error);
+        }
+        g_ptr_array_add(config->overridden, field);
+    }
+    return true;
+}
+
+/* Names the last override that touched the field at fault, or else the field's line. */
+static bool blame(const Config *config, const GError *cause, GError **error)
+{
+    g_autofree char *field = error_field(cause);
+    for (guint i = config->overridden->len; field && i > 0; i--) {
+        const char *overridden = config->overridden->pdata[i - 1];
+        if (field_is_within(field, overridden) || field_is_within(overridden, field)) {
+            return refuse_override(config->overrides[i - 1], cause, error);
+        }
+    }
+    size_t line = field ? yaml_find_line(config->text, field) : 1;
+    return fail_at(error, config->path, line, "%s", cause->message);
+}
+
+Fleet *scenario_load_fleet(const char *path, const char *const *overrides, FleetUse use,
+                           GError **error)
+{
+    g_autofree char *text = file_read_text(path, CONFIG_FILE_LIMIT_MIB, error);
+    json_auto_t *document = text ? yaml_file_to_json(path, text, error) : NULL;
+    g_autoptr(GPtrArray) overridden = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) series = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    const Config config = {path, text, overrides, overridden, series};
+    if (!document || (json_is_object(document) && !apply_overrides(&config, document, error))) {
+        return NULL;
+    }
+    g_autoptr(GError) cause = NULL;
+    Fleet *fleet = build_fleet(&config, document, use, &cause);
+    if (!fleet) {
+        blame(&config, cause, error);
+    }
+    return fleet;
+}
+
+Workload *scenario_load_workload(const char *path, const Fleet *fleet, GError **error)
+{
+    g_auto(JobsSettings) settings = {0};
+    if (!decode_workload(fleet, &settings, error)) {
+        return NULL;
+    }
+    resolve_path(path, &settings.file);
+    return settings.file ? jobs_load(&settings, error) : workload_new();
+}

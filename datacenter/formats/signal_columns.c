@@ -1,0 +1,176 @@
+#include "datacenter/formats/signal_columns.h"
+
+#include <string.h>
+
+#include "datacenter/formats/stamp_text.h"
+
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define END_WORDS WORDS("end", "ending", "to", "until")
+#define TIME_WORDS WORDS("time", "datetime", "timestamp", "date", "start", "from", "utc")
+#define LISTED_COLUMNS_LIMIT 12
+
+static const char *header(const CsvTable *table, int column)
+{
+    return csv_table_cell(table, CSV_HEADER_ROW, column);
+}
+
+static bool mentions(const CsvTable *table, int column, const char *const *wanted)
+{
+    g_auto(GStrv) words = header_words(header(table, column));
+    for (char **word = words; *word; word++) {
+        if (g_strv_contains(wanted, *word)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static int find_any(const CsvTable *table, const char *const *names)
+{
+    int column = CSV_NO_COLUMN;
+    for (; *names && column == CSV_NO_COLUMN; names++) {
+        column = csv_table_find(table, *names);
+    }
+    return column;
+}
+
+/* The column that most looks like the start of each interval, or its end. */
+static int find_time(const CsvTable *table, bool end)
+{
+    int best = CSV_NO_COLUMN;
+    int best_score = 0;
+    for (int column = 0; column < csv_table_columns(table); column++) {
+        if (!stamp_text_is_valid(csv_table_cell(table, 0, column)) ||
+            mentions(table, column, END_WORDS) != end ||
+            mentions(table, column, WORDS("created", "updated", "issued", "generated"))) {
+            continue;
+        }
+        int score =
+            1 + mentions(table, column, TIME_WORDS) + mentions(table, column, WORDS("utc", "gmt"));
+        if (score > best_score) {
+            best = column;
+            best_score = score;
+        }
+    }
+    return best;
+}
+
+/* The first column that completes the dates of `date_column` with a time of day. */
+static int find_clock(const CsvTable *table, int date_column)
+{
+    for (int column = 0; column < csv_table_columns(table); column++) {
+        const char *cell = csv_table_cell(table, 0, column);
+        g_autofree char *joined = g_strjoin(" ", csv_table_cell(table, 0, date_column), cell, NULL);
+        if (g_ascii_isdigit(*cell) && stamp_text_is_valid(joined)) {
+            return column;
+        }
+    }
+    return CSV_NO_COLUMN;
+}
+
+static bool find_times(const CsvTable *table, StampEdge edge, SignalColumns *columns,
+                       GError **error)
+{
+    int start = find_time(table, false);
+    int end = find_time(table, true);
+    columns->time = start != CSV_NO_COLUMN ? start : end;
+    columns->end = start != CSV_NO_COLUMN ? end : CSV_NO_COLUMN;
+    if (columns->time == CSV_NO_COLUMN) {
+        return csv_table_fail(
+            table, 0, error,
+            "no cell is a time like 2030-01-01T08:00:00Z; the row begins \"%.80s\"",
+            csv_table_cell(table, 0, 0));
+    }
+    if (stamp_text_is_valid(header(table, columns->time))) {
+        return csv_table_fail(table, CSV_HEADER_ROW, error,
+                              "the header is missing; add a first line such as time,value");
+    }
+    columns->clock = find_clock(table, columns->time);
+    bool named_end = start == CSV_NO_COLUMN || (columns->clock != CSV_NO_COLUMN &&
+                                                mentions(table, columns->clock, END_WORDS));
+    columns->stamps_end =
+        columns->end == CSV_NO_COLUMN && (edge == STAMP_AUTO ? named_end : edge == STAMP_END);
+    return true;
+}
+
+/* The one column that mentions any of `words` (or anything, if NULL) and has no other use. */
+static int find_only(const CsvTable *table, const SignalColumns *columns, const char *const *words)
+{
+    int found = CSV_NO_COLUMN;
+    for (int column = 0; column < csv_table_columns(table); column++) {
+        bool taken = column == columns->time || column == columns->clock ||
+                     column == columns->end || column == columns->estimated ||
+                     column == columns->unit || column == columns->currency;
+        if (taken || !*header(table, column) || (words && !mentions(table, column, words))) {
+            continue;
+        }
+        if (found != CSV_NO_COLUMN) {
+            return CSV_NO_COLUMN;
+        }
+        found = column;
+    }
+    return found;
+}
+
+static int guess_value(const CsvTable *table, SignalKind kind, const SignalColumns *columns)
+{
+    bool is_carbon = kind == SIGNAL_CARBON;
+    const int guesses[] = {
+        find_any(table, WORDS(is_carbon ? "carbon_intensity" : "price", "value")),
+        find_only(table, columns, is_carbon ? WORDS("intensity") : WORDS("price", "lmp")),
+        find_only(table, columns, is_carbon ? WORDS("carbon") : WORDS("mwh", "kwh")),
+        find_only(table, columns, NULL),
+    };
+    size_t first = 0;
+    while (first + 1 < G_N_ELEMENTS(guesses) && guesses[first] == CSV_NO_COLUMN) {
+        first++;
+    }
+    return guesses[first];
+}
+
+static bool refuse_columns(const CsvTable *table, const char *problem, GError **error)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    int count = MIN(csv_table_columns(table), LISTED_COLUMNS_LIMIT);
+    for (int column = 0; column < count; column++) {
+        g_string_append_printf(names, "%s\"%.80s\"", column ? ", " : "", header(table, column));
+    }
+    return csv_table_fail(table, CSV_HEADER_ROW, error, "%s; set column to one of %s%s", problem,
+                          names->str, count < csv_table_columns(table) ? ", ..." : "");
+}
+
+static bool find_value(const CsvTable *table, const SignalSettings *settings,
+                       SignalColumns *columns, GError **error)
+{
+    if (settings->column) {
+        columns->value = csv_table_find(table, settings->column);
+        return columns->value != CSV_NO_COLUMN ||
+               refuse_columns(table, "no column has the name given", error);
+    }
+    int lifecycle = find_only(table, columns, WORDS("lca", "lifecycle", "life"));
+    int direct = find_only(table, columns, WORDS("direct"));
+    if (settings->kind == SIGNAL_CARBON &&
+        (lifecycle != CSV_NO_COLUMN || direct != CSV_NO_COLUMN)) {
+        bool wants_direct = settings->basis == BASIS_DIRECT ||
+                            (settings->basis == BASIS_AUTO && lifecycle == CSV_NO_COLUMN);
+        columns->value = wants_direct ? direct : lifecycle;
+        return columns->value != CSV_NO_COLUMN ||
+               refuse_columns(table, "no column has the basis given", error);
+    }
+    columns->value = guess_value(table, settings->kind, columns);
+    return columns->value != CSV_NO_COLUMN ||
+           refuse_columns(table, "it is not clear which column holds the values", error);
+}
+
+bool signal_columns_find(const CsvTable *table, const SignalSettings *settings,
+                         SignalColumns *columns, GError **error)
+{
+    *columns = (SignalColumns){
+        .estimated =
+            find_any(table, WORDS("data_estimated", "estimated", "is_estimated", "isestimated")),
+        .unit = find_any(table, WORDS("unit", "units")),
+        .currency = csv_table_find(table, "currency"),
+    };
+    return find_times(table, settings->stamp, columns, error) &&
+           find_value(table, settings, columns, error);
+}
