@@ -1,0 +1,49 @@
+/* A task's VM as libvirt sees it. The domain is persistent and carries a mark from just before its
+ * command is launched, so even a VM that died unobserved tells whether the command may have run. */
+#pragma once
+
+#include "datacenter/libvirt/boot_files.h"
+#include "datacenter/libvirt/library.h"
+
+#define DOMAIN_NAME_SIZE 64
+
+typedef struct {
+    char uuid[VIR_UUID_STRING_BUFLEN];
+    char name[DOMAIN_NAME_SIZE];
+} DomainIdentity;
+
+typedef struct {
+    const DomainIdentity *identity;
+    bool uses_kvm;
+    int cores;
+    int memory_mib;
+    const BootFiles *files; /* on the host; the disk is the overlay */
+} DomainSpec;
+
+typedef struct {
+    bool active;
+    bool marked;
+    bool agent_connected;
+} DomainState;
+
+DomainIdentity domain_identity(const char *installation, int64_t job_id, int attempt, int rank);
+
+char *domain_xml(const DomainSpec *spec);
+
+/* Sets `domain` to NULL if it is certain that there is none. */
+bool domain_find(virConnect *connection, const DomainIdentity *identity, virDomain **domain,
+                 GError **error);
+
+/* A domain that is NULL or has ceased to exist is neither active nor marked. */
+bool domain_read_state(virDomain *domain, DomainState *state, GError **error);
+
+/* Why an inactive domain is so, to follow "the VM". */
+const char *domain_end_text(virDomain *domain);
+
+/* Defines and boots. */
+virDomain *domain_create(virConnect *connection, const DomainSpec *spec, GError **error);
+
+bool domain_mark(virDomain *domain, GError **error);
+
+/* Succeeds once it is certain that there is no such domain. */
+bool domain_remove(virConnect *connection, const DomainIdentity *identity, GError **error);

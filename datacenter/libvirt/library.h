@@ -1,0 +1,30 @@
+/* libvirt's C API in the project's terms: its setup, its errors, its objects and its XML. */
+#pragma once
+
+#include <libvirt/libvirt.h>
+#include <libvirt/virterror.h>
+
+#include "models/error.h"
+
+/* A code is a virErrorNumber. */
+#define LIBVIRT_ERROR (libvirt_error_quark())
+
+GQuark libvirt_error_quark(void);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(virConnect, virConnectClose)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(virDomain, virDomainFree)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(virStoragePool, virStoragePoolFree)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(virStorageVol, virStorageVolFree)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(virStream, virStreamFree)
+
+/* Silences libvirt and starts its event loop, once in a process. */
+void libvirt_initialize(void);
+
+/* Sets `error` from this thread's last libvirt call, which failed to do `action`. Returns false. */
+bool fail_libvirt(GError **error, const char *action);
+
+/* For a call that failed: true if it did so with the `expected` code, else as fail_libvirt. */
+bool libvirt_tolerate(virErrorNumber expected, GError **error, const char *action);
+
+/* Whether the XPath `expression` is true of a document. Nothing is true of malformed XML. */
+bool xml_matches(const char *xml, const char *expression);

@@ -1,0 +1,19 @@
+/* The way to the sink. It can be closed while threads that would report are stuck in a call. */
+#pragma once
+
+#include "models/driver.h"
+
+typedef struct {
+    DriverSink sink;
+    GRWLock lock;
+    bool closed;
+} Reporter;
+
+void reporter_init(Reporter *reporter, const DriverSink *sink);
+void reporter_clear(Reporter *reporter);
+
+void reporter_event(Reporter *reporter, const Event *event);
+void reporter_output(Reporter *reporter, const OutputChunk *chunk);
+
+/* Once this returns, the sink is never called again. */
+void reporter_close(Reporter *reporter);

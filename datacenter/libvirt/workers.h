@@ -1,0 +1,46 @@
+/* Runs blocking steps on threads that exist only while there is work. Each piece of work belongs
+ * to a lane, which runs a few steps at a time, so a lane whose steps hang holds up no other. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* What a step returns in place of a delay. */
+#define WORK_SLEEP (-1)    /* until it is woken */
+#define WORK_FINISHED (-2) /* for good */
+
+typedef struct Workers Workers;
+typedef struct Work Work;
+
+typedef struct {
+    int free_slots;
+    GQueue waiting;
+} Lane;
+
+/* Its owner sets the first four members and zeroes the rest. Its steps never overlap. */
+struct Work {
+    Lane *lane;
+    GTimeSpan (*step)(void *context); /* returns the delay before the next step */
+    void (*finished)(void *context);  /* after WORK_FINISHED; may free the work */
+    void *context;
+
+    enum {
+        WORK_IDLE,
+        WORK_TIMED,
+        WORK_QUEUED,
+        WORK_RUNNING,
+        WORK_RUNNING_WOKEN,
+        WORK_OVER,
+    } state;
+    gint64 due_us;
+    GSequenceIter *timer;
+    GList link;
+};
+
+Workers *workers_new(void);
+
+/* Has a step of `work` begin as soon as its lane allows, unless it has finished. */
+void workers_wake(Workers *workers, Work *work);
+
+/* Begins no more steps, and waits for those that run. */
+void workers_free(Workers *workers);
