@@ -80,7 +80,8 @@ static bool holds_no_data(const CsvGrid *grid, const CsvRow *row)
 {
     const CsvRow *header = csv_grid_row(grid, 0);
     if (row->width != header->width) {
-        return row->width == 1 && *csv_grid_cell(grid, row, 0) == '#';
+        return (row->width == 1 || row->cell_count != header->cell_count) &&
+               csv_grid_is_comment(grid, row);
     }
     for (guint column = 0; column < row->width; column++) {
         if (strcmp(csv_grid_cell(grid, row, column), csv_grid_cell(grid, header, column)) != 0) {

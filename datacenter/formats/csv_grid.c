@@ -139,6 +139,21 @@ static guint first_numeric_column(const CsvGrid *grid, const CsvRow *row)
     return column;
 }
 
+bool csv_grid_is_comment(const CsvGrid *grid, const CsvRow *row)
+{
+    const char *cell = csv_grid_cell(grid, row, 0);
+    return cell[0] == '#' && (row->width == 1 || cell[1] == ' ');
+}
+
+/* A comment, or a row of units such as "-,EUR/MWh", stands between a header and its data. Taken
+ * for the header, it would hide what the real one says. */
+static bool annotates(const CsvGrid *grid, const CsvRow *row, const CsvRow *header)
+{
+    char first = *csv_grid_cell(grid, row, 0);
+    return csv_grid_is_comment(grid, row) || (row->width <= header->width && strchr("-([", first) &&
+                                              first_numeric_column(grid, row) == row->width);
+}
+
 static HeaderSign header_sign(const CsvGrid *grid, guint index, const char *key_column)
 {
     const CsvRow *row = csv_grid_row(grid, index);
@@ -148,12 +163,16 @@ static HeaderSign header_sign(const CsvGrid *grid, guint index, const char *key_
     if (has_column(grid, row, key_column)) {
         return HEADER_HAS_KEY;
     }
-    if (index + 1 == grid->rows->len || first_numeric_column(grid, row) < row->width) {
+    guint next = index + 1;
+    while (next < grid->rows->len && annotates(grid, csv_grid_row(grid, next), row)) {
+        next++;
+    }
+    if (next == grid->rows->len || first_numeric_column(grid, row) < row->width) {
         return HEADER_FIRST_ROW;
     }
-    const CsvRow *below = csv_grid_row(grid, index + 1);
+    const CsvRow *below = csv_grid_row(grid, next);
     guint numeric = first_numeric_column(grid, below);
-    if (numeric == below->width) {
+    if (numeric == below->width || below->cell_count < 2) {
         return HEADER_FIRST_ROW;
     }
     return numeric == 0 ? HEADER_ABOVE_LEADING_NUMBER : HEADER_ABOVE_NUMBERS;

@@ -25,6 +25,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CsvGrid, csv_grid_clear)
 /* A column's name in lower case, with one underscore for each run of spaces. */
 char *csv_column_key(const char *name);
 
+/* Whether a row is a note such as "# exported on Monday". */
+bool csv_grid_is_comment(const CsvGrid *grid, const CsvRow *row);
+
 static inline const CsvRow *csv_grid_row(const CsvGrid *grid, guint row)
 {
     return &g_array_index(grid->rows, CsvRow, row);

@@ -65,17 +65,23 @@ static void unify_line_ends(GString *text)
     g_string_truncate(text, kept - text->str);
 }
 
+size_t text_line_at(const char *text, size_t offset)
+{
+    size_t line = 1;
+    for (size_t i = 0; i < offset; i++) {
+        line += text[i] == '\n';
+    }
+    return line;
+}
+
 static bool check_encoding(const char *path, const GString *text, GError **error)
 {
     const char *invalid;
     if (g_utf8_validate_len(text->str, text->len, &invalid)) {
         return true;
     }
-    size_t line = 1;
-    for (const char *next = text->str; next < invalid; next++) {
-        line += *next == '\n';
-    }
-    return fail_at(error, path, line, "this is not UTF-8 text; save the file as UTF-8");
+    return fail_at(error, path, text_line_at(text->str, invalid - text->str),
+                   "this is not UTF-8 text; save the file as UTF-8");
 }
 
 char *file_read_text(const char *path, size_t limit_mib, GError **error)

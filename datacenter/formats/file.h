@@ -13,6 +13,9 @@ char *file_read_text(const char *path, size_t limit_mib, GError **error);
 /* The absolute path of the file that the file at `referrer` calls `name`. */
 char *file_resolve(const char *referrer, const char *name);
 
+/* The line, counted from 1, of the byte at `offset`. */
+size_t text_line_at(const char *text, size_t offset);
+
 /* Fails with ERROR_INPUT and "PATH:LINE: problem", or "line LINE: problem" without a path. */
 bool fail_at(GError **error, const char *path, size_t line, const char *format, ...)
     G_GNUC_PRINTF(4, 5);

@@ -19,8 +19,8 @@ static const Field jobs_fields[] = {
 
 static bool is_swf(const char *path)
 {
-    g_autofree char *name = g_ascii_strdown(path, -1);
-    return g_str_has_suffix(name, ".swf") || g_str_has_suffix(name, ".swf.gz");
+    g_autofree char *name = g_path_get_basename(path);
+    return strcasestr(name, ".swf") && !strcasestr(name, ".csv");
 }
 
 bool jobs_settings_from_json(const json_t *json, JobsSettings *settings, GError **error)

@@ -72,11 +72,11 @@ static void drop_skipped(GArray *samples, const char *path)
         if (!sample->skipped) {
             *sample_at(samples, kept++) = *sample;
         } else if (!isnan(sample->point.value)) {
-            flaws_add(&flaws, "line %zu (%s)", sample->line, time_format(sample->point.start).text);
+            flaws_add(&flaws, "%s (line %zu)", sample->skipped, sample->line);
         }
     }
     g_array_set_size(samples, kept);
-    flaws_warn(&flaws, path, "the local time does not exist on",
+    flaws_warn(&flaws, path, "a local time that does not exist,",
                "left out, as clocks went forward");
 }
 
@@ -228,7 +228,10 @@ Series *samples_to_series(GArray *samples, SampleTiming timing, const char *path
         return NULL;
     }
     if (points->len == 0) {
-        fail(error, ERROR_INPUT, "%s: no time has exactly one value", path);
+        fail(error, ERROR_INPUT,
+             "%s: no time has exactly one value; the file must hold one series, with a date and a "
+             "time of day on each row",
+             path);
         return NULL;
     }
     return series_new(&g_array_index(points, SeriesPoint, 0), points->len);

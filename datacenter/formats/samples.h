@@ -12,7 +12,7 @@ typedef enum {
 typedef struct {
     SeriesPoint point; /* the value is NAN where the file has none */
     size_t line;
-    bool skipped; /* its local time does not exist */
+    const char *skipped; /* its local time as written, if that does not exist; else NULL */
 } Sample;
 
 /* Uses up `samples`, an array of Sample. Warns of gaps, of times that do not exist and of two

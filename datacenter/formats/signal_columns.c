@@ -76,10 +76,10 @@ static bool find_times(const CsvTable *table, StampEdge edge, SignalColumns *col
     columns->time = start != CSV_NO_COLUMN ? start : end;
     columns->end = start != CSV_NO_COLUMN ? end : CSV_NO_COLUMN;
     if (columns->time == CSV_NO_COLUMN) {
-        return csv_table_fail(
-            table, 0, error,
-            "no cell is a time like 2030-01-01T08:00:00Z; the row begins \"%.80s\"",
-            csv_table_cell(table, 0, 0));
+        return csv_table_fail(table, 0, error,
+                              "the row that begins \"%.80s\" has no time like "
+                              "2030-01-01T08:00:00Z; notes go above the header, and units in it",
+                              csv_table_cell(table, 0, 0));
     }
     if (stamp_text_is_valid(header(table, columns->time))) {
         return csv_table_fail(table, CSV_HEADER_ROW, error,

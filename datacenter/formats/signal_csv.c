@@ -13,12 +13,10 @@ typedef struct {
     double factor;
 } Source;
 
-/* The unit as the settings give it, or else the header and the columns `currency` and `unit`. */
+/* What the file says of the unit: the header, then the columns `currency` and `unit`. */
 static char *unit_text(const Source *source, int row)
 {
-    if (source->settings->unit) {
-        return g_strdup(source->settings->unit);
-    }
+
     const SignalColumns *columns = &source->columns;
     GString *text = g_string_new(csv_table_cell(source->table, CSV_HEADER_ROW, columns->value));
     const int more[] = {columns->currency, columns->unit};
@@ -36,7 +34,13 @@ static bool find_factor(Source *source, int row, const char *currency, GError **
     g_autofree char *text = unit_text(source, row);
     int blamed_row = row == 0 ? CSV_HEADER_ROW : row;
     Unit unit;
-    if (!unit_parse(text, settings->kind, &unit)) {
+    bool known = unit_parse(text, settings->kind, &unit);
+    if (settings->unit) {
+        const char *in_file = unit.currencies;
+        known = unit_parse(settings->unit, settings->kind, &unit);
+        unit.currencies = unit.currencies ? unit.currencies : in_file;
+    }
+    if (!known) {
         return csv_table_fail(source->table, blamed_row, error,
                               "\"%.80s\" has no known unit of %s; set unit, such as %s", text,
                               signal_kind_names[settings->kind], unit_examples[settings->kind]);
@@ -44,9 +48,9 @@ static bool find_factor(Source *source, int row, const char *currency, GError **
     bool converts = !isnan(settings->exchange_rate);
     if (currency && !converts && !unit_allows_currency(&unit, currency)) {
         return csv_table_fail(source->table, blamed_row, error,
-                              "\"%.80s\" is not in the fleet's currency; set exchange_rate to the "
-                              "%s that one unit of it is worth",
-                              text, currency);
+                              "the prices are in %s and the fleet counts in %s; set exchange_rate "
+                              "to what one unit of theirs is worth",
+                              unit.currencies, currency);
     }
     source->factor = unit.factor * (converts ? settings->exchange_rate : 1);
     return true;
@@ -103,7 +107,7 @@ static bool read_values(Source *source, const char *currency, GArray *samples, G
 
 /* Of two rows with a time that clocks showed twice, the first is the earlier, unless the file
  * runs from new to old. */
-static void place_starts(const Stamp *stamps, GArray *samples, bool stamps_end)
+static void place_starts(const Source *source, const Stamp *stamps, GArray *samples)
 {
     int count = (int)samples->len;
     int falls = 0;
@@ -119,7 +123,9 @@ static void place_starts(const Stamp *stamps, GArray *samples, bool stamps_end)
         Sample *sample = &g_array_index(samples, Sample, row);
         sample->point.start = repeated ? stamp->again : stamp->time;
         /* An interval can end at the moment when clocks jump. */
-        sample->skipped = stamp->skipped && !(stamps_end && stamp->begins_jump);
+        if (stamp->skipped && !(source->columns.stamps_end && stamp->begins_jump)) {
+            sample->skipped = csv_table_cell(source->table, row, source->columns.time);
+        }
     }
 }
 
@@ -134,7 +140,7 @@ static bool read_starts(const Source *source, GArray *samples, GError **error)
             return false;
         }
     }
-    place_starts(stamps, samples, source->columns.stamps_end);
+    place_starts(source, stamps, samples);
     return true;
 }
 

@@ -10,7 +10,9 @@ const char *const date_order_names[] = {"auto", "day-first", "month-first", NULL
 static GTimeZone *find_zone(const char *name)
 {
     bool is_offset = *name == '+' || *name == '-';
-    bool is_rule = strpbrk(name, G_CSET_DIGITS) && !g_str_has_prefix(name, "Etc/");
+    bool is_rule =
+        strpbrk(name, G_CSET_DIGITS) && !g_str_has_prefix(name, "Etc/") &&
+        !g_strv_contains((const char *[]){"EST5EDT", "CST6CDT", "MST7MDT", "PST8PDT", NULL}, name);
     if (!is_offset && (is_rule || !g_ascii_isalpha(*name) || strchr(name, '.'))) {
         return NULL;
     }
@@ -33,8 +35,8 @@ static GTimeZone *zone_in_header(const char *header)
     name = name ? name : strcasestr(header, "gmt");
     int offset_s;
     const char *end = name ? stamp_text_scan_offset(name, &offset_s) : NULL;
-    /* "GMT/BST" is a clock that changes, and "outcome" is no clock. */
-    bool stated = end && *end != '/' && !g_ascii_islower(*end);
+    /* "GMT/BST" is a clock that changes, "Etc/GMT+5" lies west, and "outcome" is no clock. */
+    bool stated = end && *end != '/' && !strstr(header, "Etc/GMT") && !g_ascii_islower(*end);
     return stated ? g_time_zone_new_offset(offset_s) : NULL;
 }
 

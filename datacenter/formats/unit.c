@@ -59,6 +59,8 @@ static const char *const currency_codes[] = {
     "per of e eq equivalent price cost value lmp carbon intensity lca life cycle lifecycle "       \
     "direct actual forecast average marginal"
 
+#define MULTIPLIER_WORDS "k m 10 100 1000 thousand million milli"
+
 static bool is_listed(const char *word, const char *list)
 {
     g_auto(GStrv) words = g_strsplit(list, " ", -1);
@@ -116,7 +118,7 @@ static bool take_amount(const char *word, SignalKind kind, Unit *unit)
     const Measure *measure = find_measure(kind == SIGNAL_CARBON ? masses_g : moneys, word);
     const char *code = kind == SIGNAL_PRICE ? find_currency_code(word) : NULL;
     if (measure) {
-        unit->factor *= measure->size;
+        unit->factor = unit->factor == 1 ? measure->size : unit->factor;
         unit->currencies = unit->currencies ? unit->currencies : measure->currencies;
     } else if (code) {
         unit->currencies = code;
@@ -131,6 +133,8 @@ static bool take_numerator(char **words, int end, SignalKind kind, Unit *unit)
     for (int i = end - 1; i >= 0; i--) {
         if (take_amount(words[i], kind, unit)) {
             found = true;
+        } else if (is_listed(words[i], MULTIPLIER_WORDS)) {
+            return false;
         } else if (found || !is_listed(words[i], NEUTRAL_WORDS)) {
             return found;
         }
@@ -155,7 +159,7 @@ static bool has_no_unit(const char *text, char **words, SignalKind kind, Unit *u
            !g_strv_contains((const char *const *)words, "per");
 }
 
-bool unit_parse(const char *text, SignalKind kind, Unit *unit)
+static bool parse_words(const char *text, SignalKind kind, Unit *unit)
 {
     *unit = (Unit){.factor = 1};
     g_auto(GStrv) words = header_words(text);
@@ -166,13 +170,24 @@ bool unit_parse(const char *text, SignalKind kind, Unit *unit)
         }
         bool known = take_numerator(words, i, kind, unit);
         for (int later = i + 1; kind == SIGNAL_PRICE && words[later]; later++) {
-            take_amount(words[later], kind, unit);
+            if (!is_listed(words[later], "c p")) {
+                take_amount(words[later], kind, unit);
+            }
         }
         unit->factor = unit->factor * (kind == SIGNAL_PRICE ? KWH_PER_MWH : 1) / energy->size;
         unit->stated = true;
         return known;
     }
     return has_no_unit(text, words, kind, unit);
+}
+
+bool unit_parse(const char *text, SignalKind kind, Unit *unit)
+{
+    /* A whole unit in brackets stands alone, so that "Zone C ($/MWh)" is not in cents. */
+    const char *bracket = strpbrk(text, "([");
+    bool whole = bracket && parse_words(bracket, kind, unit) && unit->stated &&
+                 (kind == SIGNAL_CARBON || unit->currencies);
+    return whole || parse_words(text, kind, unit);
 }
 
 bool unit_allows_currency(const Unit *unit, const char *currency)

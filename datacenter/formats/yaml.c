@@ -14,6 +14,7 @@
 
 typedef struct {
     const char *path;
+    const char *text;
     yaml_parser_t parser;
     yaml_event_t event;
     GHashTable *anchors;
@@ -42,11 +43,15 @@ static bool advance(Reader *reader)
         return true;
     }
     if (parser->error == YAML_READER_ERROR) {
-        return fail(reader->error, ERROR_INPUT, "%s%sbyte %zu: %s",
-                    reader->path ? reader->path : "", reader->path ? ": " : "",
-                    parser->problem_offset + 1, parser->problem);
+        return fail_at(reader->error, reader->path,
+                       text_line_at(reader->text, parser->problem_offset), "%s", parser->problem);
     }
     size_t line = parser->problem_mark.line + 1;
+    if (strstr(parser->problem, "cannot start any token")) {
+        return fail_at(reader->error, reader->path, line,
+                       "a character is not allowed here; indent with spaces, not tabs, and quote "
+                       "text that begins with a symbol");
+    }
     if (!parser->context) {
         return fail_at(reader->error, reader->path, line, "%s", parser->problem);
     }
@@ -257,6 +262,7 @@ static json_t *read_text(Reader *reader, const char *text, size_t size)
 {
     g_autoptr(GHashTable) anchors = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, release);
     g_autoptr(GString) field = g_string_new(NULL);
+    reader->text = text;
     reader->anchors = anchors;
     reader->field = field;
     yaml_parser_initialize(&reader->parser);

@@ -1,0 +1,13 @@
+/* Files that last as long as one test. */
+#pragma once
+
+#include "models/error.h"
+
+/* Calls g_test_init, and gives each test a folder of its own. */
+void scratch_init(int *argc, char ***argv);
+
+/* Returns the file's path, which the test owns. A name that ends in .gz is compressed. */
+const char *scratch_write(const char *name, const char *text);
+
+/* Asserts bad input with a message that matches a pattern of * and ?, and clears the error. */
+void assert_refused(GError **error, const char *pattern);
