@@ -186,13 +186,19 @@ static Marks choose_mark(CsvTable *table, const char *cell)
     return table_marks(table) == MARK_EITHER && written == customary ? written : table->marks;
 }
 
+/* Reads a cell that is written as programs write numbers, and can mean nothing else. */
+static bool read_plain(const CsvTable *table, const char *cell, double *number)
+{
+    const char *end = number_scan(cell, number);
+    return end && !*end &&
+           ((size_t)(end - cell) <= GROUP_LENGTH || *(end - GROUP_LENGTH) != '.' ||
+            table->marks == MARK_POINT);
+}
+
 bool csv_table_number(CsvTable *table, int row, int column, double *number, GError **error)
 {
     const char *cell = csv_table_cell(table, row, column);
-    const char *end = number_scan(cell, number);
-    if (end && !*end &&
-        ((size_t)(end - cell) <= GROUP_LENGTH || *(end - GROUP_LENGTH) != '.' ||
-         table->marks == MARK_POINT)) {
+    if (read_plain(table, cell, number)) {
         return true;
     }
     const char *name = csv_table_cell(table, CSV_HEADER_ROW, column);
@@ -213,9 +219,9 @@ bool csv_table_decode(CsvTable *table, int row, int column, const Field *field, 
 {
     const char *text = csv_table_cell(table, row, column);
     char plain[G_ASCII_DTOSTR_BUF_SIZE];
+    double number;
     if ((field->kind == FIELD_INT || field->kind == FIELD_NUMBER) &&
-        text[strspn(text, G_CSET_DIGITS)] != '\0') {
-        double number;
+        !read_plain(table, text, &number)) {
         if (!csv_table_number(table, row, column, &number, error)) {
             return false;
         }

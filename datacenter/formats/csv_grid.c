@@ -204,7 +204,7 @@ bool csv_grid_read(CsvGrid *grid, const char *path, const char *key_column, GErr
     if (!grid->text) {
         return false;
     }
-    Header header = {.line = 1, .separator = ','};
+    Header header = {.width = 1, .line = 1, .separator = ','};
     for (const char *separator = SEPARATORS; *separator; separator++) {
         find_header(grid->text, *separator, key_column, &header);
     }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "api/cli/cli.h"
+#include "datacenter/formats/number.h"
 
 static struct {
     char *timezone;
@@ -41,9 +42,9 @@ static json_t *options_to_json(const char *file)
         const char *text = *(char **)option->arg_data;
         if (text) {
             g_autofree char *key = g_strdelimit(g_strdup(option->long_name), "-", '_');
-            json_t *number =
-                text == given.exchange_rate ? json_loads(text, JSON_DECODE_ANY, NULL) : NULL;
-            json_object_set_new(json, key, number ? number : json_string(text));
+            double rate;
+            bool is_rate = text == given.exchange_rate && number_parse(text, '.', &rate);
+            json_object_set_new(json, key, is_rate ? json_real(rate) : json_string(text));
         }
     }
     return json;

@@ -70,8 +70,8 @@ static void test_intervals(void)
 {
     static const Case cases[] = {
         {"time,value\n@ 01:00Z,2\n@ 00:00Z,1\n@ 01:00Z,2\n", "", "00:00=1 01:00=2 02:00", NULL},
-        {"time,value\n@ 01:00Z,1\n@ 02:00Z,2\n@ 02:15Z,3\n", "stamp: end",
-         "00:00=1 01:00=2 02:00=3 02:15", NULL},
+        {"time,value\n@ 00:00Z,0\n@ 01:00Z,1\n@ 02:00Z,2\n@ 02:15Z,3\n", "stamp: end",
+         "23:00=0 00:00=1 01:00=2 02:00=3 02:15", NULL},
         {"Date,Hour ending (UTC),value\n@,23:00,1\n@,24:00,2\n", "", "22:00=1 23:00=2 00:00", NULL},
         {"time,value\n@ 00:00Z,1\n@ 01:00Z,2\n@ 01:05Z,3\n@ 01:10Z,4\n@ 01:15Z,5\n@ 01:45Z,6\n@ "
          "02:15Z,7\n",
