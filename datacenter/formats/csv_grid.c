@@ -192,7 +192,7 @@ static void find_header(const char *text, char separator, const char *key_column
             *best = (Header){sign, row->width, row->line, separator};
         }
         /* Whatever looks like a header below this point would hide the data above it. */
-        if (sign >= HEADER_ABOVE_LEADING_NUMBER) {
+        if (sign == (key_column ? HEADER_HAS_KEY : HEADER_ABOVE_LEADING_NUMBER)) {
             return;
         }
     }

@@ -110,13 +110,13 @@ static bool read_values(Source *source, const char *currency, GArray *samples, G
 static void place_starts(const Source *source, const Stamp *stamps, GArray *samples)
 {
     int count = (int)samples->len;
-    int falls = 0;
+    int trend = 0;
     for (int row = 1; row < count; row++) {
-        falls += stamps[row].time < stamps[row - 1].time;
+        trend += CLAMP(stamps[row].time - stamps[row - 1].time, -1, 1);
     }
     g_autoptr(GHashTable) seen = g_hash_table_new(g_int64_hash, g_int64_equal);
     for (int i = 0; i < count; i++) {
-        int row = 2 * falls > count ? count - 1 - i : i;
+        int row = trend < 0 ? count - 1 - i : i;
         const Stamp *stamp = &stamps[row];
         bool repeated =
             stamp->again != stamp->time && !g_hash_table_add(seen, (Time *)&stamp->time);

@@ -1,17 +1,29 @@
 #include "tests/unit/formats/scratch.h"
 
+#include <glib/gstdio.h>
 #include <zlib.h>
 
-void scratch_init(int *argc, char ***argv)
+static char *folder;
+
+int scratch_run_tests(void)
 {
-    g_test_init(argc, argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+    folder = g_dir_make_tmp("sunward-XXXXXX", NULL);
+    g_assert_nonnull(folder);
+    int status = g_test_run();
+    g_assert_cmpint(g_rmdir(folder), ==, 0);
+    return status;
+}
+
+static void remove_file(void *path)
+{
+    g_remove(path);
+    g_free(path);
 }
 
 const char *scratch_write(const char *name, const char *text)
 {
-    g_assert_cmpint(g_mkdir_with_parents(g_get_user_cache_dir(), 0700), ==, 0);
-    char *path = g_build_filename(g_get_user_cache_dir(), name, NULL);
-    g_test_queue_free(path);
+    char *path = g_build_filename(folder, name, NULL);
+    g_test_queue_destroy(remove_file, path);
     gzFile file = gzopen(path, g_str_has_suffix(name, ".gz") ? "wb1" : "wbT");
     g_assert_cmpint(gzputs(file, text), >=, 0);
     g_assert_cmpint(gzclose(file), ==, Z_OK);

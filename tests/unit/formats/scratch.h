@@ -3,8 +3,8 @@
 
 #include "models/error.h"
 
-/* Calls g_test_init, and gives each test a folder of its own. */
-void scratch_init(int *argc, char ***argv);
+/* g_test_run, with a temporary folder for the files. */
+int scratch_run_tests(void);
 
 /* Returns the file's path, which the test owns. A name that ends in .gz is compressed. */
 const char *scratch_write(const char *name, const char *text);

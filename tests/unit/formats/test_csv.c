@@ -86,12 +86,12 @@ static void test_key_column_finds_a_header_of_numbers(void)
 
 int main(int argc, char **argv)
 {
-    scratch_init(&argc, &argv);
+    g_test_init(&argc, &argv, NULL);
     g_test_add_func("/csv/saved-forms-give-one-table", test_saved_forms_give_one_table);
     g_test_add_func("/csv/broken-tables-name-the-line", test_broken_tables_name_the_line);
     g_test_add_func("/csv/other-numbers-settle-the-decimal-mark",
                     test_other_numbers_settle_the_decimal_mark);
     g_test_add_func("/csv/key-column-finds-a-header-of-numbers",
                     test_key_column_finds_a_header_of_numbers);
-    return g_test_run();
+    return scratch_run_tests();
 }

@@ -57,11 +57,11 @@ static void test_malformed_numbers_are_refused(void)
 
 int main(int argc, char **argv)
 {
-    scratch_init(&argc, &argv);
+    g_test_init(&argc, &argv, NULL);
     g_test_add_func("/file/plain-and-gzipped-text-are-alike",
                     test_plain_and_gzipped_text_are_alike);
     g_test_add_func("/file/bad-files-are-refused", test_bad_files_are_refused);
     g_test_add_func("/file/numbers-round-as-strtod-does", test_numbers_round_as_strtod_does);
     g_test_add_func("/file/malformed-numbers-are-refused", test_malformed_numbers_are_refused);
-    return g_test_run();
+    return scratch_run_tests();
 }

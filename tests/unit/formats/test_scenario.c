@@ -11,7 +11,7 @@
 static const char fleet_text[] =
     "server_models:\n"
     "  m: {cores: 4, memory_gib: 8, frequencies_ghz: [2], power_w: [10, 20]}\n"
-    "images: {disk: {qcow2: disks/a.qcow2}}\n"
+    "images: {disk: {qcow2: a.qcow2}}\n"
     "sites:\n"
     "  - name: no\n"
     "    carbon: {daily: [100, 300], synthetic: true}\n"
@@ -45,7 +45,7 @@ static void test_fleet_has_signals_and_paths(void)
     g_assert_cmpfloat(series_at(site->carbon.series, START + 13 * HOUR_S).value, ==, 300);
     g_assert_cmpfloat(series_at(site->price.series, START).value, ==, -5);
     g_assert_true(site->carbon.synthetic && !site->price.synthetic);
-    g_autofree char *disk = g_build_filename(g_get_user_cache_dir(), "disks/a.qcow2", NULL);
+    const char *disk = scratch_write("a.qcow2", "");
     g_assert_cmpstr(fleet_find_image(fleet, "disk")->qcow2, ==, disk);
     g_autoptr(Workload) workload = scenario_load_workload("c.yaml", fleet, NULL);
     g_assert_cmpuint(workload->jobs->len, ==, 0);
@@ -158,7 +158,7 @@ static void test_bad_jobs_name_the_line(void)
 
 int main(int argc, char **argv)
 {
-    scratch_init(&argc, &argv);
+    g_test_init(&argc, &argv, NULL);
     g_test_add_func("/scenario/fleet-has-signals-and-paths", test_fleet_has_signals_and_paths);
     g_test_add_func("/scenario/a-shared-file-warns-once", test_a_shared_file_warns_once);
     g_test_add_func("/scenario/errors-name-the-line-or-override",
@@ -166,5 +166,5 @@ int main(int argc, char **argv)
     g_test_add_func("/scenario/jobs-csv", test_jobs_csv);
     g_test_add_func("/scenario/swf", test_swf);
     g_test_add_func("/scenario/bad-jobs-name-the-line", test_bad_jobs_name_the_line);
-    return g_test_run();
+    return scratch_run_tests();
 }

@@ -180,12 +180,12 @@ static void test_carbon_columns(void)
 
 int main(int argc, char **argv)
 {
-    scratch_init(&argc, &argv);
+    g_test_init(&argc, &argv, NULL);
     g_test_add_func("/signal/intervals", test_intervals);
     g_test_add_func("/signal/flaws-warn-and-are-estimated", test_flaws_warn_and_are_estimated);
     g_test_add_func("/signal/clock-changes", test_clock_changes);
     g_test_add_func("/signal/zones-and-date-order", test_zones_and_date_order);
     g_test_add_func("/signal/price-columns-and-currencies", test_price_columns_and_currencies);
     g_test_add_func("/signal/carbon-columns", test_carbon_columns);
-    return g_test_run();
+    return scratch_run_tests();
 }

@@ -97,11 +97,11 @@ static void test_overrides_set_one_value(void)
 
 int main(int argc, char **argv)
 {
-    scratch_init(&argc, &argv);
+    g_test_init(&argc, &argv, NULL);
     g_test_add_func("/yaml/values-keep-their-types", test_values_keep_their_types);
     g_test_add_func("/yaml/bad-documents-name-the-line", test_bad_documents_name_the_line);
     g_test_add_func("/yaml/depth-and-aliases-are-bounded", test_depth_and_aliases_are_bounded);
     g_test_add_func("/yaml/a-field-has-a-line", test_a_field_has_a_line);
     g_test_add_func("/yaml/overrides-set-one-value", test_overrides_set_one_value);
-    return g_test_run();
+    return scratch_run_tests();
 }
