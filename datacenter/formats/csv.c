@@ -27,6 +27,11 @@ const char *csv_table_path(const CsvTable *table)
     return table->path;
 }
 
+const char *csv_table_title(const CsvTable *table)
+{
+    return table->grid.title;
+}
+
 int csv_table_rows(const CsvTable *table)
 {
     return (int)table->grid.rows->len - 1;

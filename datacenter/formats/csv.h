@@ -19,6 +19,9 @@ const char *csv_table_path(const CsvTable *table);
 int csv_table_rows(const CsvTable *table);
 int csv_table_columns(const CsvTable *table);
 
+/* The text above the header; often empty. */
+const char *csv_table_title(const CsvTable *table);
+
 /* The column of this name, whatever its case and spacing, or CSV_NO_COLUMN. Takes constant time. */
 int csv_table_find(const CsvTable *table, const char *name);
 

@@ -209,6 +209,7 @@ bool csv_grid_read(CsvGrid *grid, const char *path, const char *key_column, GErr
         find_header(grid->text, *separator, key_column, &header);
     }
     grid->separator = header.separator;
+    grid->title = g_strndup(grid->text, skip_lines(grid->text, header.line - 1) - grid->text);
     guint bad_line = split(grid, header.line, CSV_STRICT | CSV_STRICT_FINI);
     if (bad_line) {
         return fail_at(error, path, bad_line,
@@ -221,6 +222,7 @@ bool csv_grid_read(CsvGrid *grid, const char *path, const char *key_column, GErr
 void csv_grid_clear(CsvGrid *grid)
 {
     g_clear_pointer(&grid->text, g_free);
+    g_clear_pointer(&grid->title, g_free);
     g_clear_pointer(&grid->cells, g_array_unref);
     g_clear_pointer(&grid->rows, g_array_unref);
 }

@@ -14,6 +14,7 @@ typedef struct {
     char *text;    /* rewritten in place into cells that end in NUL */
     GArray *cells; /* guint, offsets into the text */
     GArray *rows;  /* CsvRow, from the header on, without the blank ones */
+    char *title;   /* the text above the header */
     char separator;
 } CsvGrid;
 

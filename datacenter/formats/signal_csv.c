@@ -28,6 +28,18 @@ static char *unit_text(const Source *source, int row)
     return g_string_free(text, FALSE);
 }
 
+/* Takes the unit that `text` states, if any, and keeps the currency unless it names one. */
+static bool overrule_unit(const char *text, SignalKind kind, Unit *unit)
+{
+    Unit given;
+    if (!unit_parse(text, kind, &given) || !given.stated) {
+        return false;
+    }
+    given.currencies = given.currencies ? given.currencies : unit->currencies;
+    *unit = given;
+    return true;
+}
+
 static bool find_factor(Source *source, int row, const char *currency, GError **error)
 {
     const SignalSettings *settings = source->settings;
@@ -36,9 +48,9 @@ static bool find_factor(Source *source, int row, const char *currency, GError **
     Unit unit;
     bool known = unit_parse(text, settings->kind, &unit);
     if (settings->unit) {
-        const char *in_file = unit.currencies;
-        known = unit_parse(settings->unit, settings->kind, &unit);
-        unit.currencies = unit.currencies ? unit.currencies : in_file;
+        known = overrule_unit(settings->unit, settings->kind, &unit);
+    } else if (known && !unit.stated) {
+        overrule_unit(csv_table_title(source->table), settings->kind, &unit);
     }
     if (!known) {
         return csv_table_fail(source->table, blamed_row, error,

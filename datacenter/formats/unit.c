@@ -83,7 +83,7 @@ char **header_words(const char *header)
             g_string_append_c(spaced, g_ascii_tolower(*next));
         }
     }
-    g_auto(GStrv) pieces = g_strsplit_set(spaced->str, " \t\n_-/()[],.:", -1);
+    g_auto(GStrv) pieces = g_strsplit_set(spaced->str, " \t\n_-/()[],.:;\"", -1);
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     for (char **piece = pieces; *piece; piece++) {
         if (**piece) {

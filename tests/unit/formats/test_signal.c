@@ -155,6 +155,7 @@ static void test_price_columns_and_currencies(void)
         {"t,value,unit\n@ 00:00Z,2,$/MWh\n@ 01:00Z,2,ct/kWh\n", "", "00:00=2 01:00=20 02:00", NULL},
         {"t,Price (USD/therm)\n@ 00:00Z,1\n", "", "*s.csv:1: *set unit*", NULL},
         {"t,Price (USD/therm)\n@ 00:00Z,1\n", "unit: USD/kWh", "00:00=1000 01:00", NULL},
+        {"Prices in ct/kWh;\nt;price\n@ 00:00Z;2\n", "", "00:00=20 01:00", NULL},
         {"t,north,south\n@ 00:00Z,1,2\n", "", "*set column to one of*\"south\"", NULL},
         {"t,north,south\n@ 00:00Z,1,2\n", "column: South", "00:00=2 01:00", NULL},
         {"t,Price (ct/kWh)\n-,net\n@ 00:00Z,1\n", "", "*s.csv:2: *has no time*", NULL},
