@@ -1,24 +1,40 @@
-/* What a VM is likely to ask of its host's CPU, learnt from its own past alone. */
+/* What VMs are likely to ask of their hosts' CPUs, learnt from their past alone. */
 #pragma once
 
 #include "models/codec.h"
 
-/* A plain value that starts as zeros. Its members are this module's own; store it by its fields. */
+#define DEMAND_SLOT_COUNT 24
+
+/* A plain value that starts as zeros. Its members are this module's own. To keep it over a
+ * restart, store its fields; the rest is learnt again within two hours. */
 typedef struct {
     double observed_s;
     double mean_ghz;
+    double recent_mean_ghz;
     double variance;
+    double recent_variance;
+    int64_t last_slot;
+    float surprises_ghz[DEMAND_SLOT_COUNT]; /* a ring, by the clock, so that VMs can be compared */
 } Demand;
 
 extern const Field demand_fields[];
 
-/* Adds a sample: the mean use over an interval that is now over. Intervals may vary. */
-void demand_observe(Demand *demand, double used_ghz, double duration_s);
+/* Adds a sample: the mean use over [start, end), which is now over. Intervals may vary. */
+void demand_observe(Demand *demand, double used_ghz, Time start, Time end);
 
+/* What one VM or several ask of a host. Every member adds up over VMs. */
 typedef struct {
     double mean_ghz;
-    double variance; /* in GHz squared */
-} Prediction;
+    double variance;   /* of the part that is the VM's own, in GHz squared */
+    double shared_ghz; /* the deviation of the part that rises and falls with the whole fleet */
+    double cpu_ghz;
+    double memory_gib;
+} Load;
 
-/* A VM that has never been observed is taken to use all of its `cpu_ghz`. */
-Prediction demand_predict(const Demand *demand, double cpu_ghz);
+/* Fills in the first three members of each load from its `cpu_ghz` and its demand. VMs are
+ * predicted together, since what the fleet does tells about each. One that has never been observed
+ * is taken to use all of its `cpu_ghz`. */
+void demand_predict(const Demand *const *demands, Load *loads, int count);
+
+/* How many deviations above its mean a host's demand lies for this share of the time. */
+double demand_deviations(double overload_ratio);
