@@ -1,0 +1,263 @@
+#include "lbalancer/descent.h"
+
+static const Scope awake_hosts = {.shunned = NO_INDEX};
+static const Scope all_hosts = {.wakes = true, .shunned = NO_INDEX};
+
+static void mend_rule(Search *search, Placement *placement, int vm)
+{
+    for (int ejects = 0; ejects <= 1; ejects++) {
+        Scope scope = {.wakes = true, .ejects = ejects, .shunned = NO_INDEX};
+        search_begin(search, placement);
+        search_lift(search, placement, vm);
+        if (search_conclude(search, placement, search_repair(search, placement, &scope))) {
+            return;
+        }
+    }
+}
+
+/* Moves the VM that takes away most of the excess; of those that end it, the one that fits best
+ * elsewhere for the headroom that it frees here. */
+static bool relieve_once(Search *search, Placement *placement, int host, const Scope *scope)
+{
+    const Problem *problem = search->problem;
+    const Load *load = &placement->hosts[host].load;
+    double value_per_ghz = problem->cost_scale * problem->bins[host].load_per_ghz;
+    double least_excess = placement_excess(problem, host, load);
+    Choice best = {NO_INDEX, -INFINITY};
+    int best_vm = NO_INDEX;
+    FOR_EACH_GUEST (vm, placement, host) {
+        const Item *item = &problem->items[vm];
+        Load rest = load_add(load, &item->load, -1);
+        double excess = placement_excess(problem, host, &rest);
+        if (!item->movable || excess > least_excess) {
+            continue;
+        }
+        Choice choice = search_choose(search, placement, vm, scope);
+        double freed_ghz = load_peak_ghz(load, problem->deviations) -
+                           load_peak_ghz(&rest, problem->deviations) - item->load.mean_ghz;
+        choice.score -=
+            value_per_ghz * freed_ghz + problem->bins[host].cost_per_ghz * item->load.mean_ghz;
+        if (choice.host != NO_INDEX && (excess < least_excess || choice.score < best.score)) {
+            least_excess = excess;
+            best = choice;
+            best_vm = vm;
+        }
+    }
+    if (best_vm != NO_INDEX) {
+        search_move(search, placement, best_vm, best.host);
+    }
+    return best_vm != NO_INDEX;
+}
+
+static bool is_relieved(const Placement *placement, int host)
+{
+    return placement_excess(placement->problem, host, &placement->hosts[host].load) == 0;
+}
+
+static void relieve_within(Search *search, Placement *placement, int host, const Scope *scope)
+{
+    search_begin(search, placement);
+    while (!is_relieved(placement, host) && relieve_once(search, placement, host, scope)) {
+    }
+}
+
+/* Wakes a host only where that is cheaper than using the room on those that are awake. */
+static void relieve(Search *search, Placement *placement, int host)
+{
+    relieve_within(search, placement, host, &awake_hosts);
+    double cost_without_waking = placement->cost;
+    search_undo(search, placement);
+    relieve_within(search, placement, host, &all_hosts);
+    if (!placement_beats(placement, cost_without_waking)) {
+        search_undo(search, placement);
+        relieve_within(search, placement, host, &awake_hosts);
+    }
+    search_conclude(search, placement, true);
+}
+
+void descent_mend(Search *search, Placement *placement)
+{
+    const Problem *problem = search->problem;
+    for (int vm = 0; vm < problem->item_count; vm++) {
+        const Item *item = &problem->items[vm];
+        if (item->broken && item->movable && placement->seats[vm].host == item->home) {
+            mend_rule(search, placement, vm);
+        }
+    }
+    g_autofree Ranked *crowded = g_new(Ranked, problem->bin_count);
+    int count = 0;
+    for (int host = 0; host < problem->bin_count; host++) {
+        if (!is_relieved(placement, host)) {
+            crowded[count++] =
+                (Ranked){-placement_excess(problem, host, &placement->hosts[host].load), host};
+        }
+    }
+    ranked_sort(crowded, count);
+    for (int i = 0; i < count; i++) {
+        relieve(search, placement, crowded[i].index);
+    }
+}
+
+static int find_empty(Search *search, const Placement *placement, int vm, const Scope *scope)
+{
+    for (int rank = 0; rank < search->usable_count; rank++) {
+        int host = search->by_merit[rank];
+        if (placement->hosts[host].count == 0 &&
+            search->problem->bins[host].groups[scope->level] != scope->shunned &&
+            search_allows(search, placement, vm, host)) {
+            return host;
+        }
+    }
+    return NO_INDEX;
+}
+
+static void transfer(Search *search, Placement *placement, int host, int target)
+{
+    for (int vm = placement->hosts[host].first, next; vm != NO_INDEX; vm = next) {
+        next = placement->seats[vm].next;
+        if (search->problem->items[vm].movable && search_allows(search, placement, vm, target)) {
+            search_move(search, placement, vm, target);
+        }
+    }
+    search_dissolve(search, placement, host);
+}
+
+bool descent_rehouse(Search *search, Placement *placement, int host, const Scope *scope)
+{
+    int first = placement->hosts[host].first;
+    int target = first == NO_INDEX ? NO_INDEX : find_empty(search, placement, first, scope);
+    if (target != NO_INDEX) {
+        transfer(search, placement, host, target);
+    }
+    return target != NO_INDEX;
+}
+
+/* What the moves that empty the host would cost at least; INFINITY if it cannot be emptied. */
+static double emptying_cost(const Placement *placement, int host)
+{
+    const Problem *problem = placement->problem;
+    double cost = 0;
+    int count = 0;
+    FOR_EACH_GUEST (vm, placement, host) {
+        const Item *item = &problem->items[vm];
+        count += item->movable;
+        cost += item->home == host && item->local_move_cost > 0 ? item->local_move_cost : 0;
+    }
+    return count > 0 && count == placement->hosts[host].count ? cost : INFINITY;
+}
+
+/* The room that awake hosts have left, each dimension summed by itself. */
+static Load awake_room(const Placement *placement)
+{
+    const Problem *problem = placement->problem;
+    Load room = {0};
+    for (int slot = 0; slot < placement->awake_count; slot++) {
+        const Bin *bin = &problem->bins[placement->awake[slot]];
+        const Load *load = &placement->hosts[placement->awake[slot]].load;
+        room.mean_ghz += MAX(bin->capacity_ghz - load_peak_ghz(load, problem->deviations), 0);
+        room.memory_gib += MAX(bin->memory_gib - load->memory_gib, 0);
+    }
+    return room;
+}
+
+/* The hosts that might be emptied, the dearest for the demand that they serve first. */
+static int rank_emptiable(const Placement *placement, Ranked *ranked)
+{
+    const Problem *problem = placement->problem;
+    int count = 0;
+    for (int host = 0; host < problem->bin_count; host++) {
+        const Occupancy *occupancy = &placement->hosts[host];
+        double saving = occupancy->count > 0 ? occupancy->cost - emptying_cost(placement, host) : 0;
+        if (occupancy->count > 0 && isfinite(saving)) {
+            ranked[count++] = (Ranked){-saving / MAX(occupancy->load.mean_ghz, SIZE_TOLERANCE), host};
+        }
+    }
+    ranked_sort(ranked, count);
+    return count;
+}
+
+static bool try_emptying(Search *search, Placement *placement, int host, Load *room)
+{
+    const Problem *problem = search->problem;
+    const Bin *bin = &problem->bins[host];
+    Load load = placement->hosts[host].load;
+    bool lacks_spare = placement->sites[bin->site].spare_hosts < problem->snapshot->limits.spare_hosts;
+    double used_ghz = bin->capacity_ghz + load.mean_ghz - load_peak_ghz(&load, problem->deviations);
+    if ((bin->always_awake && !lacks_spare) || used_ghz > room->mean_ghz + SIZE_TOLERANCE ||
+        bin->memory_gib > room->memory_gib + SIZE_TOLERANCE) {
+        return false;
+    }
+    Scope scope = {.ejects = true, .level = LEVEL_HOST, .shunned = host};
+    search_begin(search, placement);
+    search_dissolve(search, placement, host);
+    if (!search_conclude(search, placement, search_repair(search, placement, &scope))) {
+        return false;
+    }
+    room->mean_ghz -= used_ghz;
+    room->memory_gib -= bin->memory_gib;
+    return true;
+}
+
+static bool try_rehousing(Search *search, Placement *placement, int host)
+{
+    const Bin *bins = search->problem->bins;
+    Scope scope = {.level = LEVEL_HOST, .shunned = host};
+    int first = placement->hosts[host].first;
+    int target = first == NO_INDEX ? NO_INDEX : find_empty(search, placement, first, &scope);
+    if (target == NO_INDEX || bin_capacity_cost(&bins[target]) >= bin_capacity_cost(&bins[host])) {
+        return false;
+    }
+    search_begin(search, placement);
+    transfer(search, placement, host, target);
+    return search_conclude(search, placement, search_repair(search, placement, &scope));
+}
+
+static bool regroup_hosts(Search *search, Placement *placement, int64_t step_limit)
+{
+    g_autofree Ranked *ranked = g_new(Ranked, search->problem->bin_count);
+    int count = rank_emptiable(placement, ranked);
+    Load room = awake_room(placement);
+    search->steps += search->problem->item_count;
+    bool improved = false;
+    for (int i = 0; i < count && search->steps < step_limit; i++) {
+        int host = ranked[i].index;
+        improved |= try_emptying(search, placement, host, &room) ||
+                    (search->levels > LEVEL_RACK && try_rehousing(search, placement, host));
+    }
+    return improved;
+}
+
+/* Moves single VMs to hosts where their demand costs less. */
+static bool shift_vms(Search *search, Placement *placement, int64_t step_limit)
+{
+    const Problem *problem = search->problem;
+    double least_per_ghz = INFINITY;
+    for (int slot = 0; slot < placement->awake_count; slot++) {
+        least_per_ghz = MIN(least_per_ghz, problem->bins[placement->awake[slot]].cost_per_ghz);
+    }
+    bool improved = false;
+    for (int vm = 0; vm < problem->item_count && search->steps < step_limit; vm++) {
+        const Item *item = &problem->items[vm];
+        if (!item->movable) {
+            continue;
+        }
+        double dearer_per_ghz = problem->bins[placement->seats[vm].host].cost_per_ghz - least_per_ghz;
+        if (dearer_per_ghz <= 0 || dearer_per_ghz * item->load.mean_ghz <= item->local_move_cost) {
+            continue;
+        }
+        int host = search_choose(search, placement, vm, &awake_hosts).host;
+        if (host != NO_INDEX) {
+            search_begin(search, placement);
+            search_move(search, placement, vm, host);
+            improved |= search_conclude(search, placement, true);
+        }
+    }
+    return improved;
+}
+
+void descent_save(Search *search, Placement *placement, int64_t step_limit)
+{
+    while (search->steps < step_limit && (regroup_hosts(search, placement, step_limit) ||
+                                          shift_vms(search, placement, step_limit))) {
+    }
+}

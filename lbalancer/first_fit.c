@@ -1,0 +1,92 @@
+#include "lbalancer/first_fit.h"
+
+/* A host that has refused this many VMs in a row is passed over, or large fleets would take
+ * quadratic time. */
+#define REFUSAL_LIMIT 2000
+#define MEAN_FLOOR_GHZ 0.01
+#define KEEP_RATIO 0.8
+
+/* Seats the lifted VMs, the highest key first. One that fits nowhere stays at home. */
+static Placement *pour(Search *search, Placement *lifted, const int *hosts)
+{
+    g_autoptr(Placement) placement = lifted;
+    const Problem *problem = search->problem;
+    ranked_sort(search->orphans, search->orphan_count);
+    int first = 0;
+    int refusals = 0;
+    for (int i = search->orphan_count - 1; i >= 0; i--) {
+        int vm = search->orphans[i].index;
+        int rank = first;
+        while (rank < search->usable_count && !search_allows(search, placement, vm, hosts[rank])) {
+            rank++;
+        }
+        int host = rank < search->usable_count ? hosts[rank] : problem->items[vm].home;
+        placement_move(placement, vm, host);
+        refusals = rank == first ? 0 : refusals + 1;
+        if (refusals > REFUSAL_LIMIT) {
+            first = MIN(first + 1, rank);
+        }
+    }
+    return g_steal_pointer(&placement);
+}
+
+Placement *first_fit_decreasing(Search *search)
+{
+    Placement *placement = placement_clone(search->current);
+    search_begin(search, placement);
+    for (int host = 0; host < search->problem->bin_count; host++) {
+        search_dissolve(search, placement, host);
+    }
+    return pour(search, placement, search->by_merit);
+}
+
+/* By merit, and among equals the hosts with the most VMs first. */
+static int *order_hosts(const Search *search)
+{
+    const Bin *bins = search->problem->bins;
+    g_autofree Ranked *ranked = g_new(Ranked, search->usable_count);
+    int tier = 0;
+    for (int rank = 0; rank < search->usable_count; rank++) {
+        int host = search->by_merit[rank];
+        tier += rank > 0 && bin_capacity_cost(&bins[host]) !=
+                                bin_capacity_cost(&bins[search->by_merit[rank - 1]]);
+        double key = (double)tier * (search->problem->item_count + 1);
+        ranked[rank] = (Ranked){key - search->current->hosts[host].count, host};
+    }
+    ranked_sort(ranked, search->usable_count);
+    int *hosts = g_new(int, search->usable_count);
+    for (int rank = 0; rank < search->usable_count; rank++) {
+        hosts[rank] = ranked[rank].index;
+    }
+    return hosts;
+}
+
+Placement *first_fit_refill(Search *search)
+{
+    const Problem *problem = search->problem;
+    g_autofree int *hosts = order_hosts(search);
+    g_autofree bool *kept = g_new0(bool, problem->bin_count);
+    Load left = {0};
+    for (int vm = 0; vm < problem->item_count; vm++) {
+        left = load_add(&left, &problem->items[vm].load, 1);
+    }
+    for (int rank = 0; rank < search->usable_count && (left.mean_ghz > 0 || left.memory_gib > 0 || left.cpu_ghz > 0); rank++) {
+        const Bin *bin = &problem->bins[hosts[rank]];
+        left.mean_ghz -= bin->capacity_ghz * KEEP_RATIO;
+        left.memory_gib -= bin->memory_gib;
+        left.cpu_ghz -= bin->cpu_limit_ghz;
+        kept[hosts[rank]] = true;
+    }
+    Placement *placement = placement_clone(search->current);
+    search_begin(search, placement);
+    for (int host = 0; host < problem->bin_count; host++) {
+        if (!kept[host]) {
+            search_dissolve(search, placement, host);
+        }
+    }
+    for (Ranked *orphan = search->orphans; orphan < search->orphans + search->orphan_count; orphan++) {
+        const Load *load = &problem->items[orphan->index].load;
+        orphan->key = load->variance / (load->mean_ghz + MEAN_FLOOR_GHZ);
+    }
+    return pour(search, placement, hosts);
+}

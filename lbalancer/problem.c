@@ -1,0 +1,227 @@
+#include "lbalancer/problem.h"
+
+#include "lbalancer/restrictions.h"
+
+/* A host is relieved once its predicted risk is above the limit by more than the prediction's own
+ * error. Without this band, noise alone would move VMs back and forth. */
+#define DEVIATIONS_ERROR_RATIO 0.12
+/* Keeps the penalties above zero where energy is free. */
+#define COST_PER_J_MIN 1e-15
+#define RESERVED_MOVES_RATIO 0.05
+#define RESTING_PENALTY_FACTOR 2
+
+/* A negative price is no reason to burn energy. */
+static double site_cost_per_j(const Problem *problem, int site)
+{
+    return MAX(problem->snapshot->sites[site].cost_per_j, 0);
+}
+
+static Bin make_bin(const Problem *problem, int host)
+{
+    const Snapshot *snapshot = problem->snapshot;
+    const SnapshotHost *state = &snapshot->hosts[host];
+    const Pool *pool = &snapshot->fleet->pools[snapshot->fleet->hosts[host].pool];
+    const ServerModel *model = pool->model;
+    double top_ghz = server_top_ghz(model);
+    double full_w = model->power_w.values[model->power_w.count - 1];
+    Bin bin = {
+        .capacity_ghz = MAX(model->cores - state->job_cores, 0) * top_ghz,
+        .memory_gib = MAX(model->memory_gib - state->job_memory_gib, 0),
+        .cost_per_w = site_cost_per_j(problem, pool->site) * snapshot->limits.payback_s,
+        .site = pool->site,
+        .usable = state->up && !state->drained,
+        .always_awake = !state->sleeps || state->job_cores > 0,
+        .groups = {host, state->rack * problem->site_count + pool->site, pool->site},
+        .model = model,
+        .job_load = (double)state->job_cores / model->cores,
+        .load_per_ghz = 1 / (model->cores * top_ghz),
+    };
+    bin.cpu_limit_ghz = bin.capacity_ghz * snapshot->fleet->policy.cpu_overcommit;
+    bin.cost_per_ghz = bin.cost_per_w * (full_w - server_idle_w(model)) * bin.load_per_ghz;
+    bin.full_w = full_w * (1 - bin.job_load);
+    return bin;
+}
+
+static void add_bins(Problem *problem)
+{
+    const BalancerLimits *limits = &problem->snapshot->limits;
+    double dearest = 0;
+    double sum_per_j = 0;
+    double most_w = 1;
+    for (int host = 0; host < problem->bin_count; host++) {
+        const Bin *bin = &problem->bins[host];
+        problem->bins[host] = make_bin(problem, host);
+        sum_per_j += site_cost_per_j(problem, bin->site);
+        dearest = MAX(dearest, bin->cost_per_w);
+        most_w = MAX(most_w, bin->full_w);
+    }
+    problem->mean_cost_per_j = MAX(sum_per_j / problem->bin_count, COST_PER_J_MIN);
+    problem->cost_scale = MAX(dearest, COST_PER_J_MIN * limits->payback_s) * most_w +
+                          problem->mean_cost_per_j * limits->move_penalty_wh * HOUR_S;
+}
+
+static double price_of(const Problem *problem, const MigrationEstimate *estimate, int from_site,
+                       int to_site)
+{
+    double cost_per_j = (site_cost_per_j(problem, from_site) + site_cost_per_j(problem, to_site)) / 2;
+    return cost_per_j * (estimate->energy_j + estimate->wide_area_energy_j) + estimate->egress_cost;
+}
+
+static double cost_of(const Problem *problem, const Item *item, const MigrationEstimate *estimate,
+                      int to_site)
+{
+    if (!estimate->converges) {
+        return INFINITY;
+    }
+    const BalancerLimits *limits = &problem->snapshot->limits;
+    const Bin *home = &problem->bins[item->home];
+    double penalty_wh = limits->move_penalty_wh * (item->resting ? RESTING_PENALTY_FACTOR : 1) +
+                        limits->downtime_penalty_wh_per_s * estimate->downtime_s;
+    /* The source cannot sleep before the copy ends. */
+    double waiting_j = home->always_awake ? 0 : server_idle_w(home->model) * estimate->duration_s;
+    return price_of(problem, estimate, home->site, to_site) +
+           site_cost_per_j(problem, home->site) * waiting_j +
+           problem->mean_cost_per_j * penalty_wh * HOUR_S;
+}
+
+MigrationEstimate problem_estimate(const Problem *problem, int vm, int host)
+{
+    MigrationPath path = snapshot_path(problem->snapshot, problem->items[vm].home, host);
+    return migration_estimate(problem->snapshot->vms[vm].vm, &path);
+}
+
+double problem_move_price(const Problem *problem, int vm, int host)
+{
+    MigrationEstimate estimate = problem_estimate(problem, vm, host);
+    return price_of(problem, &estimate, problem->bins[problem->items[vm].home].site,
+                    problem->bins[host].site);
+}
+
+double problem_move_cost(const Problem *problem, int vm, int host)
+{
+    const Item *item = &problem->items[vm];
+    if (item->home == NO_INDEX || item->home == host) {
+        return 0;
+    }
+    int site = problem->bins[host].site;
+    if (site == problem->bins[item->home].site && !isnan(item->local_move_cost)) {
+        return item->local_move_cost;
+    }
+    MigrationEstimate estimate = problem_estimate(problem, vm, host);
+    return cost_of(problem, item, &estimate, site);
+}
+
+void problem_set_home(Problem *problem, int vm, int host)
+{
+    Item *item = &problem->items[vm];
+    const Vm *spec = problem->snapshot->vms[vm].vm;
+    item->home = host;
+    item->moving_to = NO_INDEX;
+    item->local_move_cost = NAN;
+    if (host != NO_INDEX && spec->disk_gib == 0) {
+        MigrationEstimate estimate = problem_estimate(problem, vm, host);
+        item->local_move_cost = cost_of(problem, item, &estimate, problem->bins[host].site);
+    }
+}
+
+static void add_items(Problem *problem)
+{
+    const Snapshot *snapshot = problem->snapshot;
+    g_autofree const Demand **demands = g_new(const Demand *, problem->item_count);
+    g_autofree Load *loads = g_new(Load, problem->item_count);
+    for (int vm = 0; vm < problem->item_count; vm++) {
+        const SnapshotVm *state = &snapshot->vms[vm];
+        demands[vm] = &state->demand;
+        loads[vm] = (Load){.cpu_ghz = state->vm->cpu_ghz, .memory_gib = state->vm->memory_gib};
+    }
+    demand_predict(demands, loads, problem->item_count);
+    for (int vm = 0; vm < problem->item_count; vm++) {
+        const SnapshotVm *state = &snapshot->vms[vm];
+        problem->items[vm] = (Item){
+            .load = loads[vm],
+            .resting = state->moved_at != TIME_NEVER &&
+                       snapshot->now < state->moved_at + snapshot->limits.cooldown_s,
+        };
+        problem_set_home(problem, vm, state->host);
+        problem->items[vm].moving_to = state->moving_to;
+    }
+}
+
+/* A VM that is leaving raises no alarm, since its host is already being relieved of it. */
+static void raise_alarms(Problem *problem)
+{
+    g_autofree Load *loads = g_new0(Load, problem->bin_count);
+    for (const Item *item = problem->items; item < problem->items + problem->item_count; item++) {
+        int host = item->moving_to != NO_INDEX ? item->moving_to : item->home;
+        if (host != NO_INDEX) {
+            loads[host] = load_add(&loads[host], &item->load, 1);
+        }
+    }
+    for (int host = 0; host < problem->bin_count; host++) {
+        Bin *bin = &problem->bins[host];
+        bin->alarmed = load_peak_ghz(&loads[host], problem->alarm_deviations) >
+                           bin->capacity_ghz + SIZE_TOLERANCE ||
+                       loads[host].memory_gib > bin->memory_gib + SIZE_TOLERANCE ||
+                       loads[host].cpu_ghz > bin->cpu_limit_ghz + SIZE_TOLERANCE;
+    }
+}
+
+static void mark_movable(Problem *problem)
+{
+    const Snapshot *snapshot = problem->snapshot;
+    for (int vm = 0; vm < problem->item_count; vm++) {
+        Item *item = &problem->items[vm];
+        item->movable = item->home != NO_INDEX && item->moving_to == NO_INDEX &&
+                        snapshot->vms[vm].vm->rules.managed && snapshot->hosts[item->home].up &&
+                        (!item->resting || item->broken || problem->bins[item->home].alarmed);
+    }
+}
+
+Problem *problem_new(const Snapshot *snapshot)
+{
+    const Fleet *fleet = snapshot->fleet;
+    double deviations = demand_deviations(fleet->policy.max_overload_ratio);
+    int daily_moves = balancer_limits_daily_moves(&snapshot->limits, snapshot->vm_count);
+    Problem *problem = g_new(Problem, 1);
+    *problem = (Problem){
+        .snapshot = snapshot,
+        .items = g_new(Item, snapshot->vm_count),
+        .item_count = snapshot->vm_count,
+        .bins = g_new(Bin, fleet->host_count),
+        .bin_count = fleet->host_count,
+        .site_count = fleet->site_count,
+        .deviations = deviations * (1 + DEVIATIONS_ERROR_RATIO),
+        .alarm_deviations = deviations * (1 - DEVIATIONS_ERROR_RATIO),
+        .free_moves = MAX(snapshot->moves_left - (int)(daily_moves * RESERVED_MOVES_RATIO), 0),
+    };
+    add_bins(problem);
+    add_items(problem);
+    restrictions_resolve(problem);
+    raise_alarms(problem);
+    mark_movable(problem);
+    return problem;
+}
+
+void problem_free(Problem *problem)
+{
+    if (problem) {
+        restrictions_clear(problem);
+        g_free(problem->items);
+        g_free(problem->bins);
+        g_free(problem);
+    }
+}
+
+/* Demand spreads around its mean, so the curve is read on both sides of it. That also keeps the
+ * search from chasing the small bends of a measured curve. */
+double bin_power_w(const Bin *bin, const Load *load, bool occupied)
+{
+    if (!occupied && !bin->always_awake) {
+        return bin->model->sleep_w;
+    }
+    double mean = bin->job_load + load->mean_ghz * bin->load_per_ghz;
+    double spread = MIN(load_deviation_ghz(load), load->mean_ghz) * bin->load_per_ghz;
+    spread = CLAMP(1 - mean, 0, spread);
+    return (server_power_w(bin->model, mean - spread) + server_power_w(bin->model, mean + spread)) /
+           2;
+}
