@@ -43,22 +43,22 @@ double admission_core_power_w(const Fleet *fleet, const Pool *pool, double frequ
            fleet->sites[pool->site].pue;
 }
 
-static bool fits_power_cap(const Fleet *fleet, const Pool *pool, const JobSpec *spec,
-                           GError **error)
+bool admission_fits_power_cap(const Fleet *fleet, const Pool *pool, int cores, double frequency_ghz)
 {
-    const Site *site = &fleet->sites[pool->site];
-    if (isinf(site->power_cap_w)) {
-        return true;
-    }
-    double lowest_ghz =
-        pool->sets_frequency ? pool->model->frequencies_ghz.values[0] : server_top_ghz(pool->model);
-    double needed_w = (double)spec->tasks * spec->cores_per_task *
-                      admission_core_power_w(fleet, pool, lowest_ghz);
-    double spare_w = admission_spare_power_w(fleet, pool->site);
-    return ceil(needed_w) <= floor(spare_w) ||
+    return isinf(fleet->sites[pool->site].power_cap_w) ||
+           ceil(cores * admission_core_power_w(fleet, pool, frequency_ghz)) <=
+               floor(admission_spare_power_w(fleet, pool->site));
+}
+
+static bool check_power_cap(const Fleet *fleet, const Pool *pool, int cores, GError **error)
+{
+    double lowest_ghz = pool->model->frequencies_ghz.values[pool_lowest_frequency(pool)];
+    return admission_fits_power_cap(fleet, pool, cores, lowest_ghz) ||
            fail_field(error, "", "tasks",
                       "the job needs %.0f W, and the power cap of %s leaves %.0f W above idle",
-                      ceil(needed_w), site->name, floor(spare_w));
+                      ceil(cores * admission_core_power_w(fleet, pool, lowest_ghz)),
+                      fleet->sites[pool->site].name,
+                      floor(admission_spare_power_w(fleet, pool->site)));
 }
 
 bool admission_fits_pool(const Fleet *fleet, const Pool *pool, const JobSpec *spec, GError **error)
@@ -74,7 +74,7 @@ bool admission_fits_pool(const Fleet *fleet, const Pool *pool, const JobSpec *sp
                           spec->cores_per_task, model->name, site, model->cores);
     }
     int memory_mib = admission_task_memory_mib(fleet, pool, spec);
-    int host_memory_mib = (int)(model->memory_gib * MIB_PER_GIB);
+    int host_memory_mib = server_memory_mib(model);
     if (memory_mib > host_memory_mib) {
         return fail_field(error, "", "memory_gib",
                           "a task needs %g GiB, and the %s hosts at %s have %g",
@@ -89,7 +89,7 @@ bool admission_fits_pool(const Fleet *fleet, const Pool *pool, const JobSpec *sp
                           "the job has %d tasks, and the %s hosts at %s hold %d of that size",
                           spec->tasks, model->name, site, per_host * pool->host_count);
     }
-    return fits_power_cap(fleet, pool, spec, error);
+    return check_power_cap(fleet, pool, spec->tasks * spec->cores_per_task, error);
 }
 
 static bool check_names(const Fleet *fleet, const JobSpec *spec, GError **error)

@@ -15,6 +15,10 @@ double admission_spare_power_w(const Fleet *fleet, int site);
 /* An upper bound on the facility power that one busy core adds, however its host is filled. */
 double admission_core_power_w(const Fleet *fleet, const Pool *pool, double frequency_ghz);
 
+/* Whether so many busy cores, alone at their site, stay under its power cap. */
+bool admission_fits_power_cap(const Fleet *fleet, const Pool *pool, int cores,
+                              double frequency_ghz);
+
 /* Whether the empty pool could run the job. The error names the field and the rule. */
 bool admission_fits_pool(const Fleet *fleet, const Pool *pool, const JobSpec *spec, GError **error);
 

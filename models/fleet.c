@@ -52,11 +52,35 @@ bool site_is_synthetic(const Site *site)
     return site->carbon.synthetic || site->price.synthetic;
 }
 
+bool fleet_is_synthetic(const Fleet *fleet)
+{
+    for (int site = 0; site < fleet->site_count; site++) {
+        if (site_is_synthetic(&fleet->sites[site])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+double pool_core_awake_w(const Pool *pool)
+{
+    const ServerModel *model = pool->model;
+    return pool->sleeps ? (server_idle_w(model) - model->sleep_w) / model->cores : 0;
+}
+
 double pool_core_power_w(const Pool *pool, double frequency_ghz)
 {
     const ServerModel *model = pool->model;
-    double idle_w = server_idle_w(model);
-    double awake_w = pool->sleeps ? idle_w - model->sleep_w : 0;
-    double busy_w = (server_power_w(model, 1) - idle_w) * server_dvfs_ratio(model, frequency_ghz);
-    return (awake_w + busy_w) / model->cores;
+    double busy_w = (server_power_w(model, 1) - server_idle_w(model)) / model->cores;
+    return pool_core_awake_w(pool) + busy_w * server_dvfs_ratio(model, frequency_ghz);
+}
+
+int pool_lowest_frequency(const Pool *pool)
+{
+    return pool->sets_frequency ? 0 : pool->model->frequencies_ghz.count - 1;
+}
+
+int pool_overhead_s(const Pool *pool)
+{
+    return pool->boot_s + (pool->sleeps ? pool->model->wake_s : 0);
 }

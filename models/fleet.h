@@ -105,6 +105,17 @@ Time fleet_signals_known_at(const Fleet *fleet, Time now);
 
 bool site_is_synthetic(const Site *site);
 
-/* The IT power that one busy core causes on a full host. It includes the core's share of idle
- * power only where the host would otherwise sleep. */
+/* Whether any of its sites is. */
+bool fleet_is_synthetic(const Fleet *fleet);
+
+/* One busy core's share of keeping its host awake; zero where the host is on anyway. */
+double pool_core_awake_w(const Pool *pool);
+
+/* The IT power that one busy core causes on a full host, with its pool_core_awake_w. */
 double pool_core_power_w(const Pool *pool, double frequency_ghz);
+
+/* The index of the lowest of its model's frequencies that the pool can really run at. */
+int pool_lowest_frequency(const Pool *pool);
+
+/* What planners add to a job's runtime, for waking a host and for booting and removing a VM. */
+int pool_overhead_s(const Pool *pool);

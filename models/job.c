@@ -20,7 +20,7 @@ Job *job_new(int64_t id, JobSpec *spec, Time submitted)
         .spec = *spec,
         .submitted = submitted,
         .state = JOB_QUEUED,
-        .placement = {.pool = NO_INDEX, .start = TIME_NEVER, .end = TIME_NEVER},
+        .placement = PLACEMENT_NONE,
         .attempt = {.launched = TIME_NEVER,
                     .ready = TIME_NEVER,
                     .started = TIME_NEVER,
@@ -52,9 +52,24 @@ Time duration_ceil_s(double seconds)
     return (Time)ceil(seconds - DURATION_TOLERANCE_S);
 }
 
+void placement_delay(Placement *placement, Time start)
+{
+    placement->end += start - placement->start;
+    placement->start = start;
+}
+
+static double stretch(const Fleet *fleet, const Job *job)
+{
+    return server_stretch(fleet->pools[job->placement.pool].model, job->placement.frequency_ghz,
+                          job->spec.cpu_bound);
+}
+
 Time job_stretched_s(const Fleet *fleet, const Job *job, double top_s)
 {
-    const ServerModel *model = fleet->pools[job->placement.pool].model;
-    return duration_ceil_s(
-        top_s * server_stretch(model, job->placement.frequency_ghz, job->spec.cpu_bound));
+    return duration_ceil_s(top_s * stretch(fleet, job));
+}
+
+Time job_unstretched_s(const Fleet *fleet, const Job *job, Time placed_s)
+{
+    return (Time)((double)placed_s / stretch(fleet, job) + DURATION_TOLERANCE_S);
 }

@@ -34,6 +34,11 @@ typedef struct {
     double frequency_ghz;
 } Placement;
 
+#define PLACEMENT_NONE ((Placement){.pool = NO_INDEX, .start = TIME_NEVER, .end = TIME_NEVER})
+
+/* Moves the run to `start`, keeping its length. */
+void placement_delay(Placement *placement, Time start);
+
 /* Some of a job's tasks on one host. Ranks count up through the shares, from 0. */
 typedef struct {
     int host;
@@ -75,6 +80,9 @@ bool job_state_is_final(JobState state);
 /* The time that `top_s` of the job's work at the top frequency takes at its placed frequency,
  * rounded up to a second. */
 Time job_stretched_s(const Fleet *fleet, const Job *job, double top_s);
+
+/* The whole seconds of work at the top frequency that the job does in `placed_s`. */
+Time job_unstretched_s(const Fleet *fleet, const Job *job, Time placed_s);
 
 /* Rounds a stretched duration up, ignoring the error in its last digits. */
 Time duration_ceil_s(double seconds);

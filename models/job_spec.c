@@ -54,6 +54,24 @@ bool job_spec_from_json(const json_t *json, JobSpec *spec, GError **error)
     return codec_decode(job_spec_fields, json, "", spec, error) && job_spec_check(spec, error);
 }
 
+Time job_spec_release(const JobSpec *spec, Time submitted)
+{
+    return spec->not_before == TIME_NEVER ? submitted : MAX(spec->not_before, submitted);
+}
+
+JobSpec job_spec_copy(const JobSpec *spec)
+{
+    JobSpec copy = *spec;
+    copy.name = g_strdup(spec->name);
+    copy.project = g_strdup(spec->project);
+    copy.command = g_strdupv(spec->command);
+    copy.image = g_strdup(spec->image);
+    copy.sites = g_strdupv(spec->sites);
+    copy.home_site = g_strdup(spec->home_site);
+    copy.after = g_strdupv(spec->after);
+    return copy;
+}
+
 json_t *job_spec_to_json(const JobSpec *spec)
 {
     return codec_encode(job_spec_fields, spec);

@@ -31,6 +31,10 @@ bool job_spec_from_json(const json_t *json, JobSpec *spec, GError **error);
 /* The rules that span fields, for a spec that was filled field by field. */
 bool job_spec_check(const JobSpec *spec, GError **error);
 
+/* The earliest time at which the job may start. */
+Time job_spec_release(const JobSpec *spec, Time submitted);
+
+JobSpec job_spec_copy(const JobSpec *spec);
 json_t *job_spec_to_json(const JobSpec *spec);
 void job_spec_clear(JobSpec *spec);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(JobSpec, job_spec_clear)

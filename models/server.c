@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#define FREQUENCY_COUNT_LIMIT 64
-
 static const Field server_fields[] = {
     {FIELD(ServerModel, cores, FIELD_INT), .required = true, .min = 1, .max = 16384},
     {FIELD(ServerModel, memory_gib, FIELD_NUMBER), .required = true, .min = 0, .max = 1e6},
@@ -55,6 +53,11 @@ void server_clear(ServerModel *model)
     codec_clear(server_fields, model);
 }
 
+int server_memory_mib(const ServerModel *model)
+{
+    return (int)(model->memory_gib * MIB_PER_GIB);
+}
+
 double server_top_ghz(const ServerModel *model)
 {
     return model->frequencies_ghz.values[model->frequencies_ghz.count - 1];
@@ -75,7 +78,8 @@ double server_power_w(const ServerModel *model, double load)
 
 double server_dvfs_ratio(const ServerModel *model, double frequency_ghz)
 {
-    return pow(frequency_ghz / server_top_ghz(model), model->dvfs_exponent);
+    double ratio = frequency_ghz / server_top_ghz(model);
+    return ratio == 1 ? 1 : pow(ratio, model->dvfs_exponent);
 }
 
 double server_stretch(const ServerModel *model, double frequency_ghz, double cpu_bound)

@@ -3,6 +3,8 @@
 
 #include "models/codec.h"
 
+#define FREQUENCY_COUNT_LIMIT 64
+
 typedef struct {
     char *name;
     int cores;
@@ -17,6 +19,7 @@ typedef struct {
 bool server_from_json(const char *name, const json_t *json, ServerModel *model, GError **error);
 void server_clear(ServerModel *model);
 
+int server_memory_mib(const ServerModel *model);
 double server_top_ghz(const ServerModel *model);
 double server_idle_w(const ServerModel *model);
 

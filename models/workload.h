@@ -13,6 +13,15 @@ typedef struct {
     GArray *jobs; /* WorkloadJob, by submit time and then in the file's order */
 } Workload;
 
+/* One uninterrupted run of a job's command. */
+typedef struct {
+    const WorkloadJob *job;
+    int site;
+    Time start;
+    Time end;
+    double frequency_ghz;
+} WorkloadRun;
+
 Workload *workload_new(void);
 void workload_free(Workload *workload);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Workload, workload_free)

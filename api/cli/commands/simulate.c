@@ -1,0 +1,163 @@
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "api/cli/cli.h"
+#include "api/cli/simulation_report.h"
+#include "controller/scheduler/scheduler.h"
+#include "datacenter/formats/scenario.h"
+#include "datacenter/formats/schedule_csv.h"
+
+#define BAR_WIDTH 40
+#define REFUSALS_SHOWN 3
+
+static struct {
+    char **schedulers;
+    char **settings;
+    char *sweep;
+    char *schedule;
+} options;
+
+static const GOptionEntry entries[] = {
+    {"scheduler", 0, 0, G_OPTION_ARG_STRING_ARRAY, &options.schedulers,
+     "cpa-greedy, earliest or easy; name several to compare them", "NAME[,NAME]"},
+    {"set", 0, 0, G_OPTION_ARG_STRING_ARRAY, &options.settings,
+     "Override a setting, such as policy.forecast=builtin", "KEY=VALUE"},
+    {"sweep", 0, 0, G_OPTION_ARG_STRING, &options.sweep, "Run once for each value of a setting",
+     "KEY=VALUE,VALUE"},
+    {"schedule", 0, 0, G_OPTION_ARG_FILENAME, &options.schedule, "Write each job's run to a file",
+     "CSV"},
+    G_OPTION_ENTRY_NULL,
+};
+
+/* "KEY=A" and "KEY=B" for "A,B". With no values, one NULL: the scenario's own setting. */
+static GPtrArray *settings_for(const char *key, const char *values)
+{
+    GPtrArray *settings = g_ptr_array_new_with_free_func(g_free);
+    g_auto(GStrv) parts = g_strsplit(values ? values : "", ",", -1);
+    for (char **value = parts; *value; value++) {
+        g_ptr_array_add(settings, g_strconcat(key, "=", g_strstrip(*value), NULL));
+    }
+    if (settings->len == 0) {
+        g_ptr_array_add(settings, NULL);
+    }
+    return settings;
+}
+
+static bool load_trial(Trial *trial, const char *path, const char *scheduler_setting,
+                       const char *swept_setting, GError **error)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    if (options.settings) {
+        g_strv_builder_addv(builder, (const char **)options.settings);
+    }
+    g_strv_builder_add_many(builder, scheduler_setting, NULL);
+    g_strv_builder_add_many(builder, swept_setting, NULL);
+    g_auto(GStrv) overrides = g_strv_builder_end(builder);
+    trial->fleet =
+        scenario_load_fleet(path, (const char *const *)overrides, FLEET_SIMULATED, error);
+    const Scheduler *scheduler =
+        trial->fleet ? scheduler_find(trial->fleet->policy.scheduler, error) : NULL;
+    if (!scheduler) {
+        return false;
+    }
+    const char *last_key = swept_setting;
+    for (const char *next = swept_setting; next && *next != '='; next++) {
+        last_key = *next == '.' ? next + 1 : last_key;
+    }
+    trial->label = g_strjoin(" ", scheduler->name, last_key, NULL);
+    trial->workload = scenario_load_workload(path, trial->fleet, error);
+    return trial->workload != NULL;
+}
+
+static bool load_trials(const char *path, GPtrArray *trials, GError **error)
+{
+    g_auto(GStrv) sweep = g_strsplit(options.sweep ? options.sweep : "=", "=", 2);
+    if (g_strv_length(sweep) != 2 || (options.sweep && !*sweep[1])) {
+        return fail(error, ERROR_INPUT, "--sweep takes KEY=VALUE,VALUE, not \"%s\"", options.sweep);
+    }
+    g_autofree char *names = options.schedulers ? g_strjoinv(",", options.schedulers) : NULL;
+    g_autoptr(GPtrArray) schedulers = settings_for("policy.scheduler", names);
+    g_autoptr(GPtrArray) swept = settings_for(sweep[0], sweep[1]);
+    if (options.schedule && schedulers->len * swept->len > 1) {
+        return fail(error, ERROR_INPUT,
+                    "--schedule writes one run; name one scheduler, and no sweep");
+    }
+    for (guint i = 0; i < schedulers->len * swept->len; i++) {
+        g_ptr_array_add(trials, g_new0(Trial, 1));
+        if (!load_trial(trials->pdata[i], path, schedulers->pdata[i / swept->len],
+                        swept->pdata[i % swept->len], error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Every trial reads the same files, and one warning about each is enough. */
+static void warn_once(const char *domain, GLogLevelFlags level, const char *message, void *seen)
+{
+    if (g_hash_table_add(seen, g_strdup(message))) {
+        g_log_default_handler(domain, level, message, NULL);
+    }
+}
+
+static void warn_of_gaps(const Simulation *result)
+{
+    for (guint i = 0; i < MIN(result->refusals->len, REFUSALS_SHOWN); i++) {
+        g_warning("refused %s", (const char *)result->refusals->pdata[i]);
+    }
+    if (result->refusals->len > REFUSALS_SHOWN) {
+        g_warning("refused %u jobs in all", result->refusals->len);
+    }
+    if (result->estimated) {
+        g_warning("some hours have no carbon or price data, and repeat the nearest day's");
+    }
+}
+
+static void draw_progress(double done)
+{
+    if (done >= 1) {
+        fputs("\r\033[K", stderr);
+        return;
+    }
+    g_autofree char *bar = g_strnfill((gsize)(done * BAR_WIDTH), '#');
+    fprintf(stderr, "\r[%-*s] %3.0f%%", BAR_WIDTH, bar, done * 100);
+}
+
+static bool run(const CliCall *call, GError **error)
+{
+    g_log_set_handler_full(NULL, G_LOG_LEVEL_WARNING, warn_once,
+                           g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                           (GDestroyNotify)g_hash_table_unref);
+    g_autoptr(GPtrArray) trials = g_ptr_array_new_with_free_func(trial_free);
+    if (!load_trials(call->arguments[0], trials, error) ||
+        !study_run(trials, isatty(STDERR_FILENO) ? draw_progress : NULL, error)) {
+        return false;
+    }
+    for (guint i = 0; i < trials->len; i++) {
+        warn_of_gaps(((Trial *)trials->pdata[i])->result);
+    }
+    const Trial *first = trials->pdata[0];
+    if (options.schedule &&
+        !schedule_csv_write(options.schedule, first->fleet, first->result->runs, error)) {
+        return false;
+    }
+    if (call->json) {
+        json_auto_t *report = simulation_report_json(trials);
+        cli_print_json(report);
+    } else {
+        simulation_report_print(trials);
+    }
+    return true;
+}
+
+const CliCommand simulate_command = {
+    .name = "simulate",
+    .usage = "SCENARIO",
+    .summary = "Replay a workload on simulated hosts",
+    .example = "sunward simulate deploy/examples/three-sites.yaml --scheduler cpa-greedy,earliest",
+    .options = entries,
+    .min_arguments = 1,
+    .max_arguments = 1,
+    .run = run,
+};

@@ -1,0 +1,108 @@
+#include "api/cli/simulation_report.h"
+
+#include <math.h>
+#include <stdio.h>
+
+#include "api/cli/table.h"
+
+static json_t *sites_to_json(const Trial *trial)
+{
+    json_t *sites = json_array();
+    for (int site = 0; site < trial->fleet->site_count; site++) {
+        json_t *row = json_pack("{ss}", "name", trial->fleet->sites[site].name);
+        json_object_update_new(
+            row, figures_to_json(&trial->result->sites[site], &trial->result->totals));
+        json_array_append_new(sites, row);
+    }
+    return sites;
+}
+
+static json_t *trial_to_json(const Trial *trial)
+{
+    const Simulation *result = trial->result;
+    const Figures *totals = &result->totals;
+    json_t *json = json_pack("{ss}", "label", trial->label);
+    json_object_update(json, result->status);
+    json_object_update_new(
+        json,
+        json_pack("{so so si si si si sf sf}", "start", time_to_json(result->start), "end",
+                  time_to_json(result->end), "jobs", result->runs->len, "refused",
+                  result->refusals->len, "failed", result->failed, "late", result->late,
+                  "late_core_hours", result->late_core_hours, "mean_wait_s", result->mean_wait_s));
+    json_object_update_new(json, figures_to_json(totals, totals));
+    json_object_update_new(
+        json,
+        json_pack("{so ss sb sb so}", "pue",
+                  number_to_json((double)totals->energy_j / (double)totals->it_energy_j),
+                  "currency", trial->fleet->currency, "synthetic", fleet_is_synthetic(trial->fleet),
+                  "estimated", result->estimated, "sites", sites_to_json(trial)));
+    return json;
+}
+
+json_t *simulation_report_json(const GPtrArray *trials)
+{
+    if (trials->len == 1) {
+        return trial_to_json(trials->pdata[0]);
+    }
+    json_t *list = json_array();
+    for (guint i = 0; i < trials->len; i++) {
+        json_array_append_new(list, trial_to_json(trials->pdata[i]));
+    }
+    return list;
+}
+
+/* At least three significant digits, and no exponent. */
+static void add_amount(Table *table, double amount)
+{
+    int whole_digits = amount == 0 ? 1 : (int)floor(log10(fabs(amount))) + 1;
+    table_add(table, "%.*f", CLAMP(3 - whole_digits, 1, 9), amount);
+}
+
+static void add_figures(Table *table, const Figures *figures, const Figures *total)
+{
+    add_amount(table, (double)figures->energy_j / J_PER_KWH);
+    add_amount(table, figures->carbon_g / G_PER_KG);
+    add_amount(table, figures->energy_cost);
+    add_amount(table, figures->revenue);
+    add_amount(table, figures_profit(figures, total));
+}
+
+#define FIGURE_HEADINGS ">ENERGY kWh", ">CARBON kg", ">ENERGY COST", ">REVENUE", ">PROFIT"
+
+static void print_sites(const Trial *trial)
+{
+    g_autoptr(Table) table = table_new((const char *[]){"SITE", FIGURE_HEADINGS, NULL});
+    for (int site = 0; site < trial->fleet->site_count; site++) {
+        table_add(table, "%s", trial->fleet->sites[site].name);
+        add_figures(table, &trial->result->sites[site], &trial->result->totals);
+    }
+    putchar('\n');
+    table_print(table);
+}
+
+static void print_comparison(const GPtrArray *trials)
+{
+    g_autoptr(Table) table =
+        table_new((const char *[]){"RUN", ">JOBS", ">LATE", ">MEAN WAIT s", FIGURE_HEADINGS, NULL});
+    for (guint i = 0; i < trials->len; i++) {
+        const Trial *trial = trials->pdata[i];
+        table_add(table, "%s", trial->label);
+        table_add(table, "%u", trial->result->runs->len);
+        table_add(table, "%d", trial->result->late);
+        table_add(table, "%.0f", trial->result->mean_wait_s);
+        add_figures(table, &trial->result->totals, &trial->result->totals);
+    }
+    table_print(table);
+}
+
+void simulation_report_print(const GPtrArray *trials)
+{
+    const Trial *first = trials->pdata[0];
+    print_comparison(trials);
+    if (trials->len == 1 && first->fleet->site_count > 1) {
+        print_sites(first);
+    }
+    printf("\nSimulated from %s%s. Money is in %s.\n", time_format(first->result->start).text,
+           fleet_is_synthetic(first->fleet) ? ", with synthetic signals" : "",
+           first->fleet->currency);
+}

@@ -1,0 +1,9 @@
+/* What `simulate` prints. */
+#pragma once
+
+#include "controller/simulator/study.h"
+
+/* One object for one Trial, and a list for several. */
+json_t *simulation_report_json(const GPtrArray *trials);
+
+void simulation_report_print(const GPtrArray *trials);

@@ -1,0 +1,63 @@
+#include "controller/core/baseline.h"
+
+#include "models/admission.h"
+
+static bool counts(const Fleet *fleet, const JobSpec *spec, int site)
+{
+    return spec->home_site ? g_str_equal(spec->home_site, fleet->sites[site].name)
+                           : admission_allows_site(fleet, site, spec);
+}
+
+/* When the baseline run had done the work that the attempt had done by `time`. */
+static Time baseline_time(const Fleet *fleet, const Job *job, Time time)
+{
+    return job_spec_release(&job->spec, job->submitted) +
+           job_unstretched_s(fleet, job, time - job->attempt.launched);
+}
+
+Baseline baseline_of(const Fleet *fleet, const Job *job, Time from, Time to)
+{
+    Time start = baseline_time(fleet, job, from);
+    Time end = baseline_time(fleet, job, to);
+    Baseline sum = {0};
+    double total_cores = 0;
+    for (const Pool *pool = fleet->pools; pool < fleet->pools + fleet->pool_count; pool++) {
+        if (!counts(fleet, &job->spec, pool->site)) {
+            continue;
+        }
+        const Site *site = &fleet->sites[pool->site];
+        double cores = (double)pool->host_count * pool->model->cores;
+        double kwh_per_s =
+            cores * pool_core_power_w(pool, server_top_ghz(pool->model)) * site->pue / J_PER_KWH;
+        double carbon_g = kwh_per_s * series_integral(site->carbon.series, start, end);
+        sum.carbon_g += carbon_g;
+        sum.energy_cost_and_tax +=
+            kwh_per_s * series_integral(site->price.series, start, end) / KWH_PER_MWH +
+            carbon_g * site->carbon_tax_per_tonne / G_PER_TONNE;
+        sum.operating_cost +=
+            cores * site->operating_cost_per_core_hour * (double)(end - start) / HOUR_S;
+        total_cores += cores;
+    }
+    if (total_cores == 0) {
+        return (Baseline){.is_unknown = true};
+    }
+    const Pool *used = &fleet->pools[job->placement.pool];
+    return (Baseline){
+        .carbon_g = sum.carbon_g / total_cores,
+        .energy_cost_and_tax = sum.energy_cost_and_tax / total_cores,
+        .operating_cost = sum.operating_cost / total_cores,
+        .modelled_j = pool_core_power_w(used, job->placement.frequency_ghz) * (double)(to - from),
+    };
+}
+
+void baseline_compare(const Baseline *baseline, int cores, double it_energy_j, Figures *figures)
+{
+    if (baseline->is_unknown) {
+        return;
+    }
+    double scaled_cores = baseline->modelled_j > 0 ? it_energy_j / baseline->modelled_j : cores;
+    figures->carbon_saved_g = scaled_cores * baseline->carbon_g - figures->carbon_g;
+    figures->cost_saved = scaled_cores * baseline->energy_cost_and_tax +
+                          cores * baseline->operating_cost - figures->energy_cost -
+                          figures->carbon_tax - figures->operating_cost;
+}

@@ -1,0 +1,160 @@
+#include "controller/core/core_private.h"
+
+Core *core_new(const Fleet *fleet, Time now, bool explains, GError **error)
+{
+    const Scheduler *scheduler = scheduler_find(fleet->policy.scheduler, error);
+    if (!scheduler) {
+        return NULL;
+    }
+    Core *core = g_new(Core, 1);
+    *core = (Core){
+        .fleet = fleet,
+        .now = now,
+        .jobs = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, open_job_free),
+        .changed = g_ptr_array_new(),
+        .retries = g_ptr_array_new(),
+        .output = {.jobs = g_ptr_array_new(),
+                   .entries = g_array_new(FALSE, FALSE, sizeof(LedgerEntry)),
+                   .commands = g_array_new(FALSE, FALSE, sizeof(Command)),
+                   .settled_until = now,
+                   .status_changed = true},
+    };
+    PlannerListener listener = lifecycle_listener(core, explains);
+    core->planner = planner_new(fleet, scheduler, &listener);
+    core->ledger = ledger_new(fleet, now, core->output.entries);
+    planner_set_time(core->planner, now);
+    for (int host = 0; host < fleet->host_count; host++) {
+        planner_set_host(core->planner, host,
+                         fleet->pools[fleet->hosts[host].pool].driver == DRIVER_SIMULATED);
+    }
+    return core;
+}
+
+void core_free(Core *core)
+{
+    if (!core) {
+        return;
+    }
+    planner_free(core->planner);
+    ledger_free(core->ledger);
+    heap_clear(&core->time_limits);
+    g_hash_table_unref(core->jobs);
+    g_ptr_array_unref(core->changed);
+    g_ptr_array_unref(core->retries);
+    g_ptr_array_unref(core->output.jobs);
+    g_array_unref(core->output.entries);
+    g_array_unref(core->output.commands);
+    g_free(core);
+}
+
+void core_restore(Core *core, Job *job)
+{
+    lifecycle_restore(core, job);
+}
+
+void core_recall_arrival(G_GNUC_UNUSED Core *core, G_GNUC_UNUSED const JobSpec *spec,
+                         G_GNUC_UNUSED Time submitted)
+{
+}
+
+void core_set_time(Core *core, Time now)
+{
+    core->now = MAX(core->now, now);
+    ledger_set_time(core->ledger, core->now);
+    planner_set_time(core->planner, core->now);
+    core->output.settled_until = ledger_settled_until(core->ledger);
+}
+
+void core_settle(Core *core)
+{
+    ledger_settle(core->ledger);
+    core->output.settled_until = ledger_settled_until(core->ledger);
+}
+
+static void handle_job_event(Core *core, const Event *event)
+{
+    OpenJob *open = g_hash_table_lookup(core->jobs, &event->job_id);
+    if (!open || job_state_is_final(open->job->state)) {
+        return;
+    }
+    if (event->kind == EVENT_JOB_CANCELLED) {
+        lifecycle_cancel(core, open);
+    } else {
+        lifecycle_attempt_event(core, open, event);
+    }
+}
+
+void core_handle(Core *core, const Event *event)
+{
+    switch (event->kind) {
+    case EVENT_JOB_SUBMITTED:
+        if (g_hash_table_contains(core->jobs, &event->job->id)) {
+            job_free(event->job);
+        } else {
+            lifecycle_open(core, event->job);
+        }
+        break;
+    case EVENT_JOB_CANCELLED:
+    case EVENT_ATTEMPT_STARTED:
+    case EVENT_ATTEMPT_EXITED:
+    case EVENT_ATTEMPT_GONE:
+        handle_job_event(core, event);
+        break;
+    case EVENT_HOST_UP:
+    case EVENT_HOST_DOWN:
+        planner_set_host(core->planner, event->host, event->kind == EVENT_HOST_UP);
+        break;
+    case EVENT_POLICY_CHANGED:
+        planner_set_policy(core->planner, event->policy);
+        core->output.status_changed = true;
+        break;
+    case EVENT_PLAN_READY:
+        replan_free(event->replan);
+        break;
+    }
+}
+
+Time core_decide(Core *core)
+{
+    lifecycle_enforce_time_limits(core);
+    Time wakeup = MIN(planner_decide(core->planner), heap_first_time(&core->time_limits));
+    return core->retries->len > 0 ? core->now : wakeup;
+}
+
+const CoreOutput *core_output(const Core *core)
+{
+    return &core->output;
+}
+
+void core_clear_output(Core *core)
+{
+    /* A job is placed again only now, so that its failed attempt is stored before the next. */
+    for (guint i = 0; i < core->retries->len; i++) {
+        planner_add(core->planner, &((OpenJob *)core->retries->pdata[i])->ticket);
+    }
+    for (guint i = 0; i < core->changed->len; i++) {
+        OpenJob *open = core->changed->pdata[i];
+        open->in_output = false;
+        g_clear_pointer(&open->job->explanation, json_decref);
+        if (job_state_is_final(open->job->state)) {
+            g_hash_table_remove(core->jobs, &open->job->id);
+        }
+    }
+    g_ptr_array_set_size(core->retries, 0);
+    g_ptr_array_set_size(core->changed, 0);
+    g_ptr_array_set_size(core->output.jobs, 0);
+    g_array_set_size(core->output.entries, 0);
+    g_array_set_size(core->output.commands, 0);
+    core->output.status_changed = false;
+}
+
+json_t *core_quote(Core *core, const JobSpec *spec)
+{
+    g_autoptr(Demand) demand = demand_new(core->fleet, 0, spec, core->now);
+    return planner_quote(core->planner, demand);
+}
+
+json_t *core_status(const Core *core)
+{
+    return planner_status(core->planner);
+}

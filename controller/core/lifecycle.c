@@ -1,0 +1,256 @@
+#include "controller/core/core_private.h"
+
+#include <math.h>
+
+/* Placing a job again is safe while its command never began, but must not go on for ever. */
+#define ATTEMPT_LIMIT 20
+
+#define LATE_REPORT_GRACE_S 5
+
+static const struct {
+    JobState state;
+    const char *reason;
+} endings[] = {
+    [OUTCOME_EXITED] = {JOB_FAILED, "Its command failed."},
+    [OUTCOME_CANCELLED] = {JOB_CANCELLED, "It was cancelled."},
+    [OUTCOME_TIME_LIMIT] = {JOB_FAILED, "It reached its time limit."},
+    [OUTCOME_BOOT_FAILED] = {JOB_FAILED, "Its VM did not boot."},
+    [OUTCOME_LOST] = {JOB_FAILED, "Its VM was lost."},
+    [OUTCOME_UNREACHABLE] = {JOB_FAILED, "Its hosts could not be reached."},
+};
+
+static void record(Core *core, OpenJob *open)
+{
+    if (!open->in_output) {
+        open->in_output = true;
+        g_ptr_array_add(core->changed, open);
+        g_ptr_array_add(core->output.jobs, open->job);
+    }
+}
+
+static void command(Core *core, CommandKind kind, const Job *job)
+{
+    Command entry = {.kind = kind, .job = job};
+    g_array_append_val(core->output.commands, entry);
+}
+
+static void set_reason(Job *job, const char *reason)
+{
+    g_free(job->reason);
+    job->reason = g_strdup(reason);
+}
+
+static OpenJob *track(Core *core, Job *job)
+{
+    OpenJob *open = g_new(OpenJob, 1);
+    *open = (OpenJob){
+        .job = job,
+        .ticket.owner = open,
+        .ticket.booking.demand = demand_new(core->fleet, job->id, &job->spec, job->submitted),
+        .ticket.booking.placement = job->placement,
+        .time_limit = {.order = job->id, .owner = open},
+    };
+    g_hash_table_insert(core->jobs, &job->id, open);
+    return open;
+}
+
+void open_job_free(void *data)
+{
+    OpenJob *open = data;
+    demand_unref(open->ticket.booking.demand);
+    booking_drop_hosts(&open->ticket.booking);
+    job_free(open->job);
+    g_free(open);
+}
+
+OpenJob *lifecycle_open(Core *core, Job *job)
+{
+    OpenJob *open = track(core, job);
+    planner_add(core->planner, &open->ticket);
+    return open;
+}
+
+static void on_placed(void *context, Ticket *ticket, const char *reason, json_t *explanation)
+{
+    OpenJob *open = ticket->owner;
+    Job *job = open->job;
+    job->placement = ticket->booking.placement;
+    if (job->state != JOB_RUNNING) {
+        job->state = job->placement.pool == NO_INDEX ? JOB_QUEUED : JOB_PLANNED;
+        set_reason(job, reason);
+    }
+    if (explanation) {
+        json_decref(job->explanation);
+        job->explanation = explanation;
+    }
+    record(context, open);
+}
+
+static void on_launch(void *context, Ticket *ticket)
+{
+    Core *core = context;
+    OpenJob *open = ticket->owner;
+    Job *job = open->job;
+    const Booking *booking = &ticket->booking;
+    g_free(job->attempt.shares);
+    job->state = JOB_RUNNING;
+    job->placement = booking->placement;
+    job->attempt = (Attempt){
+        .number = job->attempt.number + 1,
+        .shares = g_memdup2(booking->shares, booking->share_count * sizeof(Share)),
+        .share_count = booking->share_count,
+        .launched = core->now,
+        .started = TIME_NEVER,
+        .exited = TIME_NEVER,
+        .ended = TIME_NEVER,
+    };
+    job->attempt.ready = ledger_hosts_ready(core->ledger, job);
+    open->account = ledger_open(core->ledger, job);
+    record(core, open);
+    command(core, COMMAND_START, job);
+}
+
+PlannerListener lifecycle_listener(Core *core, bool explains)
+{
+    return (PlannerListener){on_placed, on_launch, core, explains};
+}
+
+/* The limit counts only once the driver has confirmed that the command runs. If it has passed by
+ * then, as after a restart, the driver gets a moment to report an exit that came first. */
+static void note_start(Core *core, OpenJob *open, Time time)
+{
+    Job *job = open->job;
+    if (job->attempt.started == TIME_NEVER) {
+        job->attempt.started = CLAMP(time, job->attempt.launched, core->now);
+        record(core, open);
+    }
+    if (!isnan(job->spec.time_limit_s) && !open->time_limit.position) {
+        Time limit =
+            job->attempt.started + job_stretched_s(core->fleet, job, job->spec.time_limit_s);
+        heap_set(&core->time_limits, &open->time_limit,
+                 limit > core->now ? limit : core->now + LATE_REPORT_GRACE_S);
+    }
+}
+
+/* From here on the attempt should be gone. The first outcome stands. */
+static void settle(Core *core, OpenJob *open, const Event *event)
+{
+    Attempt *attempt = &open->job->attempt;
+    if (attempt->outcome != OUTCOME_NONE) {
+        return;
+    }
+    Time earliest = attempt->started == TIME_NEVER ? attempt->launched : attempt->started;
+    attempt->outcome = event->outcome;
+    attempt->exit_code = event->exit_code;
+    attempt->exited = CLAMP(event->time, earliest, core->now);
+    if (event->outcome != OUTCOME_EXITED || event->exit_code != 0) {
+        set_reason(open->job, event->message ? event->message : endings[event->outcome].reason);
+    }
+    heap_remove(&core->time_limits, &open->time_limit);
+    record(core, open);
+    command(core, COMMAND_STOP, open->job);
+}
+
+static void end_attempt(Core *core, OpenJob *open)
+{
+    Job *job = open->job;
+    Attempt *attempt = &job->attempt;
+    attempt->ended = core->now;
+    if (open->account) {
+        ledger_close(core->ledger, g_steal_pointer(&open->account));
+    }
+    planner_remove(core->planner, &open->ticket);
+    record(core, open);
+    bool never_began = attempt->outcome == OUTCOME_UNREACHABLE;
+    if (never_began && open->cancel_wanted) {
+        job->state = JOB_CANCELLED;
+    } else if (never_began && attempt->number < ATTEMPT_LIMIT) {
+        job->state = JOB_QUEUED;
+        job->placement = PLACEMENT_NONE;
+        g_ptr_array_add(core->retries, open);
+    } else if (attempt->outcome == OUTCOME_EXITED && attempt->exit_code == 0) {
+        job->state = JOB_SUCCEEDED;
+    } else {
+        job->state = endings[attempt->outcome].state;
+    }
+}
+
+void lifecycle_cancel(Core *core, OpenJob *open)
+{
+    Job *job = open->job;
+    open->cancel_wanted = true;
+    if (job->state == JOB_RUNNING) {
+        settle(core, open, &(Event){.outcome = OUTCOME_CANCELLED, .time = core->now});
+        return;
+    }
+    planner_remove(core->planner, &open->ticket);
+    g_ptr_array_remove(core->retries, open);
+    job->state = JOB_CANCELLED;
+    job->placement = PLACEMENT_NONE;
+    set_reason(job, endings[OUTCOME_CANCELLED].reason);
+    record(core, open);
+}
+
+void lifecycle_attempt_event(Core *core, OpenJob *open, const Event *event)
+{
+    Attempt *attempt = &open->job->attempt;
+    if (open->job->state != JOB_RUNNING || event->attempt != attempt->number) {
+        return;
+    }
+    bool should_run = attempt->outcome == OUTCOME_NONE;
+    if (event->kind == EVENT_ATTEMPT_STARTED && should_run) {
+        note_start(core, open, event->time);
+    } else if (event->kind == EVENT_ATTEMPT_EXITED) {
+        settle(core, open, event);
+    } else if (event->kind == EVENT_ATTEMPT_GONE && !should_run) {
+        end_attempt(core, open);
+    }
+}
+
+void lifecycle_enforce_time_limits(Core *core)
+{
+    for (OpenJob *open; (open = heap_due(&core->time_limits, core->now));) {
+        settle(core, open, &(Event){.outcome = OUTCOME_TIME_LIMIT, .time = core->now});
+    }
+}
+
+static bool hosts_are_unchanged(const Fleet *fleet, const Job *job)
+{
+    const Attempt *attempt = &job->attempt;
+    bool is_whole = job->placement.pool != NO_INDEX && attempt->share_count > 0;
+    for (int i = 0; is_whole && i < attempt->share_count; i++) {
+        int host = attempt->shares[i].host;
+        is_whole = host != NO_INDEX && fleet->hosts[host].pool == job->placement.pool;
+    }
+    return is_whole;
+}
+
+static void restore_running(Core *core, OpenJob *open)
+{
+    Job *job = open->job;
+    Attempt *attempt = &job->attempt;
+    if (!hosts_are_unchanged(core->fleet, job)) {
+        attempt->outcome = OUTCOME_LOST;
+        attempt->exited = MAX(core->now, attempt->launched);
+        set_reason(job, "Its host was removed from the fleet or changed while it ran, so Sunward "
+                        "no longer follows its VM.");
+        core_set_time(core, attempt->exited);
+        end_attempt(core, open);
+        return;
+    }
+    core_set_time(core, attempt->launched);
+    open->ticket.booking.running = true;
+    booking_set_hosts(&open->ticket.booking, attempt->shares, attempt->share_count);
+    planner_add(core->planner, &open->ticket);
+    open->account = ledger_open(core->ledger, job);
+    command(core, attempt->outcome == OUTCOME_NONE ? COMMAND_START : COMMAND_STOP, job);
+}
+
+void lifecycle_restore(Core *core, Job *job)
+{
+    if (job->state == JOB_RUNNING) {
+        restore_running(core, track(core, job));
+    } else {
+        lifecycle_open(core, job);
+    }
+}

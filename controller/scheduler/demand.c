@@ -1,0 +1,90 @@
+#include "controller/scheduler/demand.h"
+
+#include "models/admission.h"
+
+Demand *demand_new(const Fleet *fleet, int64_t id, const JobSpec *spec, Time submitted)
+{
+    Demand *demand = g_atomic_rc_box_alloc(sizeof(Demand) + fleet->pool_count * sizeof(int));
+    *demand = (Demand){
+        .id = id,
+        .tasks = spec->tasks,
+        .cores_per_task = spec->cores_per_task,
+        .cores = (int)MIN((int64_t)spec->tasks * spec->cores_per_task, G_MAXINT),
+        .runtime_s = spec->runtime_s,
+        .cpu_bound = spec->cpu_bound,
+        .release = job_spec_release(spec, submitted),
+        .deadline = spec->deadline,
+        .deadline_is_own = spec->deadline != TIME_NEVER,
+    };
+    if (spec->deadline == TIME_NEVER && fleet->policy.default_slack_s > 0) {
+        demand->deadline =
+            demand->release + duration_ceil_s(spec->runtime_s) + fleet->policy.default_slack_s;
+    }
+    bool has_image = fleet->use == FLEET_SIMULATED || fleet_find_image(fleet, spec->image);
+    for (int index = 0; index < fleet->pool_count; index++) {
+        const Pool *pool = &fleet->pools[index];
+        if (!has_image || !admission_allows_site(fleet, pool->site, spec)) {
+            demand->task_memory_mib[index] = NOT_ALLOWED;
+        } else if (!admission_fits_pool(fleet, pool, spec, NULL)) {
+            demand->task_memory_mib[index] = TOO_LARGE;
+        } else {
+            demand->task_memory_mib[index] = admission_task_memory_mib(fleet, pool, spec);
+        }
+    }
+    return demand;
+}
+
+Demand *demand_ref(Demand *demand)
+{
+    return g_atomic_rc_box_acquire(demand);
+}
+
+void demand_unref(Demand *demand)
+{
+    g_atomic_rc_box_release(demand);
+}
+
+bool demand_is_restricted(const Demand *demand, const Fleet *fleet)
+{
+    for (int pool = 0; pool < fleet->pool_count; pool++) {
+        if (demand->task_memory_mib[pool] == NOT_ALLOWED) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool demand_is_late(const Demand *demand, Time end)
+{
+    return demand->deadline_is_own && end > demand->deadline;
+}
+
+bool demand_accepts(const Demand *demand, const Fleet *fleet, const Placement *placement)
+{
+    const Pool *pool = &fleet->pools[placement->pool];
+    const Numbers *frequencies_ghz = &pool->model->frequencies_ghz;
+    for (int i = pool_lowest_frequency(pool); i < frequencies_ghz->count; i++) {
+        if (frequencies_ghz->values[i] == placement->frequency_ghz) {
+            return demand_may_use(demand, placement->pool) &&
+                   placement->end - placement->start ==
+                       demand_duration_s(demand, pool, placement->frequency_ghz);
+        }
+    }
+    return false;
+}
+
+Time demand_duration_s(const Demand *demand, const Pool *pool, double frequency_ghz)
+{
+    double stretch = server_stretch(pool->model, frequency_ghz, demand->cpu_bound);
+    return MAX(1, pool_overhead_s(pool) + duration_ceil_s(demand->runtime_s * stretch));
+}
+
+double demand_footprint(const Demand *demand, const Fleet *fleet, int pool)
+{
+    const ServerModel *model = fleet->pools[pool].model;
+    if (demand->task_memory_mib[pool] <= 0) {
+        return demand->cores;
+    }
+    double memory_share = (double)demand->task_memory_mib[pool] / server_memory_mib(model);
+    return MAX(demand->cores, demand->tasks * memory_share * model->cores);
+}

@@ -1,0 +1,48 @@
+/* A job as planners see it. Immutable and shared by reference, so a replan copies none. */
+#pragma once
+
+#include "models/job.h"
+
+/* In place of a task's memory, for a pool where the job can never run. */
+enum {
+    NOT_ALLOWED = -1,
+    TOO_LARGE = -2,
+};
+
+typedef struct {
+    int64_t id;
+    int tasks;
+    int cores_per_task;
+    int cores;
+    double runtime_s;
+    double cpu_bound;
+    Time release;          /* the earliest start */
+    Time deadline;         /* TIME_NEVER for a job that is not to be delayed or slowed */
+    bool deadline_is_own;  /* and not the policy's default slack, which is never reported late */
+    int task_memory_mib[]; /* by pool */
+} Demand;
+
+Demand *demand_new(const Fleet *fleet, int64_t id, const JobSpec *spec, Time submitted);
+Demand *demand_ref(Demand *demand);
+void demand_unref(Demand *demand);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Demand, demand_unref)
+
+static inline bool demand_may_use(const Demand *demand, int pool)
+{
+    return demand->task_memory_mib[pool] >= 0;
+}
+
+/* Whether some site is not allowed. */
+bool demand_is_restricted(const Demand *demand, const Fleet *fleet);
+
+bool demand_is_late(const Demand *demand, Time end);
+
+/* Whether a stored placement is still one that the job may have in this fleet. */
+bool demand_accepts(const Demand *demand, const Fleet *fleet, const Placement *placement);
+
+/* How long it holds its cores, from the launch, which may have to wake a host and boot a VM. */
+Time demand_duration_s(const Demand *demand, const Pool *pool, double frequency_ghz);
+
+/* The cores that it takes or strands in a pool: more than its own if its memory is the larger
+ * share of a host. */
+double demand_footprint(const Demand *demand, const Fleet *fleet, int pool);

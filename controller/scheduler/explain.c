@@ -1,0 +1,251 @@
+#include "controller/scheduler/explain.h"
+
+#include <math.h>
+
+#include "models/money.h"
+
+#define ALTERNATIVE_LIMIT 5
+
+typedef struct {
+    Placement placement;
+    Figures figures;
+    double virtual_tax;
+    double scarcity_cost;
+    double core_ghz_hours;
+} Quote;
+
+static const Site *site_of(const Fleet *fleet, const Placement *placement)
+{
+    return &fleet->sites[fleet->pools[placement->pool].site];
+}
+
+static Quote quote_of(const Decision *decision, const Placement *placement)
+{
+    const Outlook *outlook = decision->outlook;
+    const Demand *demand = decision->demand;
+    const Pool *pool = &outlook->fleet->pools[placement->pool];
+    const Site *site = site_of(outlook->fleet, placement);
+    const SiteOutlook *rates = &outlook->sites[pool->site];
+    Time from_s = placement->start - outlook->start;
+    Time to_s = placement->end - outlook->start;
+    double power_w = demand->cores * pool_core_power_w(pool, placement->frequency_ghz);
+    Quote quote = {.placement = *placement};
+    quote.figures.energy_j = llround(power_w * (double)(to_s - from_s) * site->pue);
+    quote.figures.carbon_g = power_w * curve_sum(&rates->carbon_g, from_s, to_s);
+    quote.figures.energy_cost = power_w * curve_sum(&rates->energy_cost, from_s, to_s);
+    Work work = {.billed_core_s = demand->cores * demand->runtime_s,
+                 .held_core_s = demand->cores * (double)(to_s - from_s)};
+    money_settle(outlook->fleet, pool, &work, &quote.figures);
+    quote.core_ghz_hours = work.billed_core_s * server_top_ghz(pool->model) / HOUR_S;
+    quote.virtual_tax = quote.figures.carbon_g * rates->virtual_tax_per_tonne / G_PER_TONNE;
+    quote.scarcity_cost = demand_footprint(demand, outlook->fleet, placement->pool) *
+                          curve_sum(&outlook->pools[placement->pool].scarcity, from_s, to_s);
+    return quote;
+}
+
+static double quote_cost(const Quote *quote)
+{
+    return quote->figures.energy_cost + quote->figures.carbon_tax + quote->figures.operating_cost;
+}
+
+static json_t *option_to_json(const Decision *decision, const Placement *placement)
+{
+    const Fleet *fleet = decision->outlook->fleet;
+    Quote quote = quote_of(decision, placement);
+    double profit = figures_profit(&quote.figures, &quote.figures);
+    json_t *per_work = number_to_json((profit - quote.virtual_tax) / quote.core_ghz_hours);
+    return json_pack(
+        "{ss ss so so sf sb sf sf sf sf sf sf sf so}", "site", site_of(fleet, placement)->name,
+        "model", fleet->pools[placement->pool].model->name, "start", time_to_json(placement->start),
+        "end", time_to_json(placement->end), "frequency_ghz", placement->frequency_ghz, "late",
+        demand_is_late(decision->demand, placement->end), "energy_kwh",
+        (double)quote.figures.energy_j / J_PER_KWH, "carbon_kg", quote.figures.carbon_g / G_PER_KG,
+        "cost", quote_cost(&quote), "revenue", quote.figures.revenue, "profit", profit,
+        "virtual_carbon_tax", quote.virtual_tax, "scarcity_cost", quote.scarcity_cost,
+        "profit_per_core_ghz_hour", per_work);
+}
+
+static bool takes_first_room(const Decision *decision)
+{
+    return !decision->search->outlook || decision->demand->deadline == TIME_NEVER;
+}
+
+/* Orders options as the search would choose among them. */
+static int compare_options(const void *a, const void *b, void *context)
+{
+    const Decision *decision = context;
+    const Option *left = a;
+    const Option *right = b;
+    Time deadline = decision->demand->deadline;
+    Time difference = takes_first_room(decision) ? left->placement.start - right->placement.start
+                                                 : MAX(left->placement.end, deadline) -
+                                                       MAX(right->placement.end, deadline);
+    double excess = difference ? (double)difference : left->cost - right->cost;
+    return (excess > 0) - (excess < 0);
+}
+
+typedef struct {
+    const char *rule;
+    char *detail;
+} Verdict;
+
+/* Why the site's best option lost. */
+static Verdict judge(const Decision *decision, const Placement *other)
+{
+    const Placement *chosen = decision->chosen;
+    if (other->end > decision->demand->deadline && other->end > chosen->end) {
+        return (Verdict){"deadline", g_strdup_printf("The job would end there at %s.",
+                                                     time_format(other->end).text)};
+    }
+    if (takes_first_room(decision) && other->start > chosen->start) {
+        return (Verdict){"capacity", g_strdup_printf("It has no room until %s.",
+                                                     time_format(other->start).text)};
+    }
+    if (!decision->search->outlook) {
+        return (Verdict){"order", g_strdup("Sites with room take turns, whatever they cost.")};
+    }
+    Quote ours = quote_of(decision, chosen);
+    Quote theirs = quote_of(decision, other);
+    const char *currency = decision->outlook->fleet->currency;
+    double excess = quote_cost(&theirs) + theirs.virtual_tax - quote_cost(&ours) - ours.virtual_tax;
+    if (excess < 0) {
+        return (Verdict){"scarcity", g_strdup_printf("It costs %.3g %s less, but its capacity is "
+                                                     "worth more to other jobs.",
+                                                     -excess, currency)};
+    }
+    return (Verdict){
+        "cost", g_strdup_printf("It costs %.3g %s more with the virtual carbon tax, and emits "
+                                "%.3g g against %.3g g.",
+                                excess, currency, theirs.figures.carbon_g, ours.figures.carbon_g)};
+}
+
+static Verdict judge_unusable(const Decision *decision, const Site *site)
+{
+    const Demand *demand = decision->demand;
+    for (int pool = site->first_pool; pool < site->first_pool + site->pool_count; pool++) {
+        if (demand_may_use(demand, pool)) {
+            return (Verdict){"hosts_down", g_strdup("Too few of its hosts are up.")};
+        }
+    }
+    if (demand->task_memory_mib[site->first_pool] == NOT_ALLOWED) {
+        return (Verdict){"allowed_sites", g_strdup("It is not among the job's allowed sites.")};
+    }
+    return (Verdict){"size",
+                     g_strdup("The job exceeds its hosts' cores or memory, or its power cap.")};
+}
+
+static bool best_at_site(const Decision *decision, const Site *site, Option *best)
+{
+    Search search = *decision->search;
+    bool found = false;
+    for (int i = 0; i < site->pool_count; i++) {
+        Option option;
+        search.pool = site->first_pool + i;
+        if (search_best(&search, decision->demand, &option) &&
+            (!found || compare_options(&option, best, (void *)decision) < 0)) {
+            *best = option;
+            found = true;
+        }
+    }
+    return found;
+}
+
+static void weigh_other_sites(const Decision *decision, json_t *explanation)
+{
+    const Fleet *fleet = decision->outlook->fleet;
+    g_autoptr(GArray) options = g_array_new(FALSE, FALSE, sizeof(Option));
+    for (const Site *site = fleet->sites; site < fleet->sites + fleet->site_count; site++) {
+        if (decision->chosen && site == site_of(fleet, decision->chosen)) {
+            continue;
+        }
+        Option option;
+        bool usable = decision->chosen && best_at_site(decision, site, &option);
+        Verdict verdict =
+            usable ? judge(decision, &option.placement) : judge_unusable(decision, site);
+        json_array_append_new(json_object_get(explanation, "ruled_out"),
+                              json_pack("{ss ss ss}", "site", site->name, "rule", verdict.rule,
+                                        "detail", verdict.detail));
+        g_free(verdict.detail);
+        g_array_append_vals(options, &option, usable);
+    }
+    g_array_sort_with_data(options, compare_options, (void *)decision);
+    for (guint i = 0; i < MIN(options->len, ALTERNATIVE_LIMIT); i++) {
+        json_array_append_new(
+            json_object_get(explanation, "alternatives"),
+            option_to_json(decision, &g_array_index(options, Option, i).placement));
+    }
+}
+
+static void append_gain(GString *text, const Decision *decision, const Placement *soonest)
+{
+    const Placement *chosen = decision->chosen;
+    if (soonest->start == chosen->start && soonest->frequency_ghz == chosen->frequency_ghz) {
+        return;
+    }
+    double soonest_g = quote_of(decision, soonest).figures.carbon_g;
+    double saved = 1 - quote_of(decision, chosen).figures.carbon_g / soonest_g;
+    if (soonest_g > 0) {
+        g_string_append_printf(text, ", with %.0f%% %s carbon than running at once",
+                               fabs(saved) * 100, saved < 0 ? "more" : "less");
+    }
+}
+
+static char *summarise(const Decision *decision, const Placement *soonest)
+{
+    const Placement *chosen = decision->chosen;
+    const Demand *demand = decision->demand;
+    const Site *site = site_of(decision->outlook->fleet, chosen);
+    const char *among = demand_is_restricted(demand, decision->outlook->fleet) ? "allowed " : "";
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "%s %s%s at %g GHz: ", site->name,
+                    chosen->start > decision->search->now ? "from " : "now",
+                    chosen->start > decision->search->now ? time_format(chosen->start).text : "",
+                    chosen->frequency_ghz);
+    if (demand_is_late(demand, chosen->end)) {
+        g_string_append(text, "it cannot meet its deadline, so it runs as early as it can");
+    } else if (!decision->search->outlook) {
+        g_string_append_printf(text, "the next %ssite to have room, whatever it costs", among);
+    } else if (demand->deadline == TIME_NEVER) {
+        g_string_append_printf(text,
+                               "it has no deadline to wait for, so it takes the %ssite with the "
+                               "best profit after carbon among the first with room",
+                               among);
+    } else {
+        g_string_append_printf(text,
+                               "the %ssite and time with the best profit after carbon that meet "
+                               "its deadline",
+                               among);
+        append_gain(text, decision, soonest);
+    }
+    g_string_append(text, site_is_synthetic(site) ? " (synthetic signals)." : ".");
+    return g_string_free(text, FALSE);
+}
+
+json_t *explain_wait(const Fleet *fleet, const char *scheduler, Time now, const char *reason)
+{
+    return json_pack("{ss so ss sn ss sb sn sn s[] s[]}", "scheduler", scheduler, "decided_at",
+                     time_to_json(now), "summary", reason, "virtual_carbon_tax_per_tonne",
+                     "currency", fleet->currency, "synthetic", fleet_is_synthetic(fleet), "chosen",
+                     "run_now", "alternatives", "ruled_out");
+}
+
+json_t *explain_decision(const Decision *decision)
+{
+    const Fleet *fleet = decision->outlook->fleet;
+    json_t *explanation =
+        explain_wait(fleet, decision->scheduler, decision->search->now, REASON_NO_HOST);
+    weigh_other_sites(decision, explanation);
+    if (!decision->chosen) {
+        return explanation;
+    }
+    Option soonest = {.placement = *decision->chosen};
+    search_earliest(decision->search, decision->demand, TIME_NEVER, &soonest);
+    g_autofree char *summary = summarise(decision, &soonest.placement);
+    const SiteOutlook *rates = &decision->outlook->sites[fleet->pools[decision->chosen->pool].site];
+    json_object_update_new(
+        explanation, json_pack("{ss so so so}", "summary", summary, "virtual_carbon_tax_per_tonne",
+                               number_to_json(rates->virtual_tax_per_tonne), "chosen",
+                               option_to_json(decision, decision->chosen), "run_now",
+                               option_to_json(decision, &soonest.placement)));
+    return explanation;
+}

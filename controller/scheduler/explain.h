@@ -1,0 +1,20 @@
+/* Why a job got its placement, in the form that the API shows. */
+#pragma once
+
+#include "controller/scheduler/search.h"
+
+typedef struct {
+    const Search *search; /* over a timeline that does not hold the job */
+    const Outlook *outlook;
+    const char *scheduler;
+    const Demand *demand;
+    const Placement *chosen; /* NULL if no host could run it */
+} Decision;
+
+#define REASON_NO_HOST "No host that could run it is up."
+#define REASON_QUEUE "It waits for room behind older jobs."
+
+json_t *explain_decision(const Decision *decision);
+
+/* For a job that has no placement. */
+json_t *explain_wait(const Fleet *fleet, const char *scheduler, Time now, const char *reason);

@@ -1,0 +1,19 @@
+/* Which hosts are up, and how many of their cores run jobs right now. */
+#pragma once
+
+#include "models/job.h"
+
+typedef struct Occupancy Occupancy;
+
+/* Every host starts down. */
+Occupancy *occupancy_new(const Fleet *fleet);
+void occupancy_free(Occupancy *occupancy);
+
+void occupancy_set_up(Occupancy *occupancy, int host, bool up);
+
+/* A negative count gives cores back. */
+void occupancy_take(Occupancy *occupancy, int host, int cores);
+
+/* Spreads one-core tasks over a pool's free cores, filling hosts in use before it opens an empty
+ * one. Appends to `shares`. The cores must be there. */
+void occupancy_pick(const Occupancy *occupancy, int pool, int tasks, GArray *shares);

@@ -1,0 +1,302 @@
+#include "controller/scheduler/planner_private.h"
+
+/* An overrunning job is expected to last this much longer, and at least a quarter as long again. */
+#define LEAST_EXTENSION_S 10
+#define EXTENSION_DIVISOR 4
+
+Planner *planner_new(const Fleet *fleet, const Scheduler *scheduler,
+                     const PlannerListener *listener)
+{
+    Planner *planner = g_new(Planner, 1);
+    *planner = (Planner){
+        .fleet = fleet,
+        .scheduler = scheduler,
+        .listener = *listener,
+        .hosts_up = g_new0(bool, fleet->host_count),
+        .sites_changed = g_new0(bool, fleet->site_count),
+        .occupancy = occupancy_new(fleet),
+        .outlook = outlook_new(fleet),
+        .pools = g_new0(PoolQueues, fleet->pool_count),
+        .shares = g_array_new(FALSE, FALSE, sizeof(Share)),
+    };
+    planner->timeline = timeline_new(fleet, planner->hosts_up);
+    planner_set_policy(planner, carbon_policy_new(fleet));
+    return planner;
+}
+
+void planner_free(Planner *planner)
+{
+    if (!planner) {
+        return;
+    }
+    timeline_free(planner->timeline);
+    occupancy_free(planner->occupancy);
+    outlook_free(planner->outlook);
+    carbon_policy_free(planner->policy);
+    heap_clear(&planner->releases);
+    heap_clear(&planner->starts);
+    heap_clear(&planner->ends);
+    g_array_unref(planner->shares);
+    g_free(planner->hosts_up);
+    g_free(planner->sites_changed);
+    g_free(planner->pools);
+    g_free(planner);
+}
+
+void planner_set_time(Planner *planner, Time now)
+{
+    planner->now = now;
+}
+
+void planner_set_host(Planner *planner, int host, bool up)
+{
+    if (planner->hosts_up[host] != up) {
+        int pool = planner->fleet->hosts[host].pool;
+        planner->hosts_up[host] = up;
+        planner->sites_changed[planner->fleet->pools[pool].site] = true;
+        planner->pools[pool].freed |= up;
+        occupancy_set_up(planner->occupancy, host, up);
+    }
+}
+
+void planner_set_policy(Planner *planner, CarbonPolicy *policy)
+{
+    carbon_policy_free(planner->policy);
+    planner->policy = policy;
+    planner->fleet_tax_per_tonne = policy->virtual_carbon_tax_per_tonne;
+    planner->outlook_expires = -TIME_NEVER;
+}
+
+const Outlook *planner_outlook(Planner *planner)
+{
+    if (planner->now >= planner->outlook_expires) {
+        outlook_forecast(planner->outlook, planner->now);
+        outlook_set_taxes(planner->outlook, planner->policy, planner->fleet_tax_per_tonne);
+        planner->outlook_expires = planner->outlook->start + SLOT_S;
+    }
+    return planner->outlook;
+}
+
+Search planner_search(Planner *planner)
+{
+    return (Search){planner->timeline, planner->fleet,
+                    planner->scheduler->weighs_cost ? planner_outlook(planner) : NULL, planner->now,
+                    NO_INDEX};
+}
+
+void ticket_enqueue(Ticket *ticket, GQueue *queue)
+{
+    if (ticket->queue) {
+        g_queue_unlink(ticket->queue, &ticket->link);
+    }
+    ticket->queue = queue;
+    if (queue) {
+        ticket->link = (GList){.data = ticket};
+        g_queue_push_tail_link(queue, &ticket->link);
+    }
+}
+
+void ticket_set_timer(Ticket *ticket, Heap *heap, Time time)
+{
+    if (ticket->heap && ticket->heap != heap) {
+        heap_remove(ticket->heap, &ticket->timer);
+    }
+    ticket->heap = heap;
+    if (heap) {
+        heap_set(heap, &ticket->timer, time);
+    }
+}
+
+int planner_free_cores(const Planner *planner, int pool)
+{
+    return profile_at(timeline_pool_profile(planner->timeline, pool), planner->now).units;
+}
+
+static json_t *explain(Planner *planner, const Demand *demand, const Placement *chosen)
+{
+    Search search = planner_search(planner);
+    return explain_decision(
+        &(Decision){&search, planner_outlook(planner), planner->scheduler->name, demand, chosen});
+}
+
+void planner_book(Planner *planner, Ticket *ticket, const Placement *placement)
+{
+    Booking *booking = &ticket->booking;
+    json_t *explanation =
+        planner->listener.explains ? explain(planner, booking->demand, placement) : NULL;
+    booking->placement = *placement;
+    booking_drop_hosts(booking);
+    timeline_book(planner->timeline, booking);
+    planner->listener.placed(planner->listener.context, ticket, NULL, explanation);
+}
+
+void planner_defer(Planner *planner, Ticket *ticket, GQueue *queue, const char *reason)
+{
+    ticket->booking.placement = PLACEMENT_NONE;
+    booking_drop_hosts(&ticket->booking);
+    ticket_enqueue(ticket, queue);
+    ticket_set_timer(ticket, NULL, 0);
+    json_t *explanation = NULL;
+    if (planner->listener.explains) {
+        explanation = explain_wait(planner->fleet, planner->scheduler->name, planner->now, reason);
+    }
+    planner->listener.placed(planner->listener.context, ticket, reason, explanation);
+}
+
+bool planner_hold_until_release(Planner *planner, Ticket *ticket, Time lead_s)
+{
+    Time from = ticket->booking.demand->release - lead_s;
+    if (from <= planner->now) {
+        return false;
+    }
+    planner_defer(planner, ticket, NULL, "It is placed when its not_before time comes near.");
+    ticket_set_timer(ticket, &planner->releases, from);
+    return true;
+}
+
+static void occupy(Planner *planner, const Booking *booking, int sign)
+{
+    for (int i = 0; i < booking->share_count; i++) {
+        occupancy_take(planner->occupancy, booking->shares[i].host,
+                       sign * booking->shares[i].tasks * booking->demand->cores_per_task);
+    }
+}
+
+void planner_launch(Planner *planner, Ticket *ticket)
+{
+    Booking *booking = &ticket->booking;
+    if (!timeline_is_pinned(planner->timeline, booking->placement.pool)) {
+        g_array_set_size(planner->shares, 0);
+        occupancy_pick(planner->occupancy, booking->placement.pool, booking->demand->tasks,
+                       planner->shares);
+        booking_set_hosts(booking, (const Share *)planner->shares->data, (int)planner->shares->len);
+    }
+    booking->running = true;
+    occupy(planner, booking, 1);
+    ticket_enqueue(ticket, NULL);
+    ticket_set_timer(ticket, &planner->ends, booking->placement.end);
+    planner->listener.launch(planner->listener.context, ticket);
+}
+
+void planner_add(Planner *planner, Ticket *ticket)
+{
+    Booking *booking = &ticket->booking;
+    ticket->timer = (HeapNode){.order = booking->demand->id, .owner = ticket};
+    if (booking->running) {
+        timeline_book(planner->timeline, booking);
+        occupy(planner, booking, 1);
+        ticket_set_timer(ticket, &planner->ends, booking->placement.end);
+    } else {
+        ticket_enqueue(ticket, &planner->arrivals);
+    }
+}
+
+void planner_remove(Planner *planner, Ticket *ticket)
+{
+    Booking *booking = &ticket->booking;
+    if (booking_is_held(booking)) {
+        planner->pools[booking->placement.pool].freed |= booking->placement.end > planner->now;
+        timeline_release(planner->timeline, booking);
+    }
+    if (booking->running) {
+        occupy(planner, booking, -1);
+    }
+    booking_drop_hosts(booking);
+    booking->running = false;
+    booking->placement = PLACEMENT_NONE;
+    ticket_enqueue(ticket, NULL);
+    ticket_set_timer(ticket, NULL, 0);
+}
+
+/* Books a site's waiting jobs again in their order, so that a delay pushes the queue back. */
+static void mend_site(Planner *planner, int site)
+{
+    g_autoptr(GPtrArray) waiting = g_ptr_array_new();
+    timeline_reset_site(planner->timeline, site, waiting);
+    for (guint i = 0; i < waiting->len; i++) {
+        reserve_again(planner, waiting->pdata[i]);
+    }
+}
+
+static void follow_hosts(Planner *planner)
+{
+    g_autoptr(GPtrArray) waiting = NULL;
+    for (int site = 0; site < planner->fleet->site_count; site++) {
+        if (planner->sites_changed[site]) {
+            planner->sites_changed[site] = false;
+            waiting = waiting ? waiting : g_ptr_array_new();
+            timeline_reset_site(planner->timeline, site, waiting);
+        }
+    }
+    for (guint i = 0; waiting && i < waiting->len; i++) {
+        reserve_again(planner, waiting->pdata[i]);
+    }
+    for (Ticket *ticket; waiting && (ticket = g_queue_peek_head(&planner->blocked));) {
+        ticket_enqueue(ticket, &planner->arrivals);
+    }
+}
+
+static void extend_overruns(Planner *planner)
+{
+    for (Ticket *ticket; (ticket = heap_due(&planner->ends, planner->now));) {
+        Time elapsed_s = planner->now - ticket->booking.placement.start;
+        Time end = planner->now + MAX(LEAST_EXTENSION_S, elapsed_s / EXTENSION_DIVISOR);
+        timeline_extend(planner->timeline, &ticket->booking, end);
+        ticket_set_timer(ticket, &planner->ends, end);
+        planner->listener.placed(planner->listener.context, ticket, NULL, NULL);
+    }
+}
+
+static void launch_due(Planner *planner)
+{
+    for (Ticket *ticket; (ticket = heap_due(&planner->starts, planner->now));) {
+        Booking *booking = &ticket->booking;
+        if (booking->placement.start < planner->now) {
+            timeline_release(planner->timeline, booking);
+            placement_delay(&booking->placement, planner->now);
+            timeline_book(planner->timeline, booking);
+        }
+        if (timeline_is_overbooked(planner->timeline, booking)) {
+            mend_site(planner, planner->fleet->pools[booking->placement.pool].site);
+        } else {
+            planner_launch(planner, ticket);
+        }
+    }
+}
+
+Time planner_decide(Planner *planner)
+{
+    if (planner->now >= planner->tidied_at + SLOT_S) {
+        timeline_forget(planner->timeline, planner->now);
+        planner->tidied_at = planner->now;
+    }
+    extend_overruns(planner);
+    follow_hosts(planner);
+    /* Jobs that are due go first, so that what they need is settled before others are placed. */
+    launch_due(planner);
+    for (Ticket *ticket; (ticket = heap_due(&planner->releases, planner->now));) {
+        ticket_set_timer(ticket, NULL, 0);
+        ticket_enqueue(ticket, &planner->arrivals);
+    }
+    planner->wakeup = TIME_NEVER;
+    planner->scheduler->place_waiting(planner);
+    launch_due(planner);
+    return MIN(MIN(planner->wakeup, heap_first_time(&planner->releases)),
+               MIN(heap_first_time(&planner->starts), heap_first_time(&planner->ends)));
+}
+
+json_t *planner_quote(Planner *planner, const Demand *demand)
+{
+    follow_hosts(planner);
+    Search search = planner_search(planner);
+    Option option;
+    return explain(planner, demand,
+                   search_best(&search, demand, &option) ? &option.placement : NULL);
+}
+
+json_t *planner_status(const Planner *planner)
+{
+    return json_pack("{ss so sn}", "scheduler", planner->scheduler->name,
+                     "virtual_carbon_tax_per_tonne", number_to_json(planner->fleet_tax_per_tonne),
+                     "budget");
+}

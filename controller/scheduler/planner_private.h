@@ -1,0 +1,72 @@
+/* What the planner's own files share. */
+#pragma once
+
+#include "controller/scheduler/explain.h"
+#include "controller/scheduler/occupancy.h"
+#include "controller/scheduler/planner.h"
+#include "controller/scheduler/search.h"
+
+typedef struct {
+    GQueue hurried; /* booked, and waiting only for room */
+    GQueue backlog; /* not booked, because `hurried` is full */
+    bool freed;     /* has gained capacity that the plan did not expect */
+} PoolQueues;
+
+struct Planner {
+    const Fleet *fleet;
+    const Scheduler *scheduler;
+    PlannerListener listener;
+    Time now;
+    Time wakeup; /* a time at which the scheduler wants to look again */
+
+    bool *hosts_up;
+    bool *sites_changed; /* a host came or went */
+    Occupancy *occupancy;
+    Timeline *timeline;
+    Time tidied_at;
+
+    CarbonPolicy *policy;
+    double fleet_tax_per_tonne;
+    Outlook *outlook;
+    Time outlook_expires;
+
+    GQueue arrivals; /* not yet placed, oldest first */
+    GQueue blocked;  /* no host that is up could run them */
+    GQueue line;     /* waiting without a booking, under backfilling */
+    PoolQueues *pools;
+    Heap releases; /* tickets that may not start for some time */
+    Heap starts;
+    Heap ends;
+    GArray *shares; /* scratch */
+};
+
+const Outlook *planner_outlook(Planner *planner);
+Search planner_search(Planner *planner);
+
+/* Takes the ticket out of its queue, and puts it at the end of `queue` unless that is NULL. */
+void ticket_enqueue(Ticket *ticket, GQueue *queue);
+
+/* Likewise for its timer. */
+void ticket_set_timer(Ticket *ticket, Heap *heap, Time time);
+
+/* Books the placement and tells the listener. The ticket must not be booked. */
+void planner_book(Planner *planner, Ticket *ticket, const Placement *placement);
+
+/* Leaves the ticket without a placement, in `queue`. */
+void planner_defer(Planner *planner, Ticket *ticket, GQueue *queue, const char *reason);
+
+/* Holds the ticket back if it may not start within `lead_s`. */
+bool planner_hold_until_release(Planner *planner, Ticket *ticket, Time lead_s);
+
+/* Starts a booked ticket. */
+void planner_launch(Planner *planner, Ticket *ticket);
+
+int planner_free_cores(const Planner *planner, int pool);
+
+/* reserve.c: every job gets a booking as it arrives. */
+void reserve_waiting(Planner *planner);
+void reserve_track(Planner *planner, Ticket *ticket);
+void reserve_again(Planner *planner, Ticket *ticket);
+
+/* backfill.c: only the oldest waiting job has one. */
+void backfill_waiting(Planner *planner);

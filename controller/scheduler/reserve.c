@@ -1,0 +1,151 @@
+/* Books each job as it arrives, and moves jobs up when capacity comes free early. */
+#include "controller/scheduler/planner_private.h"
+
+/* Jobs that wait only for room are booked up to this many in a pool. The rest queue behind them at
+ * no cost, however many they are. */
+#define HURRIED_LIMIT 256
+
+/* How many jobs that cannot start now are still moved up in one turn. */
+#define SHIFT_LIMIT 8
+
+static bool is_hurried(const Planner *planner, const Demand *demand, const Placement *placement)
+{
+    return placement->start > MAX(planner->now, demand->release) &&
+           (!planner->scheduler->weighs_cost || demand->deadline == TIME_NEVER ||
+            placement->end > demand->deadline || placement->start > planner->now + HORIZON_S);
+}
+
+void reserve_track(Planner *planner, Ticket *ticket)
+{
+    const Placement *placement = &ticket->booking.placement;
+    bool hurried = is_hurried(planner, ticket->booking.demand, placement);
+    GQueue *queue = hurried ? &planner->pools[placement->pool].hurried : NULL;
+    if (ticket->queue != queue) {
+        ticket_enqueue(ticket, queue);
+    }
+    ticket_set_timer(ticket, &planner->starts, placement->start);
+}
+
+/* False if the job is left in a backlog. */
+static bool reserve(Planner *planner, Ticket *ticket, bool may_queue)
+{
+    const Demand *demand = ticket->booking.demand;
+    Search search = planner_search(planner);
+    Option option;
+    if (!search_best(&search, demand, &option)) {
+        planner_defer(planner, ticket, &planner->blocked, REASON_NO_HOST);
+        return true;
+    }
+    PoolQueues *pool = &planner->pools[option.placement.pool];
+    if (may_queue && pool->hurried.length >= HURRIED_LIMIT &&
+        is_hurried(planner, demand, &option.placement)) {
+        if (ticket->queue == &planner->arrivals) {
+            planner_defer(planner, ticket, &pool->backlog, REASON_QUEUE);
+        }
+        return false;
+    }
+    planner_book(planner, ticket, &option.placement);
+    reserve_track(planner, ticket);
+    return true;
+}
+
+static bool keep_placement(Planner *planner, Ticket *ticket)
+{
+    Booking *booking = &ticket->booking;
+    const Placement *placement = &booking->placement;
+    if (placement->pool == NO_INDEX ||
+        !demand_accepts(booking->demand, planner->fleet, placement)) {
+        return false;
+    }
+    bool delayed = placement->start < planner->now;
+    if (delayed) {
+        placement_delay(&booking->placement, planner->now);
+    }
+    if ((delayed && placement->end > booking->demand->deadline) ||
+        !timeline_try_book(planner->timeline, booking)) {
+        return false;
+    }
+    reserve_track(planner, ticket);
+    return true;
+}
+
+void reserve_again(Planner *planner, Ticket *ticket)
+{
+    if (!keep_placement(planner, ticket)) {
+        reserve(planner, ticket, false);
+    }
+}
+
+static void move_up(Planner *planner, Ticket *ticket, Time latest_start)
+{
+    Booking *booking = &ticket->booking;
+    Search search = planner_search(planner);
+    Option option;
+    timeline_release(planner->timeline, booking);
+    if (search_earliest(&search, booking->demand, latest_start, &option) &&
+        option.placement.end < booking->placement.end) {
+        planner_book(planner, ticket, &option.placement);
+        reserve_track(planner, ticket);
+    } else {
+        timeline_book(planner->timeline, booking);
+    }
+}
+
+/* Offers a pool's freed capacity to the jobs of `queue`, oldest first. */
+static void offer(Planner *planner, int pool, const GQueue *queue, int shifts)
+{
+    GList *next = queue->head;
+    for (guint left = queue->length; left > 0; left--) {
+        Ticket *ticket = next->data;
+        const Booking *booking = &ticket->booking;
+        next = next->next;
+        int free_cores = planner_free_cores(planner, pool);
+        if (shifts <= 0 && free_cores <= 0) {
+            return;
+        }
+        if (!demand_may_use(booking->demand, pool)) {
+            continue;
+        }
+        if (shifts > 0) {
+            move_up(planner, ticket, booking->placement.start - 1);
+            shifts -= booking->placement.start > planner->now;
+        } else if (booking->demand->cores <= free_cores) {
+            move_up(planner, ticket, planner->now);
+        }
+    }
+}
+
+static void use_freed_capacity(Planner *planner, int freed)
+{
+    offer(planner, freed, &planner->pools[freed].hurried, SHIFT_LIMIT);
+    for (int pool = 0; pool < planner->fleet->pool_count; pool++) {
+        if (pool != freed) {
+            offer(planner, freed, &planner->pools[pool].hurried, 1);
+        }
+    }
+}
+
+void reserve_waiting(Planner *planner)
+{
+    for (int pool = 0; pool < planner->fleet->pool_count; pool++) {
+        if (planner->pools[pool].freed) {
+            planner->pools[pool].freed = false;
+            use_freed_capacity(planner, pool);
+        }
+    }
+    for (int pool = 0; pool < planner->fleet->pool_count; pool++) {
+        GQueue *backlog = &planner->pools[pool].backlog;
+        while (backlog->head && reserve(planner, backlog->head->data, true)) {
+        }
+    }
+    /* After a restart, the jobs that held a slot get it back before any other is placed. */
+    for (GList *link = planner->arrivals.head, *next; link; link = next) {
+        next = link->next;
+        keep_placement(planner, link->data);
+    }
+    for (Ticket *ticket; (ticket = g_queue_peek_head(&planner->arrivals));) {
+        if (!planner_hold_until_release(planner, ticket, HORIZON_S / 2)) {
+            reserve(planner, ticket, true);
+        }
+    }
+}

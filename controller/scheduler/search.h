@@ -1,0 +1,30 @@
+/* The best site, start and frequency for one job, in what the timeline has left. */
+#pragma once
+
+#include "controller/scheduler/run_cost.h"
+
+typedef struct {
+    Timeline *timeline;
+    const Fleet *fleet;
+    const Outlook *outlook; /* NULL is blind to cost */
+    Time now;
+    int pool; /* the only one to try, or NO_INDEX for all */
+} Search;
+
+typedef struct {
+    Placement placement;
+    double cost;
+} Option;
+
+/* The cheapest run that ends by `due` and starts within the horizon. */
+bool search_cheapest(const Search *search, const Demand *demand, Time due, Option *best);
+
+/* The first run, at the highest frequency that the site allows, that starts by `latest_start`. A
+ * job with a deadline gets the one that ends first. */
+bool search_earliest(const Search *search, const Demand *demand, Time latest_start, Option *best);
+
+/* Deadlines first, then profit: the cheapest run in time, or else the earliest. */
+bool search_best(const Search *search, const Demand *demand, Option *best);
+
+/* What the search would count as this placement's cost. */
+double search_cost(const Search *search, const Demand *demand, const Placement *placement);

@@ -1,0 +1,86 @@
+/* The fleet's capacity over time, less what is booked: cores and memory, power caps, start rates.
+ *
+ * While all of a pool's tasks take one core and no more than a core's share of memory, any free
+ * core serves any task, so only the pool's total is tracked and hosts are picked at the launch.
+ * Larger tasks can be shut out by fragments, so with one of those the pool is "pinned": every
+ * booking holds particular hosts. Either way, what is booked can start on time. */
+#pragma once
+
+#include "controller/scheduler/demand.h"
+#include "controller/scheduler/profile.h"
+
+typedef struct {
+    Demand *demand;
+    Placement placement;
+    bool running;
+    Share *shares; /* its hosts: always while it runs, and before that only in a pinned pool */
+    int share_count;
+    /* The timeline's own: */
+    GList link;
+    int booked_tasks; /* fewer than it has, if it runs on a host that is down */
+} Booking;
+
+/* A demand in one pool at one frequency. */
+typedef struct {
+    const Demand *demand;
+    int pool;
+    double frequency_ghz;
+    Time duration_s;
+} Request;
+
+typedef struct Timeline Timeline;
+
+/* `hosts_up` is borrowed; after changing it, reset the host's site. */
+Timeline *timeline_new(const Fleet *fleet, const bool *hosts_up);
+void timeline_free(Timeline *timeline);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Timeline, timeline_free)
+
+/* Books the placement whether or not it fits, on the booking's hosts if it has any. */
+void timeline_book(Timeline *timeline, Booking *booking);
+
+/* Books the placement if it fits, on the booking's hosts if they still have room. */
+bool timeline_try_book(Timeline *timeline, Booking *booking);
+
+/* Gives back all but the start of a running booking, which still counts against the start rate.
+ * The booking keeps its hosts. */
+void timeline_release(Timeline *timeline, Booking *booking);
+
+bool booking_is_held(const Booking *booking);
+void booking_set_hosts(Booking *booking, const Share *shares, int count);
+void booking_drop_hosts(Booking *booking);
+
+/* Moves the end of a running booking. */
+void timeline_extend(Timeline *timeline, Booking *booking, Time end);
+
+/* Counts a site's capacity afresh with only its running bookings. The others are released and
+ * appended to `waiting`, by start. */
+void timeline_reset_site(Timeline *timeline, int site, GPtrArray *waiting);
+
+/* Drops the past, and unpins the pools that no longer need it. */
+void timeline_forget(Timeline *timeline, Time now);
+
+/* Whether an overrun has taken something that this booking needs at its start. */
+bool timeline_is_overbooked(const Timeline *timeline, const Booking *booking);
+
+bool timeline_is_pinned(const Timeline *timeline, int pool);
+
+/* The pool's free cores and memory. */
+const Profile *timeline_pool_profile(const Timeline *timeline, int pool);
+
+/* The pool's bookings, running or not. */
+const GQueue *timeline_bookings(const Timeline *timeline, int pool);
+
+/* Narrows `starts` to its first unbroken run that the pool's totals and the site's limits allow.
+ * `host_starts` is NULL, or narrows it to what the hosts allow as well. */
+bool timeline_next_starts(const Timeline *timeline, const Request *request,
+                          const Profile *host_starts, Starts *starts);
+
+/* Whether particular hosts have room for a start that timeline_next_starts gave. */
+bool timeline_hosts_fit(Timeline *timeline, const Request *request, Time start);
+
+/* How many of the request's tasks the hosts could start, at each time of `starts`. Exact, and far
+ * slower than the pool's totals. Valid until the next call. */
+const Profile *timeline_host_starts(Timeline *timeline, const Request *request, Starts starts);
+
+/* Orders Booking pointers by start, then by id. */
+int booking_compare_starts(const void *a, const void *b);

@@ -1,0 +1,26 @@
+/* Replays a workload through the core, on a virtual clock and simulated hosts. */
+#pragma once
+
+#include "models/figures.h"
+#include "models/job.h"
+#include "models/workload.h"
+
+typedef struct {
+    Figures totals;
+    Figures *sites;
+    GArray *runs;        /* WorkloadRun, in order of ending */
+    GPtrArray *refusals; /* a message for each job that can never fit */
+    Time start;
+    Time end;
+    int failed; /* stopped by their time limit */
+    int late;
+    double late_core_hours;
+    double mean_wait_s;
+    bool estimated; /* some of the time had no signal data */
+    json_t *status; /* core_status at the end */
+} Simulation;
+
+/* `jobs_done` may be NULL; it is counted up atomically, for a progress bar on another thread. */
+Simulation *simulate(const Fleet *fleet, const Workload *workload, int *jobs_done, GError **error);
+void simulation_free(Simulation *simulation);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Simulation, simulation_free)

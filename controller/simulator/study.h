@@ -1,0 +1,18 @@
+/* Several simulations at once, on all cores. */
+#pragma once
+
+#include "controller/simulator/simulator.h"
+
+typedef struct {
+    char *label;
+    Fleet *fleet;
+    Workload *workload;
+    Simulation *result;
+    GError *error;
+} Trial;
+
+void trial_free(void *trial);
+
+/* Fills in each Trial's result. `progress` may be NULL; it is called on the caller's thread a few
+ * times a second, with the share that is done. Fails with the first trial's error that has one. */
+bool study_run(GPtrArray *trials, void (*progress)(double done), GError **error);
