@@ -52,8 +52,7 @@ static void apply_settings(const JobsSettings *settings, WorkloadJob *job)
         spec->runtime_s = job->actual_runtime_s;
     }
     if (spec->deadline == TIME_NEVER && !isnan(settings->slack_s)) {
-        Time ready =
-            spec->not_before == TIME_NEVER ? job->submit : MAX(job->submit, spec->not_before);
+        Time ready = job_spec_release(spec, job->submit);
         spec->deadline = ready + (Time)ceil(spec->runtime_s + settings->slack_s);
     }
 }

@@ -229,6 +229,7 @@ def test_public_logs(scenario, name, jobs):
         "simulate",
         scenario,
         "--set=sites.0.hosts.0.count=8",
+        "--set=sites.0.price={constant: 1}",
         f"--set=workload.jobs.file={(DATA / 'jobs' / name).resolve()}",
         "--json",
     )
