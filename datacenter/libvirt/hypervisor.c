@@ -34,7 +34,7 @@ struct Hypervisor {
     Dial *dial;
     GTimeSpan patience;
     gint64 down_since_us;
-    bool reported_down;
+    int reported_down; /* atomic */
     bool warned_of_emulation;
 
     GMutex lock; /* guards what follows */
@@ -119,7 +119,7 @@ static void come_up(Hypervisor *hypervisor, Dial *dial)
     hypervisor->uses_kvm = uses_kvm;
     hypervisor->was_ever_up = true;
     g_mutex_unlock(&hypervisor->lock);
-    hypervisor->reported_down = false;
+    g_atomic_int_set(&hypervisor->reported_down, false);
     hypervisor->patience = FIRST_PATIENCE;
     reporter_event(hypervisor->reporter,
                    &(Event){.kind = EVENT_HOST_UP, .host = hypervisor->index});
@@ -127,16 +127,16 @@ static void come_up(Hypervisor *hypervisor, Dial *dial)
 
 static void go_down(Hypervisor *hypervisor, const char *message)
 {
-    if (hypervisor->reported_down) {
+    if (hypervisor_is_reported_down(hypervisor)) {
         return;
     }
     g_mutex_lock(&hypervisor->lock);
     g_autoptr(virConnect) lost = g_steal_pointer(&hypervisor->connection);
     g_mutex_unlock(&hypervisor->lock);
-    hypervisor->reported_down = true;
     hypervisor->down_since_us = g_get_monotonic_time();
     Event event = {.kind = EVENT_HOST_DOWN, .host = hypervisor->index, .message = message};
     reporter_event(hypervisor->reporter, &event);
+    g_atomic_int_set(&hypervisor->reported_down, true);
 }
 
 static GTimeSpan backoff(gint64 since_us, GTimeSpan longest)
@@ -233,6 +233,11 @@ virConnect *hypervisor_connection(Hypervisor *hypervisor)
     }
     g_mutex_unlock(&hypervisor->lock);
     return connection && virConnectIsAlive(connection) == 1 ? g_steal_pointer(&connection) : NULL;
+}
+
+bool hypervisor_is_reported_down(const Hypervisor *hypervisor)
+{
+    return g_atomic_int_get(&hypervisor->reported_down);
 }
 
 bool hypervisor_was_ever_up(Hypervisor *hypervisor)

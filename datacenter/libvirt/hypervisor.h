@@ -20,6 +20,7 @@ Lane *hypervisor_lane(Hypervisor *hypervisor);
 /* A new reference to the connection, or NULL while the host is down. */
 virConnect *hypervisor_connection(Hypervisor *hypervisor);
 
+bool hypervisor_is_reported_down(const Hypervisor *hypervisor);
 bool hypervisor_was_ever_up(Hypervisor *hypervisor);
 bool hypervisor_uses_kvm(Hypervisor *hypervisor);
 

@@ -378,7 +378,10 @@ static bool find_domain(Task *task, virConnect *connection)
 
 static GTimeSpan wait_for_host(Task *task)
 {
-    gang_note_unreachable(task->gang, hypervisor_name(task->hypervisor));
+    /* Any sooner, the job would be placed on the same host again. */
+    if (hypervisor_is_reported_down(task->hypervisor)) {
+        gang_note_unreachable(task->gang, hypervisor_name(task->hypervisor));
+    }
     task->failures = 0;
     task->waiting_since_us = g_get_monotonic_time();
     return MAX(backoff(task), RETRY_DELAY);
