@@ -1,7 +1,5 @@
 #include "datacenter/libvirt/libvirt_driver.h"
 
-#include <inttypes.h>
-
 #include "datacenter/libvirt/guest_command.h"
 #include "datacenter/libvirt/task.h"
 #include "models/admission.h"
@@ -37,8 +35,7 @@ struct Run {
     Gang gang;
     TaskOrder order;
     LibvirtDriver *driver;
-    Member *members; /* the tasks whose hosts are still in the fleet */
-    int member_count;
+    Member *members; /* by rank */
     int remaining;
 };
 
@@ -57,7 +54,7 @@ static gboolean run_equal(const void *first, const void *second)
 static void run_free(void *data)
 {
     Run *run = data;
-    for (int i = 0; i < run->member_count; i++) {
+    for (int i = 0; i < run->gang.tasks; i++) {
         task_free(run->members[i].task);
     }
     g_free(run->members);
@@ -93,18 +90,12 @@ static void finish_member(void *member)
     }
 }
 
-static Hypervisor *share_hypervisor(const LibvirtDriver *driver, const Share *share)
-{
-    return share->host == NO_INDEX ? NULL : g_ptr_array_index(driver->hypervisors, share->host);
-}
-
 /* The core launches only on hosts that this driver has reported up, which a clock that was set back
  * cannot fake. */
 static bool is_inherited(const LibvirtDriver *driver, const Attempt *attempt)
 {
     for (int i = 0; i < attempt->share_count; i++) {
-        Hypervisor *hypervisor = share_hypervisor(driver, &attempt->shares[i]);
-        if (!hypervisor || !hypervisor_was_ever_up(hypervisor)) {
+        if (!hypervisor_was_ever_up(driver->hypervisors->pdata[attempt->shares[i].host])) {
             return true;
         }
     }
@@ -115,12 +106,12 @@ static bool is_inherited(const LibvirtDriver *driver, const Attempt *attempt)
 static void add_members(Run *run, const Attempt *attempt)
 {
     run->members = g_new0(Member, run->gang.tasks);
-    int first_rank = 0;
-    for (const Share *share = attempt->shares; share < attempt->shares + attempt->share_count;
-         first_rank += share++->tasks) {
-        Hypervisor *hypervisor = share_hypervisor(run->driver, share);
-        for (int rank = first_rank; hypervisor && rank < first_rank + share->tasks; rank++) {
-            Member *member = &run->members[run->member_count++];
+    run->remaining = run->gang.tasks;
+    int rank = 0;
+    for (const Share *share = attempt->shares; rank < run->gang.tasks; share++) {
+        Hypervisor *hypervisor = run->driver->hypervisors->pdata[share->host];
+        for (int end = rank + share->tasks; rank < end; rank++) {
+            Member *member = &run->members[rank];
             *member = (Member){
                 .work = {hypervisor_lane(hypervisor), step_member, finish_member, member},
                 .task = task_new(&run->order, &run->gang, rank, hypervisor),
@@ -128,7 +119,6 @@ static void add_members(Run *run, const Attempt *attempt)
             };
         }
     }
-    run->remaining = run->member_count;
 }
 
 static Run *add_run(LibvirtDriver *driver, const Job *job, bool inherited)
@@ -140,7 +130,7 @@ static Run *add_run(LibvirtDriver *driver, const Job *job, bool inherited)
     gang_init(&run->gang, job, inherited, &driver->reporter);
     run->order = (TaskOrder){
         .installation = driver->installation,
-        .image = image && driver->images ? &driver->images[image - fleet->images] : NULL,
+        .image = image ? &driver->images[image - fleet->images] : NULL,
         .argv = guest_command_pack(job->spec.command),
         .cores = job->spec.cores_per_task,
         .memory_mib =
@@ -161,7 +151,7 @@ static Run *find_run(const LibvirtDriver *driver, const Job *job)
 
 static void wake_members(Run *run)
 {
-    for (int i = 0; i < run->member_count; i++) {
+    for (int i = 0; i < run->gang.tasks; i++) {
         workers_wake(run->driver->workers, &run->members[i].work);
     }
 }
@@ -173,14 +163,7 @@ static void start(Driver *base, const Job *job)
     if (find_run(driver, job)) {
         return;
     }
-    Run *run = add_run(driver, job, is_inherited(driver, &job->attempt));
-    if (run->member_count < run->gang.tasks) {
-        TaskEnd end = {.outcome = OUTCOME_LOST,
-                       .time = wall_time(),
-                       .message = "a host of the job is no longer configured"};
-        gang_note_end(&run->gang, &end);
-    }
-    wake_members(run);
+    wake_members(add_run(driver, job, is_inherited(driver, &job->attempt)));
 }
 
 static void stop(Driver *base, const Job *job)
@@ -191,20 +174,9 @@ static void stop(Driver *base, const Job *job)
     if (!run) {
         run = add_run(driver, job, true);
     }
-    if (g_atomic_int_get(&run->order.stopping)) {
-        return;
-    }
-    if (run->member_count < run->gang.tasks) {
-        g_warning("job %" PRId64 " ran on a host that is no longer configured; remove any VM named "
-                  "sunward-%" PRId64 "-* there by hand",
-                  job->id, job->id);
-    }
     g_atomic_int_set(&run->order.stopping, true);
     gang_interrupt(&run->gang);
     wake_members(run);
-    if (run->member_count == 0) {
-        finish_run(run);
-    }
 }
 
 static void *dispose(void *data)

@@ -11,9 +11,10 @@ run_under_reaper() {
 }
 
 # Sends a signal to the script's children and orphans until none is left. False if some are left
-# after five seconds.
+# after 20 seconds.
 stop_descendants() {
-    local signal=$1 deadline=$((SECONDS + 5)) children child left
+    local signal=$1 deadline=$((SECONDS + 20)) children child left
+    disown -a
     while ((SECONDS < deadline)); do
         children=$(exec pgrep --parent "$SUNWARD_REAPER,$$") || true
         left=false
