@@ -1,5 +1,7 @@
 #include "datacenter/libvirt/gang.h"
 
+#include "datacenter/libvirt/workers.h"
+
 void gang_init(Gang *gang, const Job *job, bool inherited, Reporter *reporter)
 {
     *gang = (Gang){
@@ -32,7 +34,7 @@ bool gang_is_interrupted(const Gang *gang)
 
 bool gang_allows_creation(Gang *gang)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&gang->lock);
+    LOCK_UNTIL_RETURN(&gang->lock);
     gang->touched = true;
     return !gang_is_interrupted(gang);
 }
@@ -72,7 +74,7 @@ static void settle(Gang *gang, const TaskEnd *end)
 
 void gang_note_unreachable(Gang *gang, const char *host_name)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&gang->lock);
+    LOCK_UNTIL_RETURN(&gang->lock);
     if (!gang->touched) {
         g_autofree char *message = g_strdup_printf("host %s cannot be reached", host_name);
         Time now = wall_time();
@@ -82,19 +84,19 @@ void gang_note_unreachable(Gang *gang, const char *host_name)
 
 void gang_note_ready(Gang *gang)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&gang->lock);
+    LOCK_UNTIL_RETURN(&gang->lock);
     gang->ready_count++;
 }
 
 bool gang_is_ready(Gang *gang)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&gang->lock);
+    LOCK_UNTIL_RETURN(&gang->lock);
     return gang->ready_count == gang->tasks;
 }
 
 void gang_note_started(Gang *gang, Time time)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&gang->lock);
+    LOCK_UNTIL_RETURN(&gang->lock);
     gang->last_start = MAX(gang->last_start, time);
     if (++gang->started_count == gang->tasks) {
         report_start(gang);
@@ -103,7 +105,7 @@ void gang_note_started(Gang *gang, Time time)
 
 void gang_note_end(Gang *gang, const TaskEnd *end)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&gang->lock);
+    LOCK_UNTIL_RETURN(&gang->lock);
     if (end->outcome != OUTCOME_EXITED || end->exit_code != 0) {
         settle(gang, end);
         return;

@@ -114,7 +114,7 @@ bool guest_command_check_launcher(GuestCommand *command, virDomain *domain, GErr
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/stat", command->status.launcher_pid);
     g_autoptr(GError) cause = NULL;
-    g_autofree char *text = guest_file_read(domain, path, 1, &cause);
+    g_free(guest_file_read(domain, path, 1, &cause));
     if (!g_error_matches(cause, SUNWARD_ERROR, ERROR_NOT_FOUND)) {
         return true;
     }

@@ -131,8 +131,9 @@ static void go_down(Hypervisor *hypervisor, const char *message)
         return;
     }
     g_mutex_lock(&hypervisor->lock);
-    g_autoptr(virConnect) lost = g_steal_pointer(&hypervisor->connection);
+    virConnect *lost = g_steal_pointer(&hypervisor->connection);
     g_mutex_unlock(&hypervisor->lock);
+    g_clear_pointer(&lost, virConnectClose);
     hypervisor->down_since_us = g_get_monotonic_time();
     Event event = {.kind = EVENT_HOST_DOWN, .host = hypervisor->index, .message = message};
     reporter_event(hypervisor->reporter, &event);
@@ -242,24 +243,24 @@ bool hypervisor_is_reported_down(const Hypervisor *hypervisor)
 
 bool hypervisor_was_ever_up(Hypervisor *hypervisor)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&hypervisor->lock);
+    LOCK_UNTIL_RETURN(&hypervisor->lock);
     return hypervisor->was_ever_up;
 }
 
 bool hypervisor_uses_kvm(Hypervisor *hypervisor)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&hypervisor->lock);
+    LOCK_UNTIL_RETURN(&hypervisor->lock);
     return hypervisor->uses_kvm;
 }
 
 bool hypervisor_claim(Hypervisor *hypervisor, const char *name)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&hypervisor->lock);
+    LOCK_UNTIL_RETURN(&hypervisor->lock);
     return g_hash_table_add(hypervisor->claims, g_strdup(name));
 }
 
 void hypervisor_release(Hypervisor *hypervisor, const char *name)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&hypervisor->lock);
+    LOCK_UNTIL_RETURN(&hypervisor->lock);
     g_hash_table_remove(hypervisor->claims, name);
 }

@@ -84,7 +84,7 @@ static GTimeSpan step_member(void *member)
 static void finish_member(void *member)
 {
     Run *run = ((Member *)member)->run;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&run->driver->lock);
+    LOCK_UNTIL_RETURN(&run->driver->lock);
     if (--run->remaining == 0) {
         finish_run(run);
     }
@@ -113,7 +113,10 @@ static void add_members(Run *run, const Attempt *attempt)
         for (int end = rank + share->tasks; rank < end; rank++) {
             Member *member = &run->members[rank];
             *member = (Member){
-                .work = {hypervisor_lane(hypervisor), step_member, finish_member, member},
+                .work = {.lane = hypervisor_lane(hypervisor),
+                         .step = step_member,
+                         .finished = finish_member,
+                         .context = member},
                 .task = task_new(&run->order, &run->gang, rank, hypervisor),
                 .run = run,
             };
@@ -159,7 +162,7 @@ static void wake_members(Run *run)
 static void start(Driver *base, const Job *job)
 {
     LibvirtDriver *driver = (LibvirtDriver *)base;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&driver->lock);
+    LOCK_UNTIL_RETURN(&driver->lock);
     if (find_run(driver, job)) {
         return;
     }
@@ -169,7 +172,7 @@ static void start(Driver *base, const Job *job)
 static void stop(Driver *base, const Job *job)
 {
     LibvirtDriver *driver = (LibvirtDriver *)base;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&driver->lock);
+    LOCK_UNTIL_RETURN(&driver->lock);
     Run *run = find_run(driver, job);
     if (!run) {
         run = add_run(driver, job, true);

@@ -9,6 +9,9 @@
 #define WORK_SLEEP (-1)    /* until it is woken */
 #define WORK_FINISHED (-2) /* for good */
 
+#define LOCK_UNTIL_RETURN(mutex)                                                                   \
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(mutex)
+
 typedef struct Workers Workers;
 typedef struct Work Work;
 
