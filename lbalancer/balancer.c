@@ -38,7 +38,8 @@ static Placement *place_ffd(Search *search)
 
 static Placement *improve(Search *search, Placement *placement)
 {
-    int64_t step_limit = search->steps + (int64_t)DESCENT_STEPS_PER_VM * search->problem->item_count;
+    int64_t step_limit =
+        search->steps + (int64_t)DESCENT_STEPS_PER_VM * search->problem->item_count;
     descent_mend(search, placement);
     descent_save(search, placement, step_limit);
     sequence_settle(search, placement);

@@ -25,7 +25,8 @@ static bool relieve_once(Search *search, Placement *placement, int host, const S
     double least_excess = placement_excess(problem, host, load);
     Choice best = {NO_INDEX, -INFINITY};
     int best_vm = NO_INDEX;
-    FOR_EACH_GUEST (vm, placement, host) {
+    FOR_EACH_GUEST(vm, placement, host)
+    {
         const Item *item = &problem->items[vm];
         Load rest = load_add(load, &item->load, -1);
         double excess = placement_excess(problem, host, &rest);
@@ -138,7 +139,8 @@ static double emptying_cost(const Placement *placement, int host)
     const Problem *problem = placement->problem;
     double cost = 0;
     int count = 0;
-    FOR_EACH_GUEST (vm, placement, host) {
+    FOR_EACH_GUEST(vm, placement, host)
+    {
         const Item *item = &problem->items[vm];
         count += item->movable;
         cost += item->home == host && item->local_move_cost > 0 ? item->local_move_cost : 0;
@@ -169,7 +171,8 @@ static int rank_emptiable(const Placement *placement, Ranked *ranked)
         const Occupancy *occupancy = &placement->hosts[host];
         double saving = occupancy->count > 0 ? occupancy->cost - emptying_cost(placement, host) : 0;
         if (occupancy->count > 0 && isfinite(saving)) {
-            ranked[count++] = (Ranked){-saving / MAX(occupancy->load.mean_ghz, SIZE_TOLERANCE), host};
+            ranked[count++] =
+                (Ranked){-saving / MAX(occupancy->load.mean_ghz, SIZE_TOLERANCE), host};
         }
     }
     ranked_sort(ranked, count);
@@ -181,7 +184,8 @@ static bool try_emptying(Search *search, Placement *placement, int host, Load *r
     const Problem *problem = search->problem;
     const Bin *bin = &problem->bins[host];
     Load load = placement->hosts[host].load;
-    bool lacks_spare = placement->sites[bin->site].spare_hosts < problem->snapshot->limits.spare_hosts;
+    bool lacks_spare =
+        placement->sites[bin->site].spare_hosts < problem->snapshot->limits.spare_hosts;
     double used_ghz = bin->capacity_ghz + load.mean_ghz - load_peak_ghz(&load, problem->deviations);
     if ((bin->always_awake && !lacks_spare) || used_ghz > room->mean_ghz + SIZE_TOLERANCE ||
         bin->memory_gib > room->memory_gib + SIZE_TOLERANCE) {
@@ -241,7 +245,8 @@ static bool shift_vms(Search *search, Placement *placement, int64_t step_limit)
         if (!item->movable) {
             continue;
         }
-        double dearer_per_ghz = problem->bins[placement->seats[vm].host].cost_per_ghz - least_per_ghz;
+        double dearer_per_ghz =
+            problem->bins[placement->seats[vm].host].cost_per_ghz - least_per_ghz;
         if (dearer_per_ghz <= 0 || dearer_per_ghz * item->load.mean_ghz <= item->local_move_cost) {
             continue;
         }

@@ -70,7 +70,9 @@ Placement *first_fit_refill(Search *search)
     for (int vm = 0; vm < problem->item_count; vm++) {
         left = load_add(&left, &problem->items[vm].load, 1);
     }
-    for (int rank = 0; rank < search->usable_count && (left.mean_ghz > 0 || left.memory_gib > 0 || left.cpu_ghz > 0); rank++) {
+    for (int rank = 0; rank < search->usable_count &&
+                       (left.mean_ghz > 0 || left.memory_gib > 0 || left.cpu_ghz > 0);
+         rank++) {
         const Bin *bin = &problem->bins[hosts[rank]];
         left.mean_ghz -= bin->capacity_ghz * KEEP_RATIO;
         left.memory_gib -= bin->memory_gib;
@@ -84,7 +86,8 @@ Placement *first_fit_refill(Search *search)
             search_dissolve(search, placement, host);
         }
     }
-    for (Ranked *orphan = search->orphans; orphan < search->orphans + search->orphan_count; orphan++) {
+    for (Ranked *orphan = search->orphans; orphan < search->orphans + search->orphan_count;
+         orphan++) {
         const Load *load = &problem->items[orphan->index].load;
         orphan->key = load->variance / (load->mean_ghz + MEAN_FLOOR_GHZ);
     }

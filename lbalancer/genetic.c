@@ -17,7 +17,8 @@ static Placement *member(const GPtrArray *population, guint index)
 static const Placement *tournament(Search *search, const GPtrArray *population)
 {
     const Placement *one = member(population, random_below(&search->random, (int)population->len));
-    const Placement *other = member(population, random_below(&search->random, (int)population->len));
+    const Placement *other =
+        member(population, random_below(&search->random, (int)population->len));
     return other->cost < one->cost ? other : one;
 }
 

@@ -125,7 +125,8 @@ static void charge_seat(Placement *placement, int vm, int host, int sign)
     bool reserved = placement->moves + (sign > 0) > problem->free_moves;
     placement->moves += sign;
     placement->hosts[host].arrivals += sign;
-    placement->cost += sign * (problem_move_cost(problem, vm, host) + reserved * problem->cost_scale);
+    placement->cost +=
+        sign * (problem_move_cost(problem, vm, host) + reserved * problem->cost_scale);
 }
 
 static void link_seat(Placement *placement, int vm, int host)

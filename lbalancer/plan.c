@@ -63,8 +63,9 @@ static void add_host_savings(BalancerPlan *plan, const Placement *before, const 
         if (was->count == is->count && is->arrivals == 0) {
             continue;
         }
-        double saved_j = snapshot->limits.payback_s * (bin_power_w(bin, &was->load, was->count > 0) -
-                                                       bin_power_w(bin, &is->load, is->count > 0));
+        double saved_j =
+            snapshot->limits.payback_s * (bin_power_w(bin, &was->load, was->count > 0) -
+                                          bin_power_w(bin, &is->load, is->count > 0));
         plan->energy_saved_j += saved_j;
         plan->gain += saved_j * snapshot->sites[bin->site].cost_per_j;
         plan->carbon_saved_g += saved_j * snapshot->sites[bin->site].carbon_g_per_j;

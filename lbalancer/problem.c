@@ -63,7 +63,8 @@ static void add_bins(Problem *problem)
 static double price_of(const Problem *problem, const MigrationEstimate *estimate, int from_site,
                        int to_site)
 {
-    double cost_per_j = (site_cost_per_j(problem, from_site) + site_cost_per_j(problem, to_site)) / 2;
+    double cost_per_j =
+        (site_cost_per_j(problem, from_site) + site_cost_per_j(problem, to_site)) / 2;
     return cost_per_j * (estimate->energy_j + estimate->wide_area_energy_j) + estimate->egress_cost;
 }
 

@@ -27,10 +27,10 @@ typedef struct {
     Load load;
     int home; /* where it is now */
     int moving_to;
-    bool movable;    /* by this round's plan */
-    bool resting;    /* within its cooldown */
-    bool restricted; /* by pins, sites, latency or failed moves */
-    Rule broken;     /* by its staying at home */
+    bool movable;           /* by this round's plan */
+    bool resting;           /* within its cooldown */
+    bool restricted;        /* by pins, sites, latency or failed moves */
+    Rule broken;            /* by its staying at home */
     double local_move_cost; /* within its site; NAN where it depends on the host */
     Group *affinity;
     GPtrArray *anti_affinity; /* Group, or NULL */
@@ -64,8 +64,8 @@ typedef struct {
     double deviations;       /* of headroom that a host must keep to take a VM */
     double alarm_deviations; /* below which it is relieved */
     double mean_cost_per_j;
-    double cost_scale; /* more than any one move can save */
-    int free_moves;    /* those beyond are kept for relief and mending */
+    double cost_scale;           /* more than any one move can save */
+    int free_moves;              /* those beyond are kept for relief and mending */
     GHashTable *affinity_groups; /* name to Group */
     GHashTable *anti_affinity_groups;
     GHashTable *failed_pairs;

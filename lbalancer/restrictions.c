@@ -148,7 +148,8 @@ static Rule find_broken(const Problem *problem, int vm)
 void restrictions_resolve(Problem *problem)
 {
     problem->affinity_groups = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, group_free);
-    problem->anti_affinity_groups = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, group_free);
+    problem->anti_affinity_groups =
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, group_free);
     problem->failed_pairs = g_hash_table_new(NULL, NULL);
     for (int vm = 0; vm < problem->item_count; vm++) {
         join_groups(problem, vm);

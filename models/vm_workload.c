@@ -23,6 +23,21 @@ void vm_workload_free(VmWorkload *workload)
     }
 }
 
+WorkloadVm *vm_workload_add(VmWorkload *workload)
+{
+    WorkloadVm entry = {vm_new(), NO_INDEX};
+    entry.vm->rules.managed = true;
+    g_array_append_val(workload->vms, entry);
+    return vm_workload_at(workload, (int)workload->vms->len - 1);
+}
+
+void vm_workload_reserve(VmWorkload *workload, int sample_count)
+{
+    workload->sample_count = sample_count;
+    workload->times = g_new0(Time, sample_count + 1);
+    workload->usage_percent = g_new0(float, ((size_t)sample_count * workload->vms->len));
+}
+
 double vm_workload_demand_ghz(const VmWorkload *workload, int sample, int vm)
 {
     double percent = workload->usage_percent[(size_t)sample * workload->vms->len + vm];

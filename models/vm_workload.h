@@ -26,6 +26,12 @@ static inline WorkloadVm *vm_workload_at(const VmWorkload *workload, int vm)
     return &g_array_index(workload->vms, WorkloadVm, vm);
 }
 
+/* Appends a managed VM without a name or a host. The entry lasts until the next is added. */
+WorkloadVm *vm_workload_add(VmWorkload *workload);
+
+/* Makes room for the samples, all zero, once the VMs are added. */
+void vm_workload_reserve(VmWorkload *workload, int sample_count);
+
 double vm_workload_demand_ghz(const VmWorkload *workload, int sample, int vm);
 
 /* A row of the placements file. */

@@ -1,0 +1,122 @@
+#include "datacenter/formats/vm_files.h"
+
+#include <csv.h>
+#include <errno.h>
+#include <string.h>
+
+#include "datacenter/formats/file.h"
+#include "datacenter/formats/vm_read.h"
+
+#define SETTINGS_PATH "workload.vms"
+
+static const Field settings_fields[] = {
+    {FIELD(VmSettings, file, FIELD_TEXT), .min = 1},
+    {FIELD(VmSettings, usage, FIELD_TEXT), .min = 1},
+    {FIELD(VmSettings, start, FIELD_TIME)},
+    {FIELD(VmSettings, cpu_ghz, FIELD_NUMBER), .max = 1e6},
+    {FIELD(VmSettings, memory_gib, FIELD_NUMBER), .max = 1e6},
+    STAMP_FIELDS(VmSettings),
+    {0},
+};
+
+static void settings_clear(VmSettings *settings)
+{
+    codec_clear(settings_fields, settings);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(VmSettings, settings_clear)
+
+bool vm_files_named(const Fleet *fleet)
+{
+    return json_is_object(json_object_get(fleet->workload, "vms"));
+}
+
+static void resolve(const char *scenario_path, char **path)
+{
+    g_autofree char *name = *path;
+    *path = name ? file_resolve(scenario_path, name) : NULL;
+}
+
+static bool read_settings(const char *scenario_path, const Fleet *fleet, VmSettings *settings,
+                          GError **error)
+{
+    bool valid = vm_files_named(fleet)
+                     ? codec_decode(settings_fields, json_object_get(fleet->workload, "vms"),
+                                    SETTINGS_PATH, settings, error) &&
+                           stamp_settings_check(&settings->stamps, SETTINGS_PATH, error)
+                     : fail_field(error, SETTINGS_PATH, "", "is required");
+    if (!valid || (!settings->file && !settings->usage &&
+                   !fail_field(error, SETTINGS_PATH, "file", "is required"))) {
+        g_prefix_error(error, "%s: ", scenario_path);
+        return false;
+    }
+    resolve(scenario_path, &settings->file);
+    resolve(scenario_path, &settings->usage);
+    /* A directory of traces describes its own VMs, under either key. */
+    if (!settings->usage && g_file_test(settings->file, G_FILE_TEST_IS_DIR)) {
+        settings->usage = g_steal_pointer(&settings->file);
+    }
+    return true;
+}
+
+static bool read_vms(const VmSettings *settings, const Fleet *fleet, const Network *network,
+                     VmWorkload *workload, GError **error)
+{
+    g_autoptr(CsvTable) table = csv_table_read(settings->file, "cpu_ghz", error);
+    if (table && !settings->usage && vm_trace_is_bitbrains(table)) {
+        return vm_trace_read_table(table, workload, error);
+    }
+    return table && vm_table_read(table, fleet, network, workload, error);
+}
+
+static bool read_usage(const VmSettings *settings, VmWorkload *workload, GError **error)
+{
+    if (g_file_test(settings->usage, G_FILE_TEST_IS_DIR)) {
+        return vm_trace_read_directory(settings, workload, error);
+    }
+    g_autoptr(CsvTable) table = csv_table_read(settings->usage, "time", error);
+    return table &&
+           (vm_trace_is_bitbrains(table) ? vm_trace_read_table(table, workload, error)
+                                         : vm_usage_read(table, settings, workload, error));
+}
+
+VmWorkload *vm_files_load(const char *scenario_path, const Fleet *fleet, const Network *network,
+                          GError **error)
+{
+    g_auto(VmSettings) settings = {.start = TIME_NEVER, .cpu_ghz = 2.5, .memory_gib = 1};
+    g_autoptr(VmWorkload) workload = vm_workload_new();
+    if (!read_settings(scenario_path, fleet, &settings, error) ||
+        (settings.file && !read_vms(&settings, fleet, network, workload, error)) ||
+        (settings.usage && !read_usage(&settings, workload, error))) {
+        return NULL;
+    }
+    if (settings.start != TIME_NEVER && workload->sample_count > 0) {
+        for (int i = workload->sample_count; i >= 0; i--) {
+            workload->times[i] += settings.start - workload->times[0];
+        }
+    }
+    return g_steal_pointer(&workload);
+}
+
+static bool write_placement(FILE *file, const Fleet *fleet, const VmPlacement *placement)
+{
+    const char *name = placement->vm;
+    return fprintf(file, "%s,", time_format(placement->time).text) >= 0 &&
+           (strpbrk(name, ",\"") ? csv_fwrite(file, name, strlen(name)) : fputs(name, file)) >= 0 &&
+           fprintf(file, ",%s\n", fleet->hosts[placement->host].name) >= 0;
+}
+
+bool vm_files_write_placements(const char *path, const Fleet *fleet, const GArray *placements,
+                               GError **error)
+{
+    FILE *file = fopen(path, "we");
+    if (!file) {
+        return fail(error, ERROR_INPUT, "cannot write %s: %s", path, g_strerror(errno));
+    }
+    bool written = fputs("time,vm,host\n", file) >= 0;
+    for (guint i = 0; written && i < placements->len; i++) {
+        written = write_placement(file, fleet, &g_array_index(placements, VmPlacement, i));
+    }
+    written = fclose(file) == 0 && written;
+    return written || fail(error, ERROR_FAILED, "cannot write %s: %s", path, g_strerror(errno));
+}
