@@ -1,0 +1,156 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/file.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "api/cli/cli.h"
+#include "api/http/auth.h"
+#include "api/http/listener.h"
+#include "api/http/server.h"
+#include "controller/daemon/daemon.h"
+#include "datacenter/formats/scenario.h"
+#include "sql/installation.h"
+#include "sql/schema.h"
+
+static char *config_path;
+static char *state_directory;
+static char *listen_address = LISTEN_DEFAULT;
+static char *database_url;
+static gboolean behind_tls_proxy;
+
+static const GOptionEntry options[] = {
+    {"config", 0, 0, G_OPTION_ARG_FILENAME, &config_path, "The fleet, in YAML or JSON", "FILE"},
+    {"state", 0, 0, G_OPTION_ARG_FILENAME, &state_directory,
+     "Where admin.token and the private database are kept", "DIR"},
+    {"listen", 0, 0, G_OPTION_ARG_STRING, &listen_address,
+     "Default " LISTEN_DEFAULT "; port 0 takes a free one", "HOST:PORT"},
+    {"database", 0, 0, G_OPTION_ARG_STRING, &database_url,
+     "Use this PostgreSQL, and no private one", "URL"},
+    {"behind-tls-proxy", 0, 0, G_OPTION_ARG_NONE, &behind_tls_proxy,
+     "A proxy terminates TLS, so --listen may go beyond loopback", NULL},
+    G_OPTION_ENTRY_NULL,
+};
+
+/* The lock lasts as long as the process. */
+static bool lock_state(GError **error)
+{
+    int directory = g_mkdir_with_parents(state_directory, S_IRWXU) == 0
+                        ? open(state_directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC)
+                        : -1;
+    if (directory >= 0 && flock(directory, LOCK_EX | LOCK_NB) == 0) {
+        return true;
+    }
+    if (errno == EWOULDBLOCK) {
+        return fail(error, ERROR_CONFLICT, "another sunward serve is using %s", state_directory);
+    }
+    return fail(error, ERROR_INPUT, "--state: %s: %s", state_directory, g_strerror(errno));
+}
+
+/* Tells this state directory's token from those of other controllers on the same database. */
+static char *controller_id(GError **error)
+{
+    g_autofree char *path = g_build_filename(state_directory, "controller.id", NULL);
+    g_autofree char *id = NULL;
+    if (g_file_get_contents(path, &id, NULL, NULL) && g_uuid_string_is_valid(g_strstrip(id))) {
+        return g_steal_pointer(&id);
+    }
+    g_autofree char *new_id = g_uuid_string_random();
+    return g_file_set_contents(path, new_id, -1, error) ? g_steal_pointer(&new_id) : NULL;
+}
+
+static bool prepare_database(const Fleet *fleet, const char *url, const char *token_path,
+                             GError **error)
+{
+    g_autoptr(Database) database = database_new(url);
+    if (!database_connect(database, error) || !schema_migrate(database, error) ||
+        !installation_set_currency(database, fleet->currency, error)) {
+        return false;
+    }
+    g_autofree char *holder = controller_id(error);
+    return holder && auth_install_token(database, holder, token_path, error);
+}
+
+/* Readable once SIGTERM or SIGINT has come. Threads inherit the mask, so none may exist yet. */
+static int open_stop_signals(void)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGTERM);
+    sigaddset(&signals, SIGINT);
+    sigprocmask(SIG_BLOCK, &signals, NULL);
+    signal(SIGPIPE, SIG_IGN);
+    return signalfd(-1, &signals, SFD_CLOEXEC);
+}
+
+/* Each client and each hypervisor takes a descriptor, and the usual soft limit is 1,024. */
+static void raise_descriptor_limit(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+static void announce(const CliCall *call, GSocket *listener, const char *token_path)
+{
+    g_autofree char *url = listener_url(listener);
+    g_message("listening on %s; the token is in %s", url, token_path);
+    if (call->json) {
+        g_autofree char *shown_path = g_filename_display_name(token_path);
+        json_auto_t *json = json_pack("{ss ss}", "url", url, "token_file", shown_path);
+        cli_print_json(json);
+        fflush(stdout);
+    }
+}
+
+static bool serve(const CliCall *call, const Fleet *fleet, GSocket *listener, int stop_fd,
+                  GError **error)
+{
+    g_autoptr(Cluster) cluster = database_url ? NULL : cluster_open(state_directory, error);
+    const char *url = cluster ? cluster_url(cluster) : database_url;
+    g_autofree char *token_path = g_build_filename(state_directory, "admin.token", NULL);
+    if (!url || !prepare_database(fleet, url, token_path, error)) {
+        return false;
+    }
+    g_autoptr(Daemon) daemon = daemon_new(fleet, url, cluster, error);
+    g_autoptr(HttpServer) server = daemon ? http_server_start(fleet, url, listener, error) : NULL;
+    if (!server) {
+        return false;
+    }
+    announce(call, listener, token_path);
+    daemon_run(daemon, stop_fd);
+    g_message("stopping; running jobs go on, and the next start adopts them");
+    return true;
+}
+
+static bool run(const CliCall *call, GError **error)
+{
+    if (!config_path || !state_directory) {
+        return fail(error, ERROR_INPUT, "serve needs --config FILE and --state DIR");
+    }
+    if (database_url && !database_check_url(database_url, error)) {
+        return false;
+    }
+    int stop_fd = open_stop_signals();
+    raise_descriptor_limit();
+    g_autoptr(Fleet) fleet = scenario_load_fleet(config_path, NULL, FLEET_SERVED, error);
+    if (!fleet || !daemon_check_fleet(fleet, error)) {
+        return false;
+    }
+    g_autoptr(GSocket) listener = listener_open(listen_address, behind_tls_proxy, error);
+    return listener && lock_state(error) && serve(call, fleet, listener, stop_fd, error);
+}
+
+const CliCommand serve_command = {
+    .name = "serve",
+    .usage = "--config FILE --state DIR",
+    .summary = "Run the controller and its REST API",
+    .example = "sunward serve --config fleet.yaml --state sunward-state",
+    .options = options,
+    .run = run,
+};

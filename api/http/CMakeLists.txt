@@ -1,0 +1,5 @@
+include(${PROJECT_SOURCE_DIR}/sql/embed.cmake)
+pkg_check_modules(MICROHTTPD REQUIRED IMPORTED_TARGET GLOBAL libmicrohttpd)
+pkg_check_modules(SODIUM REQUIRED IMPORTED_TARGET GLOBAL libsodium)
+sunward_part(http sql formats PkgConfig::MICROHTTPD PkgConfig::SODIUM)
+sunward_embed(http openapi.yaml)

@@ -1,0 +1,15 @@
+/* The JSON forms that several routes share. */
+#pragma once
+
+#include "sql/jobs.h"
+
+/* The figures and their labels. `total` is the sum that the tally is part of. */
+json_t *tally_to_json(const Tally *tally, const Tally *total);
+
+json_t *job_record_to_json(const JobRecord *record, const Fleet *fleet);
+
+/* Takes over `value`. The key must be UTF-8. */
+static inline void put(json_t *object, const char *key, json_t *value)
+{
+    json_object_set_new_nocheck(object, key, value ? value : json_null());
+}

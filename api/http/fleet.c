@@ -1,0 +1,95 @@
+#include "api/http/documents.h"
+#include "api/http/handlers.h"
+#include "sql/hosts.h"
+
+static GArray *read_statuses(const Request *request, GError **error)
+{
+    return request_no_query(request, error) ? hosts_read(request->database, request->fleet, error)
+                                            : NULL;
+}
+
+static json_t *signal_to_json(const Signal *signal, const char *unit_key, Time now)
+{
+    SeriesPoint point = series_at(signal->series, now);
+    return json_pack("{so sb sb}", unit_key, number_to_json(point.value), "synthetic",
+                     signal->synthetic, "estimated", point.estimated);
+}
+
+static json_t *site_to_json(const Fleet *fleet, const Site *site, const GArray *statuses, Time now)
+{
+    int hosts = 0;
+    int hosts_up = 0;
+    int busy_cores = 0;
+    for (int index = 0; index < site->pool_count; index++) {
+        const Pool *pool = &fleet->pools[site->first_pool + index];
+        for (int host = pool->first_host; host < pool->first_host + pool->host_count; host++) {
+            const HostStatus *status = &g_array_index(statuses, HostStatus, host);
+            hosts++;
+            hosts_up += status->up;
+            busy_cores += status->busy_cores;
+        }
+    }
+    bool estimated = series_at(site->carbon.series, now).estimated ||
+                     series_at(site->price.series, now).estimated;
+    json_t *json = json_object();
+    put(json, "name", json_string(site->name));
+    put(json, "carbon", signal_to_json(&site->carbon, "g_per_kwh", now));
+    put(json, "price", signal_to_json(&site->price, "per_mwh", now));
+    put(json, "synthetic", json_boolean(site_is_synthetic(site)));
+    put(json, "estimated", json_boolean(estimated));
+    put(json, "pue", json_real(site->pue));
+    put(json, "cores", json_integer(site->cores));
+    put(json, "busy_cores", json_integer(busy_cores));
+    put(json, "hosts", json_integer(hosts));
+    put(json, "hosts_up", json_integer(hosts_up));
+    return json;
+}
+
+bool get_sites(Request *request, GError **error)
+{
+    g_autoptr(GArray) statuses = read_statuses(request, error);
+    if (!statuses) {
+        return false;
+    }
+    const Fleet *fleet = request->fleet;
+    Time now = wall_clock();
+    json_t *sites = json_array();
+    for (const Site *site = fleet->sites; site < fleet->sites + fleet->site_count; site++) {
+        json_array_append_new(sites, site_to_json(fleet, site, statuses, now));
+    }
+    return reply_json(request, MHD_HTTP_OK,
+                      json_pack("{so ss so}", "time", time_to_json(now), "currency",
+                                fleet->currency, "sites", sites));
+}
+
+static json_t *host_to_json(const Fleet *fleet, const Host *host, const HostStatus *status)
+{
+    const Pool *pool = &fleet->pools[host->pool];
+    json_t *json = json_object();
+    put(json, "name", json_string(host->name));
+    put(json, "site", json_string(fleet->sites[pool->site].name));
+    put(json, "model", json_string(pool->model->name));
+    put(json, "driver", json_string(driver_names[pool->driver]));
+    put(json, "up", json_boolean(status->up));
+    put(json, "since", time_to_json(status->since));
+    put(json, "message", json_string(status->message));
+    put(json, "cores", json_integer(pool->model->cores));
+    put(json, "busy_cores", json_integer(status->busy_cores));
+    put(json, "memory_gib", number_to_json(pool->model->memory_gib));
+    return json;
+}
+
+bool get_hosts(Request *request, GError **error)
+{
+    g_autoptr(GArray) statuses = read_statuses(request, error);
+    if (!statuses) {
+        return false;
+    }
+    const Fleet *fleet = request->fleet;
+    json_t *hosts = json_array();
+    for (int host = 0; host < fleet->host_count; host++) {
+        json_array_append_new(hosts, host_to_json(fleet, &fleet->hosts[host],
+                                                  &g_array_index(statuses, HostStatus, host)));
+    }
+    return reply_json(request, MHD_HTTP_OK, json_pack("{so}", "hosts", hosts));
+}

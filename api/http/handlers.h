@@ -1,0 +1,37 @@
+/* What the table in routes.c points to. */
+#pragma once
+
+#include "api/http/request.h"
+
+/* How long a request waits for the leader. */
+#define LEADER_PATIENCE_US (5 * G_TIME_SPAN_SECOND)
+
+/* submit.c */
+bool prepare_job(Request *request, GError **error);
+bool commit_jobs(Request *const *requests, size_t count, GError **error);
+bool post_job(Request *request, GError **error);
+
+/* jobs.c */
+bool get_jobs(Request *request, GError **error);
+bool get_job(Request *request, GError **error);
+bool delete_job(Request *request, GError **error);
+bool get_explanation(Request *request, GError **error);
+
+/* logs.c */
+bool get_logs(Request *request, GError **error);
+
+/* fleet.c */
+bool get_sites(Request *request, GError **error);
+bool get_hosts(Request *request, GError **error);
+
+/* dashboard.c */
+bool get_carbon(Request *request, GError **error);
+bool get_profit(Request *request, GError **error);
+
+/* policy.c */
+bool get_policy(Request *request, GError **error);
+bool patch_policy(Request *request, GError **error);
+
+/* service.c */
+bool get_health(Request *request, GError **error);
+bool get_openapi(Request *request, GError **error);

@@ -1,0 +1,130 @@
+#include "api/http/lanes.h"
+
+#include "api/http/handlers.h"
+
+#define GROUP_LIMIT 256
+
+typedef bool (*GroupStep)(Request *const *requests, size_t count, GError **error);
+
+static const struct {
+    int threads;
+    GroupStep group_step; /* runs first, once for all that are waiting */
+} designs[LANE_COUNT] = {
+    [LANE_SUBMIT] = {1, commit_jobs},
+    [LANE_QUICK] = {4, NULL},
+    [LANE_SLOW] = {2, NULL},
+    [LANE_ASK] = {2, NULL},
+};
+
+typedef struct {
+    Lane lane;
+    GAsyncQueue *queue; /* Request, and a marker for each thread when it is to end */
+    Database *database;
+    GThread *thread;
+} Worker;
+
+struct Lanes {
+    GAsyncQueue *queues[LANE_COUNT];
+    GPtrArray *workers;
+    GMutex mutex;
+    bool draining;
+};
+
+static char end_marker;
+
+static void serve_group(const Worker *worker, Request *const *requests, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        requests[i]->database = worker->database;
+    }
+    GroupStep step = designs[worker->lane].group_step;
+    g_autoptr(GError) shared_error = NULL;
+    bool ready = database_connect(worker->database, &shared_error) &&
+                 (!step || step(requests, count, &shared_error));
+    for (size_t i = 0; i < count; i++) {
+        g_autoptr(GError) error = NULL;
+        if (!ready || !requests[i]->route.handle(requests[i], &error)) {
+            reply_error(requests[i], ready ? error : shared_error);
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        MHD_resume_connection(requests[i]->connection);
+    }
+}
+
+static void *work(void *context)
+{
+    const Worker *worker = context;
+    size_t limit = designs[worker->lane].group_step ? GROUP_LIMIT : 1;
+    for (void *next = NULL; next != &end_marker;) {
+        Request *group[GROUP_LIMIT];
+        size_t count = 0;
+        next = g_async_queue_pop(worker->queue);
+        while (next && next != &end_marker) {
+            group[count++] = next;
+            next = count < limit ? g_async_queue_try_pop(worker->queue) : NULL;
+        }
+        if (count > 0) {
+            serve_group(worker, group, count);
+        }
+    }
+    return NULL;
+}
+
+static void worker_free(void *element)
+{
+    Worker *worker = element;
+    g_thread_join(worker->thread);
+    database_free(worker->database);
+    g_free(worker);
+}
+
+Lanes *lanes_new(const char *database_url)
+{
+    Lanes *lanes = g_new0(Lanes, 1);
+    g_mutex_init(&lanes->mutex);
+    lanes->workers = g_ptr_array_new_with_free_func(worker_free);
+    for (Lane lane = 0; lane < LANE_COUNT; lane++) {
+        lanes->queues[lane] = g_async_queue_new();
+        for (int i = 0; i < designs[lane].threads; i++) {
+            Worker *worker = g_new(Worker, 1);
+            *worker = (Worker){lane, lanes->queues[lane], database_new(database_url), NULL};
+            worker->thread = g_thread_new("api", work, worker);
+            g_ptr_array_add(lanes->workers, worker);
+        }
+    }
+    return lanes;
+}
+
+bool lanes_enqueue(Lanes *lanes, Request *request)
+{
+    g_mutex_lock(&lanes->mutex);
+    bool accepted = !lanes->draining;
+    if (accepted) {
+        MHD_suspend_connection(request->connection);
+        g_async_queue_push(lanes->queues[request->route.lane], request);
+    }
+    g_mutex_unlock(&lanes->mutex);
+    return accepted;
+}
+
+void lanes_drain(Lanes *lanes)
+{
+    g_mutex_lock(&lanes->mutex);
+    lanes->draining = true;
+    g_mutex_unlock(&lanes->mutex);
+    for (guint i = 0; i < lanes->workers->len; i++) {
+        g_async_queue_push(((Worker *)lanes->workers->pdata[i])->queue, &end_marker);
+    }
+    g_ptr_array_set_size(lanes->workers, 0);
+}
+
+void lanes_free(Lanes *lanes)
+{
+    for (Lane lane = 0; lane < LANE_COUNT; lane++) {
+        g_async_queue_unref(lanes->queues[lane]);
+    }
+    g_ptr_array_unref(lanes->workers);
+    g_mutex_clear(&lanes->mutex);
+    g_free(lanes);
+}

@@ -1,0 +1,164 @@
+#include "api/http/request.h"
+
+#include <string.h>
+
+#define RETRY_AFTER_S "1"
+#define REPLY_SIZE_GUESS 1024
+
+Request *request_new(struct MHD_Connection *connection, const Fleet *fleet)
+{
+    Request *request = g_new0(Request, 1);
+    request->connection = connection;
+    request->fleet = fleet;
+    request->body = g_string_new(NULL);
+    return request;
+}
+
+void request_free(Request *request)
+{
+    g_clear_pointer(&request->response, MHD_destroy_response);
+    g_string_free(request->body, TRUE);
+    json_decref(request->spec);
+    g_free(request->submission.spec_json);
+    g_free(request->submission.project);
+    g_free(request);
+}
+
+const char *request_header(const Request *request, const char *name)
+{
+    return MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, name);
+}
+
+typedef struct {
+    const Field *fields;
+    void *target;
+    uint64_t seen; /* a bit for each field */
+    GError *error;
+} QueryReader;
+
+static enum MHD_Result read_parameter(void *context, G_GNUC_UNUSED enum MHD_ValueKind kind,
+                                      const char *key, size_t key_size, const char *value,
+                                      size_t value_size)
+{
+    QueryReader *reader = context;
+    const Field *field = strlen(key) == key_size ? codec_find(reader->fields, key) : NULL;
+    if (!field) {
+        return key_size == 0 || fail_field(&reader->error, "", key, "unknown query parameter");
+    }
+    uint64_t bit = UINT64_C(1) << (field - reader->fields);
+    if (reader->seen & bit) {
+        return fail_field(&reader->error, "", key, "is given twice");
+    }
+    reader->seen |= bit;
+    if (!value || strlen(value) != value_size) {
+        return fail_field(&reader->error, "", key, "needs a value, without NUL");
+    }
+    /* The plus of an offset, typed as it is, arrives as a space. */
+    g_autofree char *text = g_strdup(value);
+    char *offset = field->kind == FIELD_TIME ? strrchr(text, ' ') : NULL;
+    if (offset && memchr(text, ':', offset - text)) {
+        *offset = '+';
+    }
+    return codec_decode_text(field, text, reader->target, &reader->error);
+}
+
+bool request_query(const Request *request, const Field *fields, void *target, GError **error)
+{
+    QueryReader reader = {.fields = fields, .target = target};
+    MHD_get_connection_values_n(request->connection, MHD_GET_ARGUMENT_KIND, read_parameter,
+                                &reader);
+    if (reader.error) {
+        g_propagate_error(error, reader.error);
+    }
+    return !reader.error;
+}
+
+bool request_no_query(const Request *request, GError **error)
+{
+    return request_query(request, (const Field[]){{0}}, NULL, error);
+}
+
+json_t *request_json(const Request *request, GError **error)
+{
+    const char *text = request->body->str;
+    size_t skipped = g_str_has_prefix(text, "\uFEFF") ? strlen("\uFEFF") : 0;
+    json_error_t problem;
+    /* NUL gets through here so that the codec can refuse it by the field's name. */
+    json_t *json = json_loadb(text + skipped, request->body->len - skipped,
+                              JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &problem);
+    if (!json) {
+        fail(error, ERROR_INPUT, "the body is not valid JSON: line %d, column %d: %s", problem.line,
+             problem.column, problem.text);
+    }
+    return json;
+}
+
+void reply_header(Request *request, const char *name, const char *value)
+{
+    MHD_add_response_header(request->response, name, value);
+}
+
+bool reply_text(Request *request, unsigned status, const char *type, GString *text)
+{
+    size_t size = text->len;
+    request->status = status;
+    request->response = MHD_create_response_from_buffer_with_free_callback(
+        size, g_string_free(text, FALSE), g_free);
+    reply_header(request, MHD_HTTP_HEADER_CONTENT_TYPE, type);
+    reply_header(request, MHD_HTTP_HEADER_X_CONTENT_TYPE_OPTIONS, "nosniff");
+    reply_header(request, MHD_HTTP_HEADER_CACHE_CONTROL, "no-store");
+    return true;
+}
+
+static int append_text(const char *text, size_t size, void *string)
+{
+    g_string_append_len(string, text, (gssize)size);
+    return 0;
+}
+
+static bool reply_document(Request *request, unsigned status, const char *type, json_t *json)
+{
+    GString *text = g_string_sized_new(REPLY_SIZE_GUESS);
+    json_dump_callback(json, append_text, text, JSON_STYLE | JSON_COMPACT);
+    json_decref(json);
+    return reply_text(request, status, type, g_string_append_c(text, '\n'));
+}
+
+bool reply_json(Request *request, unsigned status, json_t *json)
+{
+    return reply_document(request, status, "application/json", json);
+}
+
+void reply_problem(Request *request, unsigned status, const char *field, const char *detail)
+{
+    g_autofree char *valid_field = field ? g_utf8_make_valid(field, -1) : NULL;
+    g_autofree char *valid_detail = g_utf8_make_valid(detail, -1);
+    reply_document(request, status, "application/problem+json",
+                   json_pack("{ss ss si ss ss?}", "type", "about:blank", "title",
+                             MHD_get_reason_phrase_for(status), "status", status, "detail",
+                             valid_detail, "field", valid_field));
+    if (status == MHD_HTTP_SERVICE_UNAVAILABLE) {
+        reply_header(request, MHD_HTTP_HEADER_RETRY_AFTER, RETRY_AFTER_S);
+    }
+}
+
+void reply_error(Request *request, const GError *error)
+{
+    static const unsigned statuses[] = {
+        [ERROR_INPUT] = MHD_HTTP_BAD_REQUEST,
+        [ERROR_FIELD] = MHD_HTTP_UNPROCESSABLE_CONTENT,
+        [ERROR_NOT_FOUND] = MHD_HTTP_NOT_FOUND,
+        [ERROR_CONFLICT] = MHD_HTTP_CONFLICT,
+        [ERROR_UNAVAILABLE] = MHD_HTTP_SERVICE_UNAVAILABLE,
+        [ERROR_FAILED] = MHD_HTTP_INTERNAL_SERVER_ERROR,
+    };
+    unsigned status = statuses[error->domain == SUNWARD_ERROR ? error->code : ERROR_FAILED];
+    if (status == MHD_HTTP_INTERNAL_SERVER_ERROR) {
+        g_warning("%s %s: %s", request->route.method, request->route.path, error->message);
+    }
+    /* The cause may name the database's host and user, which are not for everybody. */
+    bool hides_cause = request->route.is_public && status >= MHD_HTTP_INTERNAL_SERVER_ERROR;
+    g_autofree char *field = error_field(error);
+    reply_problem(request, status, field,
+                  hides_cause ? "the database is not available" : error->message);
+}

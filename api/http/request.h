@@ -1,0 +1,66 @@
+/* A request as its handler sees it, and the ways to answer it. */
+#pragma once
+
+#include <microhttpd.h>
+
+#include "models/fleet.h"
+#include "sql/jobs.h"
+
+/* The threads that requests wait for. Each lane has its own, so slow work holds up no other. */
+typedef enum {
+    LANE_SUBMIT, /* commits new jobs in groups */
+    LANE_QUICK,
+    LANE_SLOW, /* may read many rows */
+    LANE_ASK,  /* waits for the leader */
+    LANE_COUNT,
+} Lane;
+
+typedef struct Request Request;
+
+/* Replies, or fails and leaves the problem document to its caller. */
+typedef bool (*Handler)(Request *request, GError **error);
+
+typedef struct {
+    const char *method;
+    const char *path; /* "{id}" stands for a job's */
+    Lane lane;
+    bool is_public;
+    Handler prepare; /* may be NULL; runs on the server's thread, and has no database */
+    Handler handle;  /* runs in the lane, unless `prepare` replied */
+} Route;
+
+struct Request {
+    struct MHD_Connection *connection;
+    const Fleet *fleet;
+    Route route; /* a copy, whose lane and handler `prepare` may change */
+    int64_t id;
+    GString *body;
+    size_t received_bytes; /* counts those of a refused body too */
+    Database *database;
+    json_t *spec; /* these two for a new job */
+    Submission submission;
+    unsigned status;
+    struct MHD_Response *response;
+};
+
+Request *request_new(struct MHD_Connection *connection, const Fleet *fleet);
+void request_free(Request *request);
+
+/* NULL if absent. */
+const char *request_header(const Request *request, const char *name);
+
+/* Decodes the query string into `target`, as codec_decode would. Unknown keys are errors. */
+bool request_query(const Request *request, const Field *fields, void *target, GError **error);
+bool request_no_query(const Request *request, GError **error);
+
+json_t *request_json(const Request *request, GError **error);
+
+/* These return true, so that a handler can end with them. They take over `text` and `json`. */
+bool reply_text(Request *request, unsigned status, const char *type, GString *text);
+bool reply_json(Request *request, unsigned status, json_t *json);
+
+void reply_header(Request *request, const char *name, const char *value);
+
+/* An RFC 9457 problem document. `field` may be NULL. */
+void reply_problem(Request *request, unsigned status, const char *field, const char *detail);
+void reply_error(Request *request, const GError *error);

@@ -1,0 +1,92 @@
+/* POST /v1/jobs: checked on the server's thread, then committed with whatever else is waiting. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "api/http/documents.h"
+#include "api/http/handlers.h"
+#include "models/admission.h"
+#include "sql/quotes.h"
+
+#define KEY_HEADER "Idempotency-Key"
+#define KEY_LENGTH_LIMIT 255
+
+static const Field query_fields[] = {{.name = "dry_run", .kind = FIELD_BOOL}, {0}};
+
+static bool check_key(const char *key, GError **error)
+{
+    return !key || (*key && strlen(key) <= KEY_LENGTH_LIMIT && g_str_is_ascii(key)) ||
+           fail_field(error, "", KEY_HEADER, "must be 1 to %d ASCII characters", KEY_LENGTH_LIMIT);
+}
+
+static bool quote_job(Request *request, GError **error)
+{
+    gint64 deadline_us = g_get_monotonic_time() + LEADER_PATIENCE_US;
+    json_t *explanation =
+        database_listen(request->database, NOTICE_ANSWER, error)
+            ? quotes_ask(request->database, request->submission.spec_json, deadline_us, error)
+            : NULL;
+    database_listen(request->database, 0, NULL);
+    return explanation && reply_json(request, MHD_HTTP_OK, explanation);
+}
+
+bool prepare_job(Request *request, GError **error)
+{
+    bool dry_run = false;
+    const char *key = request_header(request, KEY_HEADER);
+    if (!request_query(request, query_fields, &dry_run, error) || !check_key(key, error)) {
+        return false;
+    }
+    json_auto_t *json = request_json(request, error);
+    g_auto(JobSpec) spec = {0};
+    if (!json || !job_spec_from_json(json, &spec, error) ||
+        !admission_check(request->fleet, &spec, error)) {
+        return false;
+    }
+    request->spec = job_spec_to_json(&spec);
+    request->submission = (Submission){
+        .spec_json = json_dumps(request->spec, JSON_STYLE | JSON_COMPACT),
+        .project = g_steal_pointer(&spec.project),
+        .deadline = spec.deadline,
+        .submitted = wall_clock(),
+        .idempotency_key = key,
+    };
+    if (dry_run) {
+        request->route.lane = LANE_ASK;
+        request->route.handle = quote_job;
+    }
+    return true;
+}
+
+bool commit_jobs(Request *const *requests, size_t count, GError **error)
+{
+    g_autofree Submission **submissions = g_new(Submission *, count);
+    for (size_t i = 0; i < count; i++) {
+        submissions[i] = &requests[i]->submission;
+    }
+    return jobs_submit(requests[0]->database, submissions, count, error);
+}
+
+bool post_job(Request *request, GError **error)
+{
+    Submission *submission = &request->submission;
+    bool replayed = submission->id == 0;
+    g_auto(JobRecord) record = {0};
+    if (!replayed) {
+        record = (JobRecord){
+            .id = submission->id,
+            .spec = g_steal_pointer(&request->spec),
+            .submitted = submission->submitted,
+            .deadline = submission->deadline,
+        };
+    } else if (!jobs_find_by_key(request->database, submission, error) ||
+               !jobs_read(request->database, submission->id, &record, error)) {
+        return false;
+    }
+    reply_json(request, MHD_HTTP_CREATED, job_record_to_json(&record, request->fleet));
+    g_autofree char *location = g_strdup_printf("/v1/jobs/%" PRId64, record.id);
+    reply_header(request, MHD_HTTP_HEADER_LOCATION, location);
+    if (replayed) {
+        reply_header(request, "Idempotent-Replayed", "true");
+    }
+    return true;
+}

@@ -1,0 +1,1 @@
+sunward_part(daemon core sql simulated libvirt_driver)

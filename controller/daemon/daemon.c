@@ -1,0 +1,148 @@
+#include "controller/daemon/daemon.h"
+
+#include <poll.h>
+
+#include "controller/core/core.h"
+#include "controller/daemon/leader.h"
+#include "sql/installation.h"
+#include "sql/schema.h"
+
+#define RETRY_MS 500
+
+struct Daemon {
+    const Fleet *fleet;
+    Cluster *cluster;
+    Database *database;
+    Leader *leader; /* NULL while another controller leads, or the database is lost */
+    char *trouble;  /* the last that was reported, until leading works again */
+};
+
+static void warn_of_signal(const Site *site, const char *name, const Signal *signal, Time now)
+{
+    Time start = series_start(signal->series);
+    Time end = series_end(signal->series);
+    if (signal->synthetic) {
+        g_warning("the %s of %s is synthetic, and so are the figures made from it", name,
+                  site->name);
+    }
+    if (now < start || now >= end) {
+        g_warning("the %s of %s covers %s to %s and not now; its nearest day is repeated, and "
+                  "figures are marked as estimated",
+                  name, site->name, time_format(start).text, time_format(end).text);
+    }
+}
+
+bool daemon_check_fleet(const Fleet *fleet, GError **error)
+{
+    Time now = wall_clock();
+    g_autoptr(Core) trial = core_new(fleet, now, false, error);
+    if (!trial) {
+        return false;
+    }
+    for (const Site *site = fleet->sites; site < fleet->sites + fleet->site_count; site++) {
+        warn_of_signal(site, "carbon intensity", &site->carbon, now);
+        warn_of_signal(site, "price", &site->price, now);
+    }
+    for (const Pool *pool = fleet->pools; pool < fleet->pools + fleet->pool_count; pool++) {
+        if (fleet->policy.host_sleep && !pool->sleeps) {
+            g_warning("host_sleep is set, but the %s hosts at %s cannot be put to sleep through "
+                      "%s, so they are charged as on",
+                      pool->model->name, fleet->sites[pool->site].name, driver_names[pool->driver]);
+        }
+    }
+    return true;
+}
+
+static bool try_to_lead(Daemon *daemon, GError **error)
+{
+    bool leads;
+    if (!database_connect(daemon->database, error) ||
+        !installation_try_lead(daemon->database, &leads, error)) {
+        return false;
+    }
+    /* A newer controller may have migrated the database while this one waited. */
+    if (leads && schema_migrate(daemon->database, error)) {
+        daemon->leader = leader_new(daemon->fleet, daemon->database, error);
+    }
+    return !leads || daemon->leader;
+}
+
+Daemon *daemon_new(const Fleet *fleet, const char *database_url, Cluster *cluster, GError **error)
+{
+    g_autoptr(Daemon) daemon = g_new0(Daemon, 1);
+    daemon->fleet = fleet;
+    daemon->cluster = cluster;
+    daemon->database = database_new(database_url);
+    if (!try_to_lead(daemon, error)) {
+        return NULL;
+    }
+    if (!daemon->leader) {
+        daemon->trouble = g_strdup("another controller leads");
+        g_message("%s; this one serves the API and stands by", daemon->trouble);
+    }
+    return g_steal_pointer(&daemon);
+}
+
+void daemon_free(Daemon *daemon)
+{
+    g_clear_pointer(&daemon->leader, leader_free);
+    database_free(daemon->database);
+    g_free(daemon->trouble);
+    g_free(daemon);
+}
+
+static void report(Daemon *daemon, const GError *error)
+{
+    if (g_strcmp0(daemon->trouble, error->message) != 0) {
+        g_warning("%s; trying again", error->message);
+        g_free(daemon->trouble);
+        daemon->trouble = g_strdup(error->message);
+    }
+}
+
+static void step_down(Daemon *daemon, const GError *cause)
+{
+    report(daemon, cause);
+    g_clear_pointer(&daemon->leader, leader_free);
+    database_disconnect(daemon->database);
+    if (daemon->cluster) {
+        cluster_revive(daemon->cluster, NULL); /* if it fails, so does the next connection */
+    }
+}
+
+static bool work(Daemon *daemon, GError **error)
+{
+    if (!daemon->leader && !try_to_lead(daemon, error)) {
+        return false;
+    }
+    if (daemon->leader && !leader_turn(daemon->leader, error)) {
+        return false;
+    }
+    if (daemon->leader && daemon->trouble) {
+        g_message("leading now");
+        g_clear_pointer(&daemon->trouble, g_free);
+    }
+    return true;
+}
+
+static bool is_readable(int fd, int timeout_ms)
+{
+    return poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, timeout_ms) > 0;
+}
+
+void daemon_run(Daemon *daemon, int stop_fd)
+{
+    do {
+        g_autoptr(GError) error = NULL;
+        if (!work(daemon, &error)) {
+            step_down(daemon, error);
+        }
+        if (daemon->leader) {
+            leader_wait(daemon->leader, stop_fd);
+        }
+    } while (!is_readable(stop_fd, daemon->leader ? 0 : RETRY_MS));
+    g_autoptr(GError) error = NULL;
+    if (daemon->leader && !leader_finish(daemon->leader, &error)) {
+        g_warning("%s", error->message);
+    }
+}

@@ -1,0 +1,81 @@
+#include "controller/daemon/effects.h"
+
+#include "controller/scheduler/replan.h"
+#include "datacenter/libvirt/libvirt_driver.h"
+#include "datacenter/simulated/simulated.h"
+
+struct Effects {
+    const Fleet *fleet;
+    const DriverSink *sink;
+    Driver *drivers[DRIVER_KIND_COUNT]; /* NULL for a kind that no host has */
+    GThreadPool *planner;
+};
+
+static void make_plan(void *replan, void *context)
+{
+    const DriverSink *sink = ((Effects *)context)->sink;
+    replan_run(replan);
+    sink->event(sink->context, &(Event){.kind = EVENT_PLAN_READY, .replan = replan});
+}
+
+Effects *effects_new(const Fleet *fleet, const char *installation, const DriverSink *sink,
+                     GError **error)
+{
+    Effects *effects = g_new0(Effects, 1);
+    effects->fleet = fleet;
+    effects->sink = sink;
+    effects->planner = g_thread_pool_new(make_plan, effects, 1, TRUE, NULL);
+    for (const Pool *pool = fleet->pools; pool < fleet->pools + fleet->pool_count; pool++) {
+        Driver **driver = &effects->drivers[pool->driver];
+        if (!*driver) {
+            *driver = pool->driver == DRIVER_LIBVIRT
+                          ? libvirt_driver_new(fleet, installation, sink, error)
+                          : simulated_driver_new(fleet, sink, NULL);
+        }
+        if (!*driver) {
+            effects_free(effects);
+            return NULL;
+        }
+    }
+    return effects;
+}
+
+void effects_free(Effects *effects)
+{
+    for (int kind = 0; kind < DRIVER_KIND_COUNT; kind++) {
+        if (effects->drivers[kind]) {
+            effects->drivers[kind]->free(effects->drivers[kind]);
+        }
+    }
+    g_thread_pool_free(effects->planner, FALSE, TRUE);
+    g_free(effects);
+}
+
+void effects_carry_out(Effects *effects, const Command *command)
+{
+    if (command->kind == COMMAND_REPLAN) {
+        g_thread_pool_push(effects->planner, command->replan, NULL);
+        return;
+    }
+    /* By its hosts, since a job that waits to be placed again has no pool. */
+    const Host *host = &effects->fleet->hosts[command->job->attempt.shares[0].host];
+    Driver *driver = effects->drivers[effects->fleet->pools[host->pool].driver];
+    if (command->kind == COMMAND_START) {
+        driver->start(driver, command->job);
+    } else {
+        driver->stop(driver, command->job);
+    }
+}
+
+Time effects_advance(Effects *effects, Time now)
+{
+    Time next = TIME_NEVER;
+    for (int kind = 0; kind < DRIVER_KIND_COUNT; kind++) {
+        Driver *driver = effects->drivers[kind];
+        if (driver && driver->advance) {
+            Time due = driver->advance(driver, now);
+            next = MIN(next, due);
+        }
+    }
+    return next;
+}

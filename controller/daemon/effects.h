@@ -1,0 +1,19 @@
+/* Carries out the core's commands: the drivers, and the thread that makes plans. What comes of
+ * them arrives in the inbox. */
+#pragma once
+
+#include "controller/daemon/inbox.h"
+#include "models/command.h"
+
+typedef struct Effects Effects;
+
+Effects *effects_new(const Fleet *fleet, const char *installation, const DriverSink *sink,
+                     GError **error);
+
+/* Leaves what runs on the hosts running. Waits for a plan that is being made. */
+void effects_free(Effects *effects);
+
+void effects_carry_out(Effects *effects, const Command *command);
+
+/* Lets the drivers that need a clock report what is due. Returns when to call again. */
+Time effects_advance(Effects *effects, Time now);

@@ -1,0 +1,29 @@
+/* Carries the drivers' and the planner's reports from their threads to the one that owns the core.
+ */
+#pragma once
+
+#include "models/driver.h"
+
+typedef struct Inbox Inbox;
+
+/* The calling thread is the one that takes the mail. */
+Inbox *inbox_new(void);
+void inbox_free(Inbox *inbox);
+
+/* Copies what it is given. Other threads wait while too much output is waiting to be stored. */
+const DriverSink *inbox_sink(Inbox *inbox);
+
+/* Readable while there is mail. */
+int inbox_socket(const Inbox *inbox);
+
+/* Lets waiting threads go, and drops output from now on. */
+void inbox_close(Inbox *inbox);
+
+typedef struct {
+    GArray *events; /* Event; one that is handed to the core must have its `replan` set to NULL */
+    GArray *chunks; /* OutputChunk */
+} Mail;
+
+Mail inbox_take(Inbox *inbox);
+void mail_clear(Mail *mail);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Mail, mail_clear)

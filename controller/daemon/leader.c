@@ -1,0 +1,335 @@
+#include "controller/daemon/leader.h"
+
+#include <poll.h>
+
+#include "controller/core/core.h"
+#include "controller/daemon/effects.h"
+#include "sql/hosts.h"
+#include "sql/installation.h"
+#include "sql/ledger.h"
+#include "sql/logs.h"
+#include "sql/overrides.h"
+#include "sql/progress.h"
+#include "sql/quotes.h"
+
+#define CLAIM_LIMIT 1000 /* new jobs a turn, so that a burst holds nothing else up */
+#define RECALL_S (7 * DAY_S)
+#define SETTLE_INTERVAL_S MINUTE_S
+#define SMALL_FLEET_HOSTS 200 /* few enough to settle every second */
+
+struct Leader {
+    const Fleet *fleet;
+    Database *database;
+    Core *core;
+    Inbox *inbox;
+    Effects *effects;
+    unsigned notices; /* those not yet acted on */
+    int64_t policy_version;
+    Time stored_settled_until;
+    Time next_settling;
+    Time next_turn;
+};
+
+/* What one turn took in, to be stored with what the core made of it. */
+typedef struct {
+    Leader *leader;
+    Time now;
+    GArray *new_ids;
+    GArray *cancelled_ids;
+    bool policy_changed;
+    Mail mail;
+    GHashTable *withdrawn; /* see progress_save */
+} Turn;
+
+static void turn_clear(Turn *turn)
+{
+    g_array_unref(turn->new_ids);
+    g_array_unref(turn->cancelled_ids);
+    g_hash_table_unref(turn->withdrawn);
+    mail_clear(&turn->mail);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Turn, turn_clear)
+
+static void restore_job(void *core, Job *job)
+{
+    core_restore(core, job);
+}
+
+static void recall_job(void *core, Job *job)
+{
+    core_recall_arrival(core, &job->spec, job->submitted);
+    job_free(job);
+}
+
+static bool restore(Leader *leader, const Installation *installation, GError **error)
+{
+    const Fleet *fleet = leader->fleet;
+    Database *database = leader->database;
+    Time now = wall_clock();
+    Time ledger_end = installation->settled_until == TIME_NEVER ? now : installation->settled_until;
+    leader->core = core_new(fleet, ledger_end, true, error);
+    return leader->core &&
+           progress_read_open(database, &(JobReader){fleet, restore_job, leader->core}, error) &&
+           progress_read_arrivals(database, &(JobReader){fleet, recall_job, leader->core},
+                                  now - RECALL_S, error) &&
+           hosts_reset(database, fleet, now, error);
+}
+
+Leader *leader_new(const Fleet *fleet, Database *database, GError **error)
+{
+    g_autoptr(Leader) leader = g_new(Leader, 1);
+    *leader = (Leader){
+        .fleet = fleet,
+        .database = database,
+        .inbox = inbox_new(),
+        .notices = NOTICES_FOR_CORE, /* anything may have come while nobody listened */
+    };
+    Installation installation;
+    if (!database_listen(database, NOTICES_FOR_CORE, error) ||
+        !installation_read(database, &installation, error) ||
+        !restore(leader, &installation, error)) {
+        return NULL;
+    }
+    leader->effects = effects_new(fleet, installation.id, inbox_sink(leader->inbox), error);
+    return leader->effects ? g_steal_pointer(&leader) : NULL;
+}
+
+void leader_free(Leader *leader)
+{
+    inbox_close(leader->inbox);
+    g_clear_pointer(&leader->effects, effects_free);
+    inbox_free(leader->inbox);
+    g_clear_pointer(&leader->core, core_free);
+    g_free(leader);
+}
+
+static bool take_notice(Leader *leader, Notice notice)
+{
+    bool noticed = leader->notices & notice;
+    leader->notices &= ~notice;
+    return noticed;
+}
+
+static double unstored_carbon_g(const Core *core, Time since)
+{
+    const GArray *entries = core_output(core)->entries;
+    double carbon_g = 0;
+    for (guint i = 0; i < entries->len; i++) {
+        const LedgerEntry *entry = &g_array_index(entries, LedgerEntry, i);
+        carbon_g += entry->end > since ? entry->figures.carbon_g : 0;
+    }
+    return carbon_g;
+}
+
+static bool hear_policy(Turn *turn, GError **error)
+{
+    Leader *leader = turn->leader;
+    g_auto(Overrides) overrides = {0};
+    if (!overrides_read(leader->database, leader->fleet, &overrides, error)) {
+        return false;
+    }
+    Time since = carbon_policy_period_start(overrides.policy, turn->now);
+    double stored_g;
+    if (!ledger_carbon_since(leader->database, since, &stored_g, error)) {
+        return false;
+    }
+    core_handle(leader->core,
+                &(Event){
+                    .kind = EVENT_POLICY_CHANGED,
+                    .policy = g_steal_pointer(&overrides.policy),
+                    .period_carbon_g = stored_g + unstored_carbon_g(leader->core, since),
+                });
+    leader->policy_version = overrides.version;
+    turn->policy_changed = true;
+    return true;
+}
+
+static void submit_job(void *context, Job *job)
+{
+    Turn *turn = context;
+    g_array_append_val(turn->new_ids, job->id);
+    core_handle(turn->leader->core, &(Event){.kind = EVENT_JOB_SUBMITTED, .job = job});
+}
+
+static bool hear_new_jobs(Turn *turn, GError **error)
+{
+    Leader *leader = turn->leader;
+    JobReader reader = {leader->fleet, submit_job, turn};
+    if (!progress_read_new(leader->database, &reader, CLAIM_LIMIT, error)) {
+        return false;
+    }
+    if (turn->new_ids->len == CLAIM_LIMIT) {
+        leader->notices |= NOTICE_JOBS;
+    }
+    return true;
+}
+
+static bool hear_cancels(Turn *turn, GError **error)
+{
+    if (!progress_read_cancels(turn->leader->database, turn->cancelled_ids, error)) {
+        return false;
+    }
+    for (guint i = 0; i < turn->cancelled_ids->len; i++) {
+        int64_t id = g_array_index(turn->cancelled_ids, int64_t, i);
+        core_handle(turn->leader->core, &(Event){.kind = EVENT_JOB_CANCELLED, .job_id = id});
+    }
+    return true;
+}
+
+static void hear_drivers(Turn *turn)
+{
+    Leader *leader = turn->leader;
+    effects_advance(leader->effects, turn->now);
+    turn->mail = inbox_take(leader->inbox);
+    for (guint i = 0; i < turn->mail.events->len; i++) {
+        Event *event = &g_array_index(turn->mail.events, Event, i);
+        if (event->kind == EVENT_HOST_DOWN) {
+            g_warning("host %s is down: %s", leader->fleet->hosts[event->host].name,
+                      event->message ? event->message : "no reason given");
+        }
+        core_handle(leader->core, event);
+        event->replan = NULL;
+    }
+}
+
+static bool hear(Turn *turn, GError **error)
+{
+    Leader *leader = turn->leader;
+    if (take_notice(leader, NOTICE_POLICY) && !hear_policy(turn, error)) {
+        return false;
+    }
+    hear_drivers(turn);
+    return (!take_notice(leader, NOTICE_JOBS) || hear_new_jobs(turn, error)) &&
+           (!take_notice(leader, NOTICE_CANCELS) || hear_cancels(turn, error));
+}
+
+static bool any_job_ended(const GPtrArray *jobs)
+{
+    for (guint i = 0; i < jobs->len; i++) {
+        if (job_state_is_final(((const Job *)jobs->pdata[i])->state)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Keeps the idle share of the dashboards current. */
+static void settle_if_due(Leader *leader, Time now)
+{
+    const CoreOutput *output = core_output(leader->core);
+    if (leader->fleet->host_count <= SMALL_FLEET_HOSTS && any_job_ended(output->jobs)) {
+        leader->next_settling = MIN(leader->next_settling, output->settled_until + 1);
+    }
+    if (now >= leader->next_settling) {
+        core_settle(leader->core);
+        leader->next_settling = now + SETTLE_INTERVAL_S;
+    }
+}
+
+static bool has_news(const Turn *turn, const CoreOutput *output)
+{
+    return output->jobs->len || output->entries->len || output->status_changed ||
+           output->settled_until != turn->leader->stored_settled_until || turn->policy_changed ||
+           turn->new_ids->len || turn->cancelled_ids->len || turn->mail.events->len ||
+           turn->mail.chunks->len;
+}
+
+static bool store_core_state(const Turn *turn, const CoreOutput *output, GError **error)
+{
+    Leader *leader = turn->leader;
+    if (output->settled_until != leader->stored_settled_until &&
+        !installation_save_settled(leader->database, output->settled_until, error)) {
+        return false;
+    }
+    leader->stored_settled_until = output->settled_until;
+    if (!output->status_changed && !turn->policy_changed) {
+        return true;
+    }
+    json_auto_t *status = core_status(leader->core);
+    return installation_save_status(leader->database, status, leader->policy_version, error);
+}
+
+static bool store(const Turn *turn, const CoreOutput *output, GError **error)
+{
+    Database *database = turn->leader->database;
+    const Fleet *fleet = turn->leader->fleet;
+    return database_begin(database, error) &&
+           progress_save(database, fleet, output->jobs, turn->withdrawn, error) &&
+           progress_claim_new(database, turn->new_ids, error) &&
+           progress_claim_cancels(database, turn->cancelled_ids, error) &&
+           logs_save(database, turn->mail.chunks, error) &&
+           hosts_save(database, fleet, turn->mail.events, turn->now, error) &&
+           ledger_save(database, fleet, output->entries, error) &&
+           store_core_state(turn, output, error) && database_commit(database, error);
+}
+
+static void act(const Turn *turn, const GArray *commands, bool stored)
+{
+    for (guint i = 0; i < commands->len; i++) {
+        const Command *command = &g_array_index(commands, Command, i);
+        if (!stored) {
+            if (command->kind == COMMAND_REPLAN) {
+                replan_free(command->replan);
+            }
+        } else if (command->kind != COMMAND_START ||
+                   !g_hash_table_contains(turn->withdrawn, command->job)) {
+            effects_carry_out(turn->leader->effects, command);
+        }
+    }
+}
+
+static json_t *quote(void *core, const JobSpec *spec)
+{
+    return core_quote(core, spec);
+}
+
+bool leader_turn(Leader *leader, GError **error)
+{
+    g_auto(Turn) turn = {
+        .leader = leader,
+        .new_ids = g_array_new(FALSE, FALSE, sizeof(int64_t)),
+        .cancelled_ids = g_array_new(FALSE, FALSE, sizeof(int64_t)),
+        .withdrawn = g_hash_table_new(NULL, NULL),
+    };
+    if (!database_take_notices(leader->database, &leader->notices, error)) {
+        return false;
+    }
+    turn.now = wall_clock();
+    core_set_time(leader->core, turn.now);
+    bool stored = hear(&turn, error);
+    Time core_due = stored ? core_decide(leader->core) : TIME_NEVER;
+    settle_if_due(leader, turn.now);
+    const CoreOutput *output = core_output(leader->core);
+    stored = stored && (!has_news(&turn, output) || store(&turn, output, error));
+    act(&turn, output->commands, stored);
+    core_clear_output(leader->core);
+    if (!stored) {
+        return false;
+    }
+    Time drivers_due = effects_advance(leader->effects, turn.now);
+    leader->next_turn = MIN(MIN(core_due, drivers_due), leader->next_settling);
+    /* Notices that came during the queries are already off the socket, so look before sleeping. */
+    return (!take_notice(leader, NOTICE_QUOTES) ||
+            quotes_answer(leader->database, quote, leader->core, error)) &&
+           database_take_notices(leader->database, &leader->notices, error);
+}
+
+bool leader_finish(Leader *leader, GError **error)
+{
+    leader->next_settling = 0;
+    return leader_turn(leader, error);
+}
+
+void leader_wait(const Leader *leader, int stop_fd)
+{
+    struct pollfd sources[] = {
+        {.fd = stop_fd, .events = POLLIN},
+        {.fd = inbox_socket(leader->inbox), .events = POLLIN},
+        {.fd = database_socket(leader->database), .events = POLLIN},
+    };
+    gint64 left_us = leader->next_turn * G_USEC_PER_SEC - g_get_real_time();
+    if (!leader->notices && left_us > 0) {
+        left_us = MIN(left_us, SETTLE_INTERVAL_S * G_TIME_SPAN_SECOND);
+        poll(sources, G_N_ELEMENTS(sources), (int)(left_us / G_TIME_SPAN_MILLISECOND) + 1);
+    }
+}

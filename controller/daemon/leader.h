@@ -1,0 +1,22 @@
+/* One spell of running the core, under the leader's lock. After any failure it is freed, and the
+ * next one starts from what the database holds, so a commit of unknown fate counts at most once. */
+#pragma once
+
+#include "models/fleet.h"
+#include "sql/database.h"
+
+typedef struct Leader Leader;
+
+/* Restores the core from `database`, whose session must hold the lock. */
+Leader *leader_new(const Fleet *fleet, Database *database, GError **error);
+void leader_free(Leader *leader);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Leader, leader_free)
+
+/* Hears what is new, decides, commits, and only then acts. */
+bool leader_turn(Leader *leader, GError **error);
+
+/* A last turn, which brings the ledger up to now. */
+bool leader_finish(Leader *leader, GError **error);
+
+/* Sleeps until a turn is needed or `stop_fd` is readable. */
+void leader_wait(const Leader *leader, int stop_fd);

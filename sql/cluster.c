@@ -1,0 +1,201 @@
+/* PostgreSQL and its clients reach the cluster's directory through /proc/self/fd, by a descriptor
+ * that is opened before privileges are dropped. So the directories above it may be closed to the
+ * server's user, and the socket's path is short however deep it lies. */
+#include "sql/cluster.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <gio/gio.h>
+#include <grp.h>
+#include <libpq-fe.h>
+#include <pwd.h>
+#include <signal.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define TALLY_UNDER_ROOT "postgres"
+#define INHERITED_FD 3
+#define INHERITED "/proc/self/fd/" G_STRINGIFY(INHERITED_FD)
+#define PORT "5432"
+#define START_PATIENCE_US (20 * G_TIME_SPAN_SECOND)
+#define START_RETRY_US (100 * G_TIME_SPAN_MILLISECOND)
+#define RECOVERY_PATIENCE_S "3600"
+
+static const char data_option[] = "--pgdata=" INHERITED "/data";
+static const char log_option[] = "--log=" INHERITED "/server.log";
+static const char server_options[] =
+    "--options=-c listen_addresses='' -c port=" PORT " -c unix_socket_directories=" INHERITED
+    " -c unix_socket_permissions=0700 -c fsync=on -c synchronous_commit=on";
+
+struct Cluster {
+    char *path;
+    int directory;
+    uid_t user;
+    gid_t group;
+    char *url;
+    bool running;
+};
+
+/* Runs in the child, between fork and exec. */
+static void become_owner(void *context)
+{
+    const Cluster *cluster = context;
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    setsid(); /* Ctrl-C is for the controller, which stops the server when it is done with it. */
+    if (geteuid() != cluster->user &&
+        (setgroups(0, NULL) != 0 || setgid(cluster->group) != 0 || setuid(cluster->user) != 0)) {
+        _exit(EXIT_FAILURE);
+    }
+}
+
+static bool run_program(Cluster *cluster, const char *const *arguments, GError **error)
+{
+    if (!g_file_test(arguments[0], G_FILE_TEST_IS_EXECUTABLE)) {
+        return fail(error, ERROR_FAILED, "%s is missing; install postgresql, or give --database",
+                    arguments[0]);
+    }
+    g_autoptr(GSubprocessLauncher) launcher = g_subprocess_launcher_new(
+        G_SUBPROCESS_FLAGS_STDOUT_SILENCE | G_SUBPROCESS_FLAGS_STDERR_PIPE);
+    g_subprocess_launcher_set_cwd(launcher, "/");
+    g_subprocess_launcher_set_environ(launcher, (char *[]){"PATH=/usr/bin:/bin", NULL});
+    g_subprocess_launcher_take_fd(launcher, fcntl(cluster->directory, F_DUPFD_CLOEXEC, 0),
+                                  INHERITED_FD);
+    g_subprocess_launcher_set_child_setup(launcher, become_owner, cluster, NULL);
+    g_autoptr(GSubprocess) process = g_subprocess_launcher_spawnv(launcher, arguments, error);
+    g_autofree char *complaint = NULL;
+    if (!process || !g_subprocess_communicate_utf8(process, NULL, NULL, NULL, &complaint, error)) {
+        return false;
+    }
+    return g_subprocess_get_successful(process) ||
+           fail(error, ERROR_UNAVAILABLE, "PostgreSQL in %s (see server.log there): %s",
+                cluster->path, g_strdelimit(g_strstrip(complaint), "\n", ' '));
+}
+
+static bool fail_on_directory(const Cluster *cluster, GError **error)
+{
+    return fail(error, ERROR_FAILED, "%s: %s", cluster->path, g_strerror(errno));
+}
+
+/* PostgreSQL refuses to run as root, so root hands a new directory to another user. */
+static bool choose_owner(Cluster *cluster, GError **error)
+{
+    struct stat status;
+    if (fstat(cluster->directory, &status) != 0) {
+        return fail_on_directory(cluster, error);
+    }
+    cluster->user = status.st_uid;
+    cluster->group = status.st_gid;
+    if (geteuid() != 0) {
+        return cluster->user == geteuid() ||
+               fail(error, ERROR_FAILED, "%s belongs to another user", cluster->path);
+    }
+    const struct passwd *account =
+        cluster->user == 0 ? getpwnam(TALLY_UNDER_ROOT) : getpwuid(cluster->user);
+    if (!account) {
+        return fail(error, ERROR_FAILED,
+                    "PostgreSQL cannot run as root, and %s has no other user; install postgresql",
+                    cluster->path);
+    }
+    cluster->user = account->pw_uid;
+    cluster->group = account->pw_gid;
+    return fchown(cluster->directory, cluster->user, cluster->group) == 0 ||
+           fail_on_directory(cluster, error);
+}
+
+static bool open_directory(Cluster *cluster, GError **error)
+{
+    if (mkdir(cluster->path, S_IRWXU) != 0 && errno != EEXIST) {
+        return fail_on_directory(cluster, error);
+    }
+    cluster->directory = open(cluster->path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (cluster->directory < 0 || fchmod(cluster->directory, S_IRWXU) != 0) {
+        return fail_on_directory(cluster, error);
+    }
+    cluster->url = g_strdup_printf("host=/proc/self/fd/%d hostaddr='' port=" PORT
+                                   " user=sunward dbname=postgres options=''",
+                                   cluster->directory);
+    return choose_owner(cluster, error);
+}
+
+/* The data gets its name only when it is whole, so an interrupted first start does no harm. */
+static bool initialise(Cluster *cluster, GError **error)
+{
+    if (faccessat(cluster->directory, "data", F_OK, 0) == 0) {
+        return true;
+    }
+    g_autofree char *draft = g_strdup_printf("unfinished-%08x", g_random_int());
+    g_autofree char *draft_option = g_strconcat("--pgdata=" INHERITED "/", draft, NULL);
+    const char *program = POSTGRES_BINDIR "/initdb";
+    const char *const arguments[] = {
+        program,           draft_option,  "--username=sunward", "--auth-local=trust",
+        "--encoding=UTF8", "--no-locale", "--auth-host=reject", NULL,
+    };
+    return run_program(cluster, arguments, error) &&
+           ((renameat(cluster->directory, draft, cluster->directory, "data") == 0 &&
+             fsync(cluster->directory) == 0) ||
+            fail_on_directory(cluster, error));
+}
+
+static bool control(Cluster *cluster, const char *action, GError **error)
+{
+    const char *program = POSTGRES_BINDIR "/pg_ctl";
+    const char *const arguments[] = {
+        program,       action,      data_option,         log_option, server_options,
+        "--mode=fast", "--timeout", RECOVERY_PATIENCE_S, NULL,
+    };
+    return run_program(cluster, arguments, error);
+}
+
+bool cluster_revive(Cluster *cluster, GError **error)
+{
+    PGPing ping = PQping(cluster->url);
+    if (ping == PQPING_REJECT) {
+        return fail(error, ERROR_UNAVAILABLE, "PostgreSQL in %s is starting or stopping",
+                    cluster->path);
+    }
+    return ping == PQPING_OK || control(cluster, "start", error);
+}
+
+/* What is left of a server that was killed can take a while to go. */
+static bool start(Cluster *cluster, GError **error)
+{
+    gint64 deadline_us = g_get_monotonic_time() + START_PATIENCE_US;
+    while (g_get_monotonic_time() < deadline_us) {
+        if (cluster_revive(cluster, NULL)) {
+            return true;
+        }
+        g_usleep(START_RETRY_US);
+    }
+    return cluster_revive(cluster, error);
+}
+
+Cluster *cluster_open(const char *state_directory, GError **error)
+{
+    g_autoptr(Cluster) cluster = g_new0(Cluster, 1);
+    cluster->path = g_build_filename(state_directory, "postgres", NULL);
+    cluster->directory = -1;
+    cluster->running =
+        open_directory(cluster, error) && initialise(cluster, error) && start(cluster, error);
+    return cluster->running ? g_steal_pointer(&cluster) : NULL;
+}
+
+void cluster_close(Cluster *cluster)
+{
+    g_autoptr(GError) error = NULL;
+    if (cluster->running && !control(cluster, "stop", &error)) {
+        g_warning("%s", error->message);
+    }
+    if (cluster->directory >= 0) {
+        close(cluster->directory);
+    }
+    g_free(cluster->url);
+    g_free(cluster->path);
+    g_free(cluster);
+}
+
+const char *cluster_url(const Cluster *cluster)
+{
+    return cluster->url;
+}

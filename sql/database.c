@@ -1,0 +1,236 @@
+#include "sql/database.h"
+
+#include <poll.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "sql/query.h"
+
+#define BINARY 1
+#define SQLSTATE_CLASS_LENGTH 2
+
+struct Database {
+    char *url;
+    PGconn *connection;
+    GHashTable *prepared; /* the addresses of the statements that this session knows */
+};
+
+static const char *const channels[] = {
+    "sunward_jobs", "sunward_cancels", "sunward_quotes", "sunward_policy", "sunward_answer",
+};
+
+/* Every query is written for an index and planned once. Without these settings, a plan made while
+ * a table was small would go on reading all of it. The keepalives free the lock of a leader whose
+ * machine has died. */
+static const char session_settings[] =
+    "SET plan_cache_mode = force_generic_plan; SET jit = off; SET enable_seqscan = off;"
+    "SET enable_bitmapscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off;"
+    "SET work_mem = '32MB'; SET client_min_messages = error;"
+    "SET default_transaction_isolation = 'read committed';"
+    "SET tcp_keepalives_idle = 5; SET tcp_keepalives_interval = 2; SET tcp_keepalives_count = 3;"
+    "SELECT set_config('synchronous_commit', 'on', false)"
+    " WHERE current_setting('synchronous_commit') = 'off'";
+
+Database *database_new(const char *url)
+{
+    Database *database = g_new0(Database, 1);
+    database->url = g_strdup(url);
+    database->prepared = g_hash_table_new(NULL, NULL);
+    return database;
+}
+
+void database_free(Database *database)
+{
+    if (database) {
+        database_disconnect(database);
+        g_hash_table_unref(database->prepared);
+        g_free(database->url);
+        g_free(database);
+    }
+}
+
+bool database_check_url(const char *url, GError **error)
+{
+    PQconninfoOption *options = PQconninfoParse(url, NULL);
+    bool valid = options && *url;
+    PQconninfoFree(options);
+    return valid || fail(error, ERROR_INPUT,
+                         "the database's URL must look like postgresql://USER@HOST:PORT/NAME");
+}
+
+static bool may_pass(const char *sqlstate)
+{
+    /* Connection, read-only transaction, rollback, resources, and operator intervention. */
+    static const char *const classes[] = {"08", "25", "40", "53", "57", NULL};
+    g_autofree char *class = g_strndup(sqlstate, SQLSTATE_CLASS_LENGTH);
+    return !class || g_strv_contains(classes, class);
+}
+
+static bool fail_with(const Database *database, const PGresult *result, GError **error)
+{
+    const char *message = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
+    message = message ? message : PQerrorMessage(database->connection);
+    bool passes = may_pass(PQresultErrorField(result, PG_DIAG_SQLSTATE));
+    return fail(error, passes ? ERROR_UNAVAILABLE : ERROR_FAILED, "database: %.*s",
+                (int)strcspn(message, "\n"), message);
+}
+
+static bool check(const Database *database, const PGresult *result, GError **error)
+{
+    ExecStatusType status = PQresultStatus(result);
+    return status == PGRES_COMMAND_OK || status == PGRES_TUPLES_OK ||
+           fail_with(database, result, error);
+}
+
+bool query_script(Database *database, const char *sql, GError **error)
+{
+    g_autoptr(PGresult) result = PQexec(database->connection, sql);
+    return check(database, result, error);
+}
+
+PGresult *database_execute(Database *database, const char *sql, const Parameters *parameters,
+                           GError **error)
+{
+    char name[sizeof "0x0123456789abcdef"];
+    snprintf(name, sizeof name, "%p", (const void *)sql);
+    if (!g_hash_table_contains(database->prepared, sql)) {
+        g_autoptr(PGresult) prepared =
+            PQprepare(database->connection, name, sql, parameters->count, parameters->types);
+        if (!check(database, prepared, error)) {
+            return NULL;
+        }
+        g_hash_table_add(database->prepared, (void *)sql);
+    }
+    int formats[PARAMETER_LIMIT];
+    for (int i = 0; i < PARAMETER_LIMIT; i++) {
+        formats[i] = BINARY;
+    }
+    g_autoptr(PGresult) result =
+        PQexecPrepared(database->connection, name, parameters->count, parameters->bytes,
+                       parameters->sizes, formats, BINARY);
+    return check(database, result, error) ? g_steal_pointer(&result) : NULL;
+}
+
+int database_socket(const Database *database)
+{
+    return PQsocket(database->connection);
+}
+
+static bool is_readable(const Database *database, int timeout_ms)
+{
+    return poll(&(struct pollfd){database_socket(database), POLLIN, 0}, 1, timeout_ms) > 0;
+}
+
+bool database_take_notices(Database *database, unsigned *notices, GError **error)
+{
+    while (is_readable(database, 0) && PQconsumeInput(database->connection)) {
+    }
+    if (PQstatus(database->connection) != CONNECTION_OK) {
+        return fail_with(database, NULL, error);
+    }
+    for (PGnotify *notice; (notice = PQnotifies(database->connection)); PQfreemem(notice)) {
+        for (size_t i = 0; i < G_N_ELEMENTS(channels); i++) {
+            *notices |= (unsigned)(strcmp(notice->relname, channels[i]) == 0) << i;
+        }
+    }
+    return true;
+}
+
+bool database_await_notice(Database *database, gint64 deadline_us, GError **error)
+{
+    unsigned notices = 0;
+    while (database_take_notices(database, &notices, error)) {
+        gint64 left_ms = (deadline_us - g_get_monotonic_time()) / G_TIME_SPAN_MILLISECOND;
+        if (notices) {
+            return true;
+        }
+        if (left_ms <= 0) {
+            return fail(error, ERROR_UNAVAILABLE, "the leading controller did not answer in time");
+        }
+        is_readable(database, (int)left_ms);
+    }
+    return false;
+}
+
+bool database_listen(Database *database, unsigned notices, GError **error)
+{
+    g_autoptr(GString) script = g_string_new("UNLISTEN *;");
+    for (size_t i = 0; i < G_N_ELEMENTS(channels); i++) {
+        if (notices & 1U << i) {
+            g_string_append_printf(script, "LISTEN %s;", channels[i]);
+        }
+    }
+    return query_script(database, script->str, error);
+}
+
+bool query_notify(Database *database, Notice notice, GError **error)
+{
+    const char *channel = channels[g_bit_nth_lsf(notice, -1)];
+    return query_run(database, "SELECT pg_notify($1, '')", VALUES(as_text(channel)), error);
+}
+
+void database_disconnect(Database *database)
+{
+    g_clear_pointer(&database->connection, PQfinish);
+    g_hash_table_remove_all(database->prepared);
+}
+
+/* The server's last words on an idle session; the failure that follows is reported instead. */
+static void ignore_message(G_GNUC_UNUSED void *context, G_GNUC_UNUSED const char *message)
+{
+}
+
+static bool open_session(Database *database, GError **error)
+{
+    /* The URL overrides what comes before it, and not what comes after. */
+    const char *const keys[] = {
+        "application_name",
+        "connect_timeout",
+        "keepalives_idle",
+        "keepalives_interval",
+        "tcp_user_timeout",
+        "target_session_attrs",
+        "dbname",
+        "client_encoding",
+        NULL,
+    };
+    const char *const values[] = {
+        "sunward", "5", "5", "2", "10000", "read-write", database->url, "UTF8", NULL,
+    };
+    database->connection = PQconnectdbParams(keys, values, TRUE);
+    if (PQstatus(database->connection) != CONNECTION_OK) {
+        return fail_with(database, NULL, error);
+    }
+    PQsetNoticeProcessor(database->connection, ignore_message, NULL);
+    const char *encoding = PQparameterStatus(database->connection, "server_encoding");
+    if (g_strcmp0(encoding, "UTF8") != 0) {
+        return fail(error, ERROR_INPUT, "the database's encoding must be UTF8, not %s", encoding);
+    }
+    return query_script(database, session_settings, error);
+}
+
+bool database_connect(Database *database, GError **error)
+{
+    unsigned stale = 0;
+    if (database->connection && database_take_notices(database, &stale, NULL) &&
+        (PQtransactionStatus(database->connection) == PQTRANS_IDLE ||
+         query_script(database, "ROLLBACK", NULL))) {
+        return true;
+    }
+    database_disconnect(database);
+    if (!open_session(database, error)) {
+        database_disconnect(database);
+        return false;
+    }
+    return true;
+}
+
+bool database_begin(Database *database, GError **error)
+{
+    return query_script(database, "BEGIN", error);
+}
+
+bool database_commit(Database *database, GError **error)
+{
+    return query_script(database, "COMMIT", error);
+}

@@ -1,0 +1,78 @@
+#include "sql/hosts.h"
+
+#include "sql/query.h"
+
+static const char save_sql[] =
+    "INSERT INTO hosts (name, up, message, since)"
+    " SELECT DISTINCT ON (name) name, up, message, since"
+    " FROM unnest($1, $2, $3, $4) WITH ORDINALITY AS heard (name, up, message, since, position)"
+    " ORDER BY name, position DESC"
+    " ON CONFLICT (name) DO UPDATE SET up = excluded.up, message = excluded.message,"
+    "  since = CASE WHEN hosts.up = excluded.up THEN hosts.since ELSE excluded.since END";
+
+static void add_host(Batch *batch, const Host *host, bool up, const char *message, Time now)
+{
+    batch_add(batch, VALUES(as_text(host->name), as_bool(up), as_text(message), as_time(now)));
+}
+
+bool hosts_reset(Database *database, const Fleet *fleet, Time now, GError **error)
+{
+    g_autoptr(Batch) batch = batch_new();
+    for (const Host *host = fleet->hosts; host < fleet->hosts + fleet->host_count; host++) {
+        bool up = fleet->pools[host->pool].driver == DRIVER_SIMULATED;
+        add_host(batch, host, up, up ? NULL : "connecting", now);
+    }
+    return batch_run(database, save_sql, batch, error);
+}
+
+bool hosts_save(Database *database, const Fleet *fleet, const GArray *events, Time now,
+                GError **error)
+{
+    g_autoptr(Batch) batch = batch_new();
+    for (guint i = 0; i < events->len; i++) {
+        const Event *event = &g_array_index(events, Event, i);
+        if (event->kind == EVENT_HOST_UP || event->kind == EVENT_HOST_DOWN) {
+            add_host(batch, &fleet->hosts[event->host], event->kind == EVENT_HOST_UP,
+                     event->message, now);
+        }
+    }
+    return batch_run(database, save_sql, batch, error);
+}
+
+static void status_clear(void *status)
+{
+    g_free(((HostStatus *)status)->message);
+}
+
+GArray *hosts_read(Database *database, const Fleet *fleet, GError **error)
+{
+    static const char sql[] =
+        "SELECT name, up, message, since, 0::bigint AS cores FROM hosts"
+        " UNION ALL SELECT host, NULL, NULL, NULL, sum(cores)"
+        " FROM attempts, json_to_recordset(shares) AS share (host text, cores integer)"
+        " WHERE ended IS NULL AND host IS NOT NULL GROUP BY host";
+    g_autoptr(PGresult) rows = query(database, sql, NO_VALUES, error);
+    if (!rows) {
+        return NULL;
+    }
+    GArray *statuses = g_array_new(FALSE, FALSE, sizeof(HostStatus));
+    g_array_set_clear_func(statuses, status_clear);
+    for (int host = 0; host < fleet->host_count; host++) {
+        g_array_append_vals(statuses, &(HostStatus){.since = TIME_NEVER}, 1);
+    }
+    FOR_EACH_ROW(row, rows)
+    {
+        int host = fleet_find_host(fleet, row_text(row, "name"));
+        if (host == NO_INDEX) {
+            continue;
+        }
+        HostStatus *status = &g_array_index(statuses, HostStatus, host);
+        status->busy_cores += (int)row_int(row, "cores");
+        if (row_has(row, "up")) {
+            status->up = row_bool(row, "up");
+            status->message = g_strdup(row_text(row, "message"));
+            status->since = row_time(row, "since");
+        }
+    }
+    return statuses;
+}

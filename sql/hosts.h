@@ -1,0 +1,22 @@
+/* How the hosts stand, as the leader last heard. */
+#pragma once
+
+#include "models/event.h"
+#include "sql/database.h"
+
+typedef struct {
+    bool up;
+    char *message;
+    Time since; /* TIME_NEVER if nothing is known */
+    int busy_cores;
+} HostStatus;
+
+/* Starts afresh, as a new core does: simulated hosts are up, and the others not heard from. */
+bool hosts_reset(Database *database, const Fleet *fleet, Time now, GError **error);
+
+/* Stores the EVENT_HOST_UP and EVENT_HOST_DOWN among `events`. */
+bool hosts_save(Database *database, const Fleet *fleet, const GArray *events, Time now,
+                GError **error);
+
+/* A HostStatus for each of the fleet's hosts. */
+GArray *hosts_read(Database *database, const Fleet *fleet, GError **error);

@@ -1,0 +1,192 @@
+#include "sql/jobs.h"
+
+#include <inttypes.h>
+
+#include "sql/job_rows.h"
+#include "sql/tallies.h"
+
+#define PAGE_SPEC_BYTES "8000000"
+
+/* A row for each attempt of each of `chosen`, or one if it has none. */
+#define RECORDS(chosen)                                                                            \
+    "SELECT job.*, " ATTEMPT_COLUMNS ", sums.* FROM (" chosen ") AS job"                           \
+    " CROSS JOIN LATERAL (SELECT " TALLY_SUMS " FROM ledger"                                       \
+    "  WHERE job_id = job.id AND job_id <> 0) AS sums"                                             \
+    " LEFT JOIN attempts ON attempts.job_id = job.id ORDER BY job.id DESC, number"
+
+bool jobs_submit(Database *database, Submission *const *submissions, size_t count, GError **error)
+{
+    /* One statement with its notice, so that a group costs one round trip. */
+    static const char sql[] =
+        "WITH given AS MATERIALIZED (SELECT nextval('jobs_id_seq') AS id, *"
+        "  FROM unnest($1, $2, $3, $4, $5) AS given (submitted, spec, project, deadline, key)),"
+        " stored AS (INSERT INTO jobs (id, submitted, spec, project, deadline, idempotency_key)"
+        "  SELECT * FROM given"
+        "  ON CONFLICT (idempotency_key) WHERE idempotency_key IS NOT NULL DO NOTHING RETURNING id)"
+        " SELECT CASE WHEN key IS NULL OR id IN (SELECT id FROM stored) THEN id END AS id,"
+        "  (SELECT pg_notify('sunward_jobs', '')) IS NULL FROM given ORDER BY given.id";
+    g_autoptr(Batch) batch = batch_new();
+    for (size_t i = 0; i < count; i++) {
+        const Submission *job = submissions[i];
+        batch_add(batch,
+                  VALUES(as_time(job->submitted), as_text(job->spec_json), as_text(job->project),
+                         as_time(job->deadline), as_text(job->idempotency_key)));
+    }
+    g_autoptr(PGresult) rows = batch_query(database, sql, batch, error);
+    FOR_EACH_ROW(row, rows)
+    {
+        submissions[row.index]->id = row_int(row, "id");
+    }
+    return rows != NULL;
+}
+
+bool jobs_find_by_key(Database *database, Submission *submission, GError **error)
+{
+    g_autoptr(PGresult) rows =
+        query(database, "SELECT id, spec = $2 AS same FROM jobs WHERE idempotency_key = $1",
+              VALUES(as_text(submission->idempotency_key), as_text(submission->spec_json)), error);
+    if (!rows) {
+        return false;
+    }
+    Row row = {rows, 0};
+    submission->id = row_int(row, "id");
+    return row_bool(row, "same") ||
+           fail_field(error, "", "Idempotency-Key",
+                      "was used for job %" PRId64 ", which differs from this one", submission->id);
+}
+
+bool jobs_cancel(Database *database, int64_t id, GError **error)
+{
+    static const char sql[] =
+        "UPDATE jobs SET cancel_requested = true,"
+        " state = CASE state WHEN 'running' THEN state ELSE 'cancelled' END,"
+        " reason = CASE state WHEN 'running' THEN reason ELSE 'It was cancelled.' END"
+        " WHERE id = $1 AND state::text IN ('new', 'queued', 'planned', 'running')"
+        " AND NOT cancel_requested";
+    return database_begin(database, error) && query_run(database, sql, VALUES(as_int(id)), error) &&
+           query_notify(database, NOTICE_CANCELS, error) && database_commit(database, error);
+}
+
+static void attempt_clear(void *element)
+{
+    AttemptRecord *record = element;
+    g_free(record->site);
+    json_decref(record->shares);
+}
+
+void job_record_clear(JobRecord *record)
+{
+    json_decref(record->spec);
+    g_free(record->site);
+    g_free(record->reason);
+    g_clear_pointer(&record->attempts, g_array_unref);
+}
+
+const AttemptRecord *job_record_attempt(const JobRecord *record)
+{
+    const GArray *attempts = record->attempts;
+    return attempts ? &g_array_index(attempts, AttemptRecord, attempts->len - 1) : NULL;
+}
+
+static void add_attempt(JobRecord *record, Row row)
+{
+    if (!record->attempts) {
+        record->attempts = g_array_new(FALSE, FALSE, sizeof(AttemptRecord));
+        g_array_set_clear_func(record->attempts, attempt_clear);
+    }
+    AttemptRecord attempt = {
+        .attempt = row_attempt(row),
+        .site = g_strdup(row_text(row, "attempt_site")),
+        .shares = row_json(row, "shares"),
+        .frequency_ghz = row_number(row, "attempt_ghz"),
+    };
+    g_array_append_val(record->attempts, attempt);
+}
+
+/* Moves `row` on to the next job. */
+static JobRecord take_record(Row *row)
+{
+    JobRecord record = {
+        .id = row_int(*row, "id"),
+        .spec = row_json(*row, "spec"),
+        .submitted = row_time(*row, "submitted"),
+        .deadline = row_time(*row, "deadline"),
+        .state = row_choice(*row, "state", job_state_names),
+        .cancel_requested = row_bool(*row, "cancel_requested"),
+        .site = g_strdup(row_text(*row, "site")),
+        .placement = row_placement(*row),
+        .reason = g_strdup(row_text(*row, "reason")),
+        .tally = row_tally(*row),
+    };
+    for (; row->index < PQntuples(row->result) && row_int(*row, "id") == record.id; row->index++) {
+        if (row_has(*row, "number")) {
+            add_attempt(&record, *row);
+        }
+    }
+    return record;
+}
+
+static bool check_found(const PGresult *rows, int64_t id, GError **error)
+{
+    return rows &&
+           (PQntuples(rows) > 0 || fail(error, ERROR_NOT_FOUND, "there is no job %" PRId64, id));
+}
+
+bool jobs_read(Database *database, int64_t id, JobRecord *record, GError **error)
+{
+    static const char sql[] = RECORDS("SELECT * FROM jobs WHERE id = $1");
+    g_autoptr(PGresult) rows = query(database, sql, VALUES(as_int(id)), error);
+    if (!check_found(rows, id, error)) {
+        return false;
+    }
+    *record = take_record(&(Row){rows, 0});
+    return true;
+}
+
+static char *state_list(unsigned states)
+{
+    GString *list = g_string_new(states & 1U << JOB_QUEUED ? "new" : "");
+    for (int state = 0; job_state_names[state]; state++) {
+        if (states & 1U << state) {
+            g_string_append_printf(list, "%s%s", list->len ? "," : "", job_state_names[state]);
+        }
+    }
+    return g_string_free(list, FALSE);
+}
+
+GArray *jobs_list(Database *database, const JobPage *page, bool *more, GError **error)
+{
+    /* The newest of each state come from its index, so a rare state costs no more than others.
+     * Only that index gives the order that the inner query asks for. */
+    static const char sql[] = RECORDS(
+        "SELECT * FROM (SELECT *, lead(id) OVER newest IS NOT NULL AS more,"
+        "  sum(octet_length(spec)) OVER newest - octet_length(spec) AS bytes_before"
+        " FROM (SELECT found.* FROM unnest(string_to_array($1, ',')::job_state[]) AS wanted,"
+        "   LATERAL (SELECT * FROM jobs WHERE state >= wanted AND (state, id) < (wanted, $2)"
+        "    ORDER BY state DESC, id DESC LIMIT $3 + 1) AS found"
+        "  ORDER BY id DESC LIMIT $3 + 1) AS page WINDOW newest AS (ORDER BY id DESC)) AS sized"
+        " WHERE bytes_before < " PAGE_SPEC_BYTES " ORDER BY id DESC LIMIT $3");
+    g_autofree char *states = state_list(page->states);
+    g_autoptr(PGresult) rows = query(
+        database, sql, VALUES(as_text(states), as_int(page->below_id), as_int(page->limit)), error);
+    if (!rows) {
+        return NULL;
+    }
+    GArray *records = g_array_new(FALSE, FALSE, sizeof(JobRecord));
+    g_array_set_clear_func(records, (GDestroyNotify)job_record_clear);
+    *more = false;
+    for (Row row = {rows, 0}; row.index < PQntuples(rows);) {
+        *more = row_bool(row, "more");
+        JobRecord record = take_record(&row);
+        g_array_append_val(records, record);
+    }
+    return records;
+}
+
+json_t *jobs_explanation(Database *database, int64_t id, GError **error)
+{
+    static const char sql[] = "SELECT coalesce(explanation, 'null') AS explanation"
+                              " FROM jobs LEFT JOIN explanations ON job_id = id WHERE id = $1";
+    g_autoptr(PGresult) rows = query(database, sql, VALUES(as_int(id)), error);
+    return check_found(rows, id, error) ? row_json((Row){rows, 0}, "explanation") : NULL;
+}

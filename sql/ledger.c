@@ -1,0 +1,172 @@
+#include "sql/ledger.h"
+
+#include "sql/tallies.h"
+
+#define ADD_FLAG(column) column " = stored." column " OR excluded." column
+#define ADD_NUMBER(column) column " = stored." column " + excluded." column
+#define TALLY_ADDITIONS TALLY_EACH(ADD_FLAG, ADD_NUMBER, ADD_NUMBER)
+
+#define STEP_START "date_bin($3 * interval '1 second', start, '1970-01-05Z')"
+
+// clang-format off
+static const char save_sql[] =
+    "WITH entry AS (SELECT *, CASE job_id WHEN 0 THEN '" GROUP_IDLE "'"
+    "   ELSE coalesce((SELECT project FROM jobs WHERE id = job_id), '') END AS project"
+    "  FROM unnest($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17,"
+    "   $18, $19) AS given (start, host, job_id, site, " TALLY_COLUMNS ")),"
+    " by_host AS (INSERT INTO ledger AS stored"
+    "   (span_s, start, host, job_id, site, project, " TALLY_COLUMNS ")"
+    "  SELECT 3600, start, host, job_id, site, project, " TALLY_SUMS
+    "  FROM entry GROUP BY start, host, job_id, site, project"
+    "  ON CONFLICT (start, host, job_id, site) DO UPDATE SET " TALLY_ADDITIONS ")"
+    " INSERT INTO ledger_by_site AS stored (span_s, start, site, project, " TALLY_COLUMNS ")"
+    " SELECT span_s, date_bin(span_s * interval '1 second', start, 'epoch'), site, project,"
+    "  " TALLY_SUMS " FROM entry, (VALUES (3600), (86400)) AS spans (span_s) GROUP BY 1, 2, 3, 4"
+    " ON CONFLICT (span_s, start, site, project) DO UPDATE SET " TALLY_ADDITIONS;
+
+/* The reports share their values: $1 from, $2 to, $3 step, $4 site, $5 grouping, $6 row limit,
+ * $7 and $8 the whole days within the period, $9 job, $10 job limit, $11 rank by revenue. */
+#define REPORT(group, rows)                                                                        \
+    "SELECT " STEP_START " AS start, " group " AS name, " TALLY_SUMS " FROM (" rows              \
+    ") AS chosen WHERE $4 IS NULL OR site = $4 GROUP BY 1, 2 ORDER BY 1, 2 LIMIT $6"
+#define GROUP_NAME(job) "CASE $5 WHEN 1 THEN site WHEN 2 THEN project WHEN 3 THEN " job " END"
+#define SUMS_WHERE "SELECT * FROM ledger_by_site WHERE "
+#define IN_PERIOD " start >= $1 AND start < $2"
+
+static const char by_site_sql[] =
+    REPORT(GROUP_NAME("NULL"),
+           SUMS_WHERE "span_s = 3600 AND start >= $1 AND start < $7 UNION ALL "
+           SUMS_WHERE "span_s = 86400 AND start >= $7 AND start < $8 UNION ALL "
+           SUMS_WHERE "span_s = 3600 AND start >= $8 AND start < $2");
+
+/* The period is kept from the planner, which might otherwise take its index and not the job's. */
+static const char one_job_sql[] =
+    "WITH own AS MATERIALIZED (SELECT * FROM ledger WHERE job_id = $9 AND job_id <> 0) "
+    REPORT(GROUP_NAME("job_id::text"), "SELECT * FROM own WHERE" IN_PERIOD);
+
+static const char by_job_sql[] =
+    "WITH largest AS MATERIALIZED (SELECT job_id FROM ledger WHERE" IN_PERIOD
+    "  AND job_id > 0 AND ($4 IS NULL OR site = $4) GROUP BY job_id"
+    "  ORDER BY sum(CASE WHEN $11 THEN revenue ELSE carbon_g END) DESC, job_id LIMIT $10) "
+    REPORT("CASE WHEN job_id = 0 THEN '" GROUP_IDLE "'"
+           " WHEN job_id IN (SELECT job_id FROM largest) THEN job_id::text"
+           " ELSE '" GROUP_OTHER "' END",
+           "SELECT * FROM ledger WHERE" IN_PERIOD);
+// clang-format on
+
+void tally_add(Tally *sum, const Tally *part)
+{
+    figures_add(&sum->figures, &part->figures);
+    sum->modelled |= part->modelled;
+    sum->simulated |= part->simulated;
+    sum->synthetic |= part->synthetic;
+    sum->estimated |= part->estimated;
+}
+
+Tally row_tally(Row row)
+{
+    return (Tally){
+        .modelled = row_bool(row, "modelled"),
+        .simulated = row_bool(row, "simulated"),
+        .synthetic = row_bool(row, "synthetic"),
+        .estimated = row_bool(row, "estimated"),
+        .figures.it_energy_j = row_int(row, "it_energy_j"),
+        .figures.energy_j = row_int(row, "energy_j"),
+        .figures.carbon_g = row_number(row, "carbon_g"),
+        .figures.revenue = row_number(row, "revenue"),
+        .figures.energy_cost = row_number(row, "energy_cost"),
+        .figures.carbon_tax = row_number(row, "carbon_tax"),
+        .figures.operating_cost = row_number(row, "operating_cost"),
+        .figures.sales_tax = row_number(row, "sales_tax"),
+        .figures.corporation_tax = row_number(row, "corporation_tax"),
+        .figures.carbon_saved_g = row_number(row, "carbon_saved_g"),
+        .figures.cost_saved = row_number(row, "cost_saved"),
+    };
+}
+
+static void add_entry(Batch *batch, const Fleet *fleet, const LedgerEntry *entry)
+{
+    const Host *host = &fleet->hosts[entry->host];
+    const Site *site = &fleet->sites[fleet->pools[host->pool].site];
+    const Figures *figures = &entry->figures;
+    batch_add(batch, VALUES(as_time(time_floor(entry->start, HOUR_S)), as_text(host->name),
+                            as_int(entry->job_id), as_text(site->name),
+                            as_bool(entry->source == SOURCE_MODELLED),
+                            as_bool(entry->source == SOURCE_SIMULATED), as_bool(entry->synthetic),
+                            as_bool(entry->estimated), as_int(figures->it_energy_j),
+                            as_int(figures->energy_j), as_number(figures->carbon_g),
+                            as_number(figures->revenue), as_number(figures->energy_cost),
+                            as_number(figures->carbon_tax), as_number(figures->operating_cost),
+                            as_number(figures->sales_tax), as_number(figures->corporation_tax),
+                            as_number(figures->carbon_saved_g), as_number(figures->cost_saved)));
+}
+
+/* A long outage on a large fleet leaves more entries than one statement should carry. */
+#define ENTRIES_PER_STATEMENT 50000
+
+bool ledger_save(Database *database, const Fleet *fleet, const GArray *entries, GError **error)
+{
+    for (guint first = 0; first < entries->len; first += ENTRIES_PER_STATEMENT) {
+        g_autoptr(Batch) batch = batch_new();
+        for (guint i = first; i < MIN(entries->len, first + ENTRIES_PER_STATEMENT); i++) {
+            add_entry(batch, fleet, &g_array_index(entries, LedgerEntry, i));
+        }
+        if (!batch_run(database, save_sql, batch, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void row_clear(void *row)
+{
+    g_free(((LedgerRow *)row)->group);
+}
+
+static const char *report_sql(const LedgerQuery *request)
+{
+    if (request->job_id) {
+        return one_job_sql;
+    }
+    return request->group_by == GROUP_BY_JOB ? by_job_sql : by_site_sql;
+}
+
+GArray *ledger_read(Database *database, const LedgerQuery *request, GError **error)
+{
+    Time first_day = time_ceil(request->from, DAY_S);
+    Time last_day = time_floor(request->to, DAY_S);
+    if (request->step_s % DAY_S != 0 || first_day > last_day) {
+        first_day = last_day = request->to;
+    }
+    g_autoptr(PGresult) rows =
+        query(database, report_sql(request),
+              VALUES(as_time(request->from), as_time(request->to), as_int(request->step_s),
+                     as_text(request->site), as_int(request->group_by), as_int(request->row_limit),
+                     as_time(first_day), as_time(last_day), as_int(request->job_id),
+                     as_int(request->job_limit), as_bool(request->rank_by_revenue)),
+              error);
+    if (!rows) {
+        return NULL;
+    }
+    GArray *report = g_array_sized_new(FALSE, FALSE, sizeof(LedgerRow), PQntuples(rows));
+    g_array_set_clear_func(report, row_clear);
+    FOR_EACH_ROW(row, rows)
+    {
+        LedgerRow sum = {row_time(row, "start"), g_strdup(row_text(row, "name")), row_tally(row)};
+        g_array_append_val(report, sum);
+    }
+    return report;
+}
+
+bool ledger_carbon_since(Database *database, Time since, double *carbon_g, GError **error)
+{
+    static const char sql[] = "SELECT coalesce(sum(carbon_g), 0) AS carbon_g FROM ledger_by_site"
+                              " WHERE span_s = 3600 AND start >= $1";
+    g_autoptr(PGresult) rows =
+        query(database, sql, VALUES(as_time(time_floor(since, HOUR_S))), error);
+    FOR_EACH_ROW(row, rows)
+    {
+        *carbon_g = row_number(row, "carbon_g");
+    }
+    return rows != NULL;
+}

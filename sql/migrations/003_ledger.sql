@@ -1,0 +1,36 @@
+-- The ledger again, summed for reports over long periods: by hour and by day of UTC.
+CREATE TABLE ledger_by_site (
+    span_s integer CHECK (span_s IN (3600, 86400)),
+    start timestamptz,
+    site text,
+    project text, -- '' for jobs without one, and '(idle)' for idle hosts
+    modelled boolean NOT NULL,
+    simulated boolean NOT NULL,
+    synthetic boolean NOT NULL,
+    estimated boolean NOT NULL,
+    it_energy_j bigint NOT NULL,
+    energy_j bigint NOT NULL,
+    carbon_g float8 NOT NULL,
+    revenue float8 NOT NULL,
+    energy_cost float8 NOT NULL,
+    carbon_tax float8 NOT NULL,
+    operating_cost float8 NOT NULL,
+    sales_tax float8 NOT NULL,
+    corporation_tax float8 NOT NULL,
+    carbon_saved_g float8 NOT NULL,
+    cost_saved float8 NOT NULL,
+    PRIMARY KEY (span_s, start, site, project),
+    CONSTRAINT starts_on_boundary CHECK (date_part('epoch', start)::bigint % span_s = 0),
+    CONSTRAINT has_source CHECK (modelled OR simulated),
+    CONSTRAINT energy_is_not_negative CHECK (it_energy_j >= 0 AND energy_j >= 0)
+) WITH (fillfactor = 80);
+
+-- What each owner used on each host in each hour. Job 0 is the host's idle share.
+CREATE TABLE ledger (
+    host text,
+    job_id bigint CHECK (job_id >= 0),
+    LIKE ledger_by_site INCLUDING CONSTRAINTS,
+    PRIMARY KEY (start, host, job_id, site),
+    CONSTRAINT spans_an_hour CHECK (span_s = 3600)
+) WITH (fillfactor = 80);
+CREATE INDEX ledger_by_job ON ledger (job_id) WHERE job_id <> 0;

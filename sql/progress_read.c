@@ -1,0 +1,121 @@
+#include <inttypes.h>
+
+#include "sql/job_rows.h"
+#include "sql/progress.h"
+
+#define ARRIVALS_PER_PAGE 10000
+
+static Job *row_new_job(Row row, GError **error)
+{
+    json_auto_t *json = row_json(row, "spec");
+    g_auto(JobSpec) spec;
+    if (!job_spec_from_json(json, &spec, error)) {
+        g_prefix_error(error, "stored job %" PRId64 ": ", row_int(row, "id"));
+        return NULL;
+    }
+    return job_new(row_int(row, "id"), &spec, row_time(row, "submitted"));
+}
+
+static bool visit_new_jobs(const PGresult *rows, const JobReader *reader, GError **error)
+{
+    FOR_EACH_ROW(row, rows)
+    {
+        Job *job = row_new_job(row, error);
+        if (!job) {
+            return false;
+        }
+        reader->visit(reader->context, job);
+    }
+    return rows != NULL;
+}
+
+static int row_pool(Row row, const Fleet *fleet)
+{
+    int site = fleet_find_site(fleet, row_text(row, "site"));
+    if (site == NO_INDEX || !row_has(row, "model")) {
+        return NO_INDEX;
+    }
+    return fleet_find_pool(fleet, site, row_text(row, "model"),
+                           row_choice(row, "driver", driver_names));
+}
+
+static void read_shares(Row row, const Fleet *fleet, Job *job)
+{
+    json_auto_t *shares = row_json(row, "shares");
+    job->attempt.share_count = (int)json_array_size(shares);
+    job->attempt.shares = g_new(Share, job->attempt.share_count);
+    for (int i = 0; i < job->attempt.share_count; i++) {
+        const json_t *share = json_array_get(shares, i);
+        const char *name = json_string_value(json_object_get(share, "host"));
+        int host = name ? fleet_find_host(fleet, name) : NO_INDEX;
+        job->attempt.shares[i] = (Share){
+            .host = host,
+            .tasks = (int)json_integer_value(json_object_get(share, "tasks")),
+        };
+    }
+}
+
+bool progress_read_open(Database *database, const JobReader *reader, GError **error)
+{
+    static const char sql[] = "WITH unclaimed AS (UPDATE jobs SET cancel_claimed = false"
+                              "  WHERE state BETWEEN 'queued' AND 'running' AND cancel_claimed)"
+                              " SELECT jobs.*, " ATTEMPT_COLUMNS " FROM jobs"
+                              " LEFT JOIN attempts ON job_id = id AND number = attempt"
+                              " WHERE state BETWEEN 'queued' AND 'running'"
+                              " ORDER BY CASE state WHEN 'running' THEN launched END, id";
+    g_autoptr(PGresult) rows = query(database, sql, NO_VALUES, error);
+    FOR_EACH_ROW(row, rows)
+    {
+        Job *job = row_new_job(row, error);
+        if (!job) {
+            return false;
+        }
+        job->state = row_choice(row, "state", job_state_names);
+        job->reason = g_strdup(row_text(row, "reason"));
+        job->placement = row_placement(row);
+        job->placement.pool = row_pool(row, reader->fleet);
+        job->attempt = row_attempt(row);
+        read_shares(row, reader->fleet, job);
+        reader->visit(reader->context, job);
+    }
+    return rows != NULL;
+}
+
+bool progress_read_arrivals(Database *database, const JobReader *reader, Time since, GError **error)
+{
+    static const char sql[] = "SELECT id, spec, submitted FROM jobs"
+                              " WHERE id > $1 AND submitted >= $2 AND state <> 'new'"
+                              " ORDER BY id LIMIT $3";
+    for (int64_t after = 0;;) {
+        g_autoptr(PGresult) rows = query(
+            database, sql, VALUES(as_int(after), as_time(since), as_int(ARRIVALS_PER_PAGE)), error);
+        if (!visit_new_jobs(rows, reader, error)) {
+            return false;
+        }
+        if (PQntuples(rows) < ARRIVALS_PER_PAGE) {
+            return true;
+        }
+        after = row_int((Row){rows, ARRIVALS_PER_PAGE - 1}, "id");
+    }
+}
+
+bool progress_read_new(Database *database, const JobReader *reader, int limit, GError **error)
+{
+    /* Written as a range so that only the index on state gives the order. */
+    static const char sql[] =
+        "SELECT id, spec, submitted FROM jobs WHERE state <= 'new' ORDER BY state, id LIMIT $1";
+    g_autoptr(PGresult) rows = query(database, sql, VALUES(as_int(limit)), error);
+    return visit_new_jobs(rows, reader, error);
+}
+
+bool progress_read_cancels(Database *database, GArray *ids, GError **error)
+{
+    g_autoptr(PGresult) rows =
+        query(database, "SELECT id FROM jobs WHERE cancel_requested AND NOT cancel_claimed",
+              NO_VALUES, error);
+    FOR_EACH_ROW(row, rows)
+    {
+        g_array_append_vals(ids, &(int64_t){row_int(row, "id")}, 1);
+    }
+    return rows != NULL;
+}

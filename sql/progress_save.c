@@ -1,0 +1,131 @@
+#include "sql/progress.h"
+#include "sql/query.h"
+
+/* States are compared as text, or the planner might read the index on state for each row. */
+static const char jobs_sql[] =
+    "WITH given AS (SELECT * FROM unnest($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) WITH ORDINALITY"
+    "  AS given (id, state, site, model, driver, planned_start, planned_end, frequency_ghz,"
+    "   attempt, reason, position)),"
+    " saved AS (UPDATE jobs SET state = given.state::job_state, site = given.site,"
+    "   model = given.model, driver = given.driver, planned_start = given.planned_start,"
+    "   planned_end = given.planned_end, frequency_ghz = given.frequency_ghz,"
+    "   attempt = given.attempt, reason = given.reason"
+    "  FROM given WHERE jobs.id = given.id AND jobs.state::text <> 'cancelled' RETURNING position)"
+    " SELECT position FROM given EXCEPT SELECT position FROM saved";
+
+static const char attempts_sql[] =
+    "INSERT INTO attempts (job_id, number, site, shares, frequency_ghz, launched, ready, started,"
+    "  exited, ended, outcome, exit_code)"
+    " SELECT * FROM unnest($1, $2, $3, $4::json[], $5, $6, $7, $8, $9, $10, $11::outcome[], $12)"
+    " ON CONFLICT (job_id, number) DO UPDATE SET ready = excluded.ready,"
+    "  started = excluded.started, exited = excluded.exited, ended = excluded.ended,"
+    "  outcome = excluded.outcome, exit_code = excluded.exit_code WHERE attempts.ended IS NULL";
+
+static const char explanations_sql[] =
+    "INSERT INTO explanations (job_id, explanation) SELECT * FROM unnest($1, $2)"
+    " ON CONFLICT (job_id) DO UPDATE SET explanation = excluded.explanation";
+
+static const Pool *placed_pool(const Fleet *fleet, const Job *job)
+{
+    return job->placement.pool == NO_INDEX ? NULL : &fleet->pools[job->placement.pool];
+}
+
+static void add_job(Batch *batch, const Fleet *fleet, const Job *job)
+{
+    const Pool *pool = placed_pool(fleet, job);
+    const Placement *placement = &job->placement;
+    batch_add(batch,
+              VALUES(as_int(job->id), as_text(job_state_names[job->state]),
+                     as_text(pool ? fleet->sites[pool->site].name : NULL),
+                     as_text(pool ? pool->model->name : NULL),
+                     as_text(pool ? driver_names[pool->driver] : NULL), as_time(placement->start),
+                     as_time(placement->end),
+                     null_unless(placement->frequency_ghz > 0, as_number(placement->frequency_ghz)),
+                     as_int(job->attempt.number), as_text(job->reason)));
+}
+
+static char *shares_to_text(const Fleet *fleet, const Job *job)
+{
+    json_auto_t *shares = json_array();
+    for (int i = 0; i < job->attempt.share_count; i++) {
+        const Share *share = &job->attempt.shares[i];
+        const char *host = share->host == NO_INDEX ? NULL : fleet->hosts[share->host].name;
+        json_array_append_new(shares, json_pack("{ss? si si}", "host", host, "tasks", share->tasks,
+                                                "cores", share->tasks * job->spec.cores_per_task));
+    }
+    return json_to_text(shares);
+}
+
+/* The site, the shares and the frequency count only the first time, when the job launches. */
+static void add_attempt(Batch *batch, const Fleet *fleet, const Job *job)
+{
+    const Pool *pool = placed_pool(fleet, job);
+    const Attempt *attempt = &job->attempt;
+    g_autofree char *shares = shares_to_text(fleet, job);
+    batch_add(batch,
+              VALUES(as_int(job->id), as_int(attempt->number),
+                     as_text(pool ? fleet->sites[pool->site].name : ""), as_text(shares),
+                     as_number(job->placement.frequency_ghz), as_time(attempt->launched),
+                     as_time(attempt->ready), as_time(attempt->started), as_time(attempt->exited),
+                     as_time(attempt->ended), as_text(outcome_names[attempt->outcome]),
+                     null_unless(attempt->outcome == OUTCOME_EXITED, as_int(attempt->exit_code))));
+}
+
+static bool save_details(Database *database, const Fleet *fleet, const GPtrArray *jobs,
+                         GHashTable *withdrawn, GError **error)
+{
+    g_autoptr(Batch) attempts = batch_new();
+    g_autoptr(Batch) explanations = batch_new();
+    for (guint i = 0; i < jobs->len; i++) {
+        const Job *job = jobs->pdata[i];
+        if (g_hash_table_contains(withdrawn, job)) {
+            continue;
+        }
+        if (job->attempt.launched != TIME_NEVER) {
+            add_attempt(attempts, fleet, job);
+        }
+        if (job->explanation) {
+            g_autofree char *explanation = json_to_text(job->explanation);
+            batch_add(explanations, VALUES(as_int(job->id), as_text(explanation)));
+        }
+    }
+    return batch_run(database, attempts_sql, attempts, error) &&
+           batch_run(database, explanations_sql, explanations, error);
+}
+
+bool progress_save(Database *database, const Fleet *fleet, const GPtrArray *jobs,
+                   GHashTable *withdrawn, GError **error)
+{
+    g_autoptr(Batch) batch = batch_new();
+    for (guint i = 0; i < jobs->len; i++) {
+        add_job(batch, fleet, jobs->pdata[i]);
+    }
+    g_autoptr(PGresult) unsaved = batch_query(database, jobs_sql, batch, error);
+    FOR_EACH_ROW(row, unsaved)
+    {
+        g_hash_table_add(withdrawn, jobs->pdata[row_int(row, "position") - 1]);
+    }
+    return unsaved && save_details(database, fleet, jobs, withdrawn, error);
+}
+
+static bool run_on_ids(Database *database, const char *sql, const GArray *ids, GError **error)
+{
+    g_autoptr(Batch) batch = batch_new();
+    for (guint i = 0; i < ids->len; i++) {
+        batch_add(batch, VALUES(as_int(g_array_index(ids, int64_t, i))));
+    }
+    return batch_run(database, sql, batch, error);
+}
+
+bool progress_claim_new(Database *database, const GArray *ids, GError **error)
+{
+    return run_on_ids(
+        database, "UPDATE jobs SET state = 'queued' WHERE id = ANY ($1) AND state::text = 'new'",
+        ids, error);
+}
+
+bool progress_claim_cancels(Database *database, const GArray *ids, GError **error)
+{
+    return run_on_ids(database, "UPDATE jobs SET cancel_claimed = true WHERE id = ANY ($1)", ids,
+                      error);
+}

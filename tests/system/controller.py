@@ -1,0 +1,234 @@
+"""A real `sunward serve`, with its own PostgreSQL, for tests to drive."""
+
+import http.client
+import json
+import os
+import re
+import signal
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+SUNWARD = str(Path(os.environ.get("SUNWARD_BIN", ROOT / "build" / "sunward")).resolve())
+FINAL_STATES = ("succeeded", "failed", "cancelled")
+PATIENCE_S = 60
+
+
+def eventually(check, timeout_s=PATIENCE_S):
+    """The first true value that `check` returns."""
+    deadline = time.monotonic() + timeout_s
+    while not (value := check()):
+        assert time.monotonic() < deadline, f"still not so after {timeout_s} s"
+        time.sleep(0.02)
+    return value
+
+
+def postgres_program(name):
+    directory = subprocess.check_output(["pg_config", "--bindir"], text=True).strip()
+    return str(Path(directory, name))
+
+
+def simulated_site(name, carbon, price, hosts=2):
+    return {
+        "name": name,
+        "carbon": {"constant": carbon},
+        "price": {"constant": price},
+        "cooling": {"pue": 1.5},
+        "hosts": [{"name": name, "model": "node", "count": hosts, "driver": "simulated"}],
+    }
+
+
+def simulated_config(**policy):
+    """Two sites of two 8-core hosts each: north is clean and dear, south dirty and cheap."""
+    node = {"cores": 8, "memory_gib": 32, "frequencies_ghz": [2.0], "power_w": [100, 260]}
+    return {
+        "currency": "EUR",
+        "policy": {"revenue_per_core_ghz_hour": 0.5, **policy},
+        "server_models": {"node": node},
+        "sites": [simulated_site("north", 20, 100), simulated_site("south", 800, 80)],
+    }
+
+
+@dataclass
+class Reply:
+    status: int
+    headers: http.client.HTTPMessage
+    body: bytes
+
+    @property
+    def json(self):
+        return json.loads(self.body)
+
+
+class Controller:
+    """Keeps its files in `directory`. As a context manager it starts, and cleans up after itself.
+
+    `config` is the fleet as a dict; it is written anew at each start. `arguments` go to `serve`.
+    """
+
+    def __init__(self, directory, config, arguments=()):
+        self.directory = Path(directory)
+        self.directory.mkdir(parents=True, exist_ok=True)
+        self.config = config
+        self.arguments = list(arguments)
+        self.config_path = self.directory / "fleet.json"
+        self.log_path = self.directory / "serve.log"
+        self.state = self.directory / "state"
+        self.process = None
+        self.port = 0
+        self.token = None
+
+    def __enter__(self):
+        try:
+            return self.start()
+        except BaseException:
+            self.close()
+            raise
+
+    def __exit__(self, *_):
+        self.close()
+
+    @property
+    def url(self):
+        return f"http://127.0.0.1:{self.port}"
+
+    @property
+    def log(self):
+        """What the latest start has printed."""
+        return self.log_path.read_text()
+
+    def command(self):
+        self.config_path.write_text(json.dumps(self.config, indent=1))
+        return [SUNWARD, "serve", "--config", str(self.config_path), "--state", str(self.state),
+                "--listen", f"127.0.0.1:{self.port}", *self.arguments]
+
+    def start(self, **options):
+        """Returns once it serves, on the same port as before. `options` go to Popen."""
+        with self.log_path.open("w") as log:
+            self.process = subprocess.Popen(self.command(), stdout=log, stderr=log, **options)
+
+        def announcement():
+            assert self.process.poll() is None, self.log
+            return re.search(r"listening on http://127\.0\.0\.1:(\d+);", self.log)
+
+        self.port = int(eventually(announcement)[1])
+        self.token = (self.state / "admin.token").read_text().strip()
+        return self
+
+    def stop(self, signal_number=signal.SIGTERM):
+        """Stops it in good order, which under the sanitizers also shows that nothing leaked."""
+        process, self.process = self.process, None
+        process.send_signal(signal_number)
+        try:
+            assert process.wait(PATIENCE_S) == 0, self.log
+        finally:
+            process.kill()
+
+    def kill(self):
+        """kill -9. Its PostgreSQL and its VMs run on."""
+        process, self.process = self.process, None
+        process.kill()
+        process.wait()
+
+    def restart(self):
+        if self.process:
+            self.stop()
+        return self.start()
+
+    def close(self):
+        try:
+            if self.process:
+                self.stop()
+        finally:
+            if pid := self.postgres_pid():
+                os.kill(pid, signal.SIGQUIT)
+                eventually(lambda: not self.postgres_pid())
+
+    def postgres_pid(self):
+        """Of its private PostgreSQL, or None if that is not running."""
+        data = self.state / "postgres" / "data"
+        try:
+            pid = int((data / "postmaster.pid").read_text().split()[0])
+            return pid if data.samefile(f"/proc/{pid}/cwd") else None
+        except (OSError, IndexError):
+            return None
+
+    def database_url(self, name="postgres"):
+        """Of its private PostgreSQL, if the directory's path is short enough for a socket."""
+        return f"postgresql://sunward@/{name}?host={self.state / 'postgres'}"
+
+    def sql(self, statement):
+        """Runs it in the private PostgreSQL, and returns what psql prints."""
+        return subprocess.check_output(
+            [postgres_program("psql"), "-XAtq", "-v", "ON_ERROR_STOP=1", "-h", "/proc/self/cwd",
+             "-p", "5432", "-U", "sunward", "postgres"],
+            input=statement, cwd=self.state / "postgres", text=True).strip()
+
+    def request(self, method, path, body=None, headers=None):
+        """A dict or list is sent as JSON. A header whose value is None is left out."""
+        headers = {"Authorization": f"Bearer {self.token}", **(headers or {})}
+        if isinstance(body, (dict, list)):
+            body = json.dumps(body).encode()
+        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE_S)
+        try:
+            connection.request(method, path, body,
+                               {name: value for name, value in headers.items() if value})
+            response = connection.getresponse()
+            return Reply(response.status, response.headers, response.read())
+        finally:
+            connection.close()
+
+    def get(self, path):
+        reply = self.request("GET", path)
+        assert reply.status == 200, reply.body
+        return reply.json
+
+    def submit(self, command=("true",), runtime_s=1, **fields):
+        """Returns the new job's id."""
+        spec = {"command": list(command), "runtime_s": runtime_s, **fields}
+        reply = self.request("POST", "/v1/jobs", spec)
+        assert reply.status == 201, reply.body
+        return reply.json["id"]
+
+    def job(self, job_id):
+        return self.get(f"/v1/jobs/{job_id}")
+
+    def jobs(self, query=""):
+        """From all pages."""
+        jobs, cursor = [], ""
+        while cursor is not None:
+            page = self.get(f"/v1/jobs?cursor={cursor}&{query}")
+            jobs += page["jobs"]
+            cursor = page["next_cursor"]
+        return jobs
+
+    def logs(self, job_id, query=""):
+        return self.get(f"/v1/jobs/{job_id}/logs?{query}")
+
+    def cancel(self, job_id):
+        reply = self.request("DELETE", f"/v1/jobs/{job_id}")
+        assert reply.status == 200, reply.body
+        return reply.json
+
+    def wait(self, job_id, *states, timeout_s=PATIENCE_S):
+        """The job, once it is in one of `states`, or without any once it has ended."""
+        def arrived():
+            job = self.job(job_id)
+            if job["state"] in (states or FINAL_STATES):
+                return job
+            assert job["state"] not in FINAL_STATES, job
+            return None
+
+        return eventually(arrived, timeout_s)
+
+    def environment(self):
+        return {**os.environ, "SUNWARD_URL": self.url, "SUNWARD_TOKEN": self.token}
+
+    def cli(self, *arguments, status=0, **environment):
+        """Runs a client command, checks its status, and returns the finished process."""
+        result = subprocess.run([SUNWARD, *map(str, arguments)], capture_output=True, text=True,
+                                env={**self.environment(), **environment}, timeout=PATIENCE_S)
+        assert result.returncode == status, result.stderr
+        return result
