@@ -1,0 +1,122 @@
+"""Real libvirt daemons from deploy/lab, and fleets that run jobs on them."""
+
+import os
+import signal
+import subprocess
+from pathlib import Path
+
+from controller import PATIENCE_S, ROOT, SUNWARD, eventually, simulated_config, simulated_site
+
+GUEST = Path(SUNWARD).parent / "guest"
+# An emulated guest boots in seconds, but not on a crowded machine.
+BOOT_PATIENCE_S = 300
+
+
+def run(*command, **options):
+    return subprocess.run(list(map(str, command)), check=True, stdout=subprocess.PIPE, text=True,
+                          timeout=BOOT_PATIENCE_S, **options).stdout
+
+
+class Host:
+    def __init__(self, uri):
+        self.uri = uri
+        self.directory = Path(uri.partition("socket=")[2]).parents[2]
+
+    def virsh(self, *arguments):
+        return run("virsh", "--quiet", "--connect", self.uri, *arguments)
+
+    def domains(self, which="--all"):
+        return self.virsh("list", which, "--name").split()
+
+    def volumes(self):
+        """The pool's files as they are on disk."""
+        return sorted(self.directory.glob("pool/*"))
+
+    def leftovers(self):
+        """What is there but for the uploaded images, which are meant to stay."""
+        return self.domains() + [path for path in self.volumes()
+                                 if not path.name.startswith("image-")]
+
+    def signal(self, number):
+        os.kill(int((self.directory / "pid").read_text()), number)
+
+    def take_down(self):
+        """Kills libvirtd. Its VMs run on."""
+        (self.directory / "hold").touch()
+        self.signal(signal.SIGKILL)
+
+    def bring_up(self):
+        (self.directory / "hold").unlink(missing_ok=True)
+        eventually(lambda: subprocess.run(["virsh", "--connect", self.uri, "uri"],
+                                          capture_output=True, timeout=PATIENCE_S).returncode == 0)
+
+
+class Lab:
+    """As a context manager it builds the tiny guest, starts the hosts, and stops them."""
+
+    def __init__(self, host_count):
+        self.host_count = host_count
+        self.process = None
+        self.hosts = []
+
+    def __enter__(self):
+        run(ROOT / "deploy/guest/build", GUEST)
+        self.process = subprocess.Popen(
+            ["setpriv", "--pdeathsig", "TERM", ROOT / "deploy/lab/hosts", str(self.host_count)],
+            stdout=subprocess.PIPE, text=True)
+        uris = [self.process.stdout.readline().strip() for _ in range(self.host_count)]
+        assert all(uris), "the lab did not start"
+        self.hosts = [Host(uri) for uri in uris]
+        return self
+
+    def __exit__(self, *_):
+        self.process.terminate()
+        self.process.communicate(timeout=PATIENCE_S)
+
+    def config(self, **images):
+        """A site for each host, named site1 and so on, with 4 cores. The first is the cleanest."""
+        config = {**simulated_config(), "images": images, "sites": []}
+        config["server_models"]["node"]["cores"] = 4
+        for number, host in enumerate(self.hosts, 1):
+            site = simulated_site(f"site{number}", carbon=100 * number, price=50)
+            site["hosts"] = [{"name": site["name"], "model": "node", "uri": host.uri}]
+            config["sites"].append(site)
+        return config
+
+    def assert_clean(self):
+        assert [host.leftovers() for host in self.hosts] == [[]] * self.host_count
+
+
+def hosts_up(controller):
+    return [host["up"] for host in controller.get("/v1/hosts")["hosts"]]
+
+
+def await_output(controller, job_id, text):
+    def printed():
+        logs = controller.logs(job_id)
+        assert not logs["complete"], controller.job(job_id)
+        return text in logs["stdout"]
+
+    eventually(printed, BOOT_PATIENCE_S)
+
+
+def finish(controller, job_id):
+    """The job once it has ended, with its `outcome` and its first task's `stdout` and `stderr`."""
+    job = controller.wait(job_id, timeout_s=BOOT_PATIENCE_S)
+    logs = controller.logs(job_id)
+    return {**job, "outcome": job["attempts"][-1]["outcome"], "stdout": logs["stdout"],
+            "stderr": logs["stderr"]}
+
+
+def submit_script(controller, script, **fields):
+    return controller.submit(["sh", "-c", script], **fields)
+
+
+def build_disk(path):
+    """A qcow2 disk that boots by itself: the tiny guest behind a boot loader."""
+    raw, menu = path.with_suffix(".raw"), path.with_name("syslinux.cfg")
+    menu.write_text("default kernel initrd=initrd console=ttyS0 quiet panic=-1 no_timer_check\n")
+    run("mformat", "-C", "-i", raw, "-t", 256, "-h", 16, "-s", 32, "::")
+    run("syslinux", raw)
+    run("mcopy", "-i", raw, menu, GUEST / "kernel", GUEST / "initrd", "::")
+    run("qemu-img", "convert", "-O", "qcow2", raw, path)
