@@ -1,5 +1,7 @@
 #include "lbalancer/descent.h"
 
+#define PROBE_GHZ 1e-3
+
 static const Scope awake_hosts = {.shunned = NO_INDEX};
 static const Scope all_hosts = {.wakes = true, .shunned = NO_INDEX};
 
@@ -15,13 +17,26 @@ static void mend_rule(Search *search, Placement *placement, int vm)
     }
 }
 
+/* What the VM's host would save without it, in the terms of a Choice's score. */
+static double leaving_gain(const Placement *placement, int vm)
+{
+    const Problem *problem = placement->problem;
+    int host = placement->seats[vm].host;
+    const Bin *bin = &problem->bins[host];
+    const Load *load = &placement->hosts[host].load;
+    Load rest = load_add(load, &problem->items[vm].load, -1);
+    return bin->cost_per_ghz * problem->items[vm].load.mean_ghz +
+           problem_risk_cost(problem, bin, load) - problem_risk_cost(problem, bin, &rest) +
+           problem_move_cost(problem, vm, host);
+}
+
 /* Moves the VM that takes away most of the excess; of those that end it, the one that fits best
  * elsewhere for the headroom that it frees here. */
 static bool relieve_once(Search *search, Placement *placement, int host, const Scope *scope)
 {
     const Problem *problem = search->problem;
     const Load *load = &placement->hosts[host].load;
-    double value_per_ghz = problem->cost_scale * problem->bins[host].load_per_ghz;
+    
     double least_excess = placement_excess(problem, host, load);
     Choice best = {NO_INDEX, -INFINITY};
     int best_vm = NO_INDEX;
@@ -34,10 +49,7 @@ static bool relieve_once(Search *search, Placement *placement, int host, const S
             continue;
         }
         Choice choice = search_choose(search, placement, vm, scope);
-        double freed_ghz = load_peak_ghz(load, problem->deviations) -
-                           load_peak_ghz(&rest, problem->deviations) - item->load.mean_ghz;
-        choice.score -=
-            value_per_ghz * freed_ghz + problem->bins[host].cost_per_ghz * item->load.mean_ghz;
+        choice.score -= leaving_gain(placement, vm);
         if (choice.host != NO_INDEX && (excess < least_excess || choice.score < best.score)) {
             least_excess = excess;
             best = choice;
@@ -231,29 +243,58 @@ static bool regroup_hosts(Search *search, Placement *placement, int64_t step_lim
     return improved;
 }
 
+/* The least that a further GHz of demand costs on any awake host. */
+static double least_cost_per_ghz(const Placement *placement)
+{
+    const Problem *problem = placement->problem;
+    double least = INFINITY;
+    for (int slot = 0; slot < placement->awake_count; slot++) {
+        const Bin *bin = &problem->bins[placement->awake[slot]];
+        Load load = placement->hosts[placement->awake[slot]].load;
+        double before = problem_risk_cost(problem, bin, &load);
+        load.mean_ghz += PROBE_GHZ;
+        if (!placement_check_load(problem, bin, &load)) {
+            double added = problem_risk_cost(problem, bin, &load) - before;
+            least = MIN(least, bin->cost_per_ghz + added / PROBE_GHZ);
+        }
+    }
+    return least;
+}
+
+/* The VMs that would gain by a move of their own, those that would gain most first. */
+static int rank_shifts(Search *search, const Placement *placement, Ranked *ranked, int64_t step_limit)
+{
+    const Problem *problem = search->problem;
+    double least_per_ghz = least_cost_per_ghz(placement);
+    int count = 0;
+    for (int vm = 0; vm < problem->item_count && search->steps < step_limit; vm++) {
+        const Item *item = &problem->items[vm];
+        double gain = item->movable ? leaving_gain(placement, vm) : 0;
+        search->steps += 2;
+        if (!item->movable || !(gain - least_per_ghz * item->load.mean_ghz > 0) ||
+            gain - least_per_ghz * item->load.mean_ghz <= item->local_move_cost) {
+            continue;
+        }
+        gain -= search_choose(search, placement, vm, &awake_hosts).score;
+        if (gain > 0) {
+            ranked[count++] = (Ranked){-gain, vm};
+        }
+    }
+    ranked_sort(ranked, count);
+    return count;
+}
+
 /* Moves single VMs to hosts where their demand costs less. */
 static bool shift_vms(Search *search, Placement *placement, int64_t step_limit)
 {
-    const Problem *problem = search->problem;
-    double least_per_ghz = INFINITY;
-    for (int slot = 0; slot < placement->awake_count; slot++) {
-        least_per_ghz = MIN(least_per_ghz, problem->bins[placement->awake[slot]].cost_per_ghz);
-    }
+    g_autofree Ranked *ranked = g_new(Ranked, search->problem->item_count);
+    int count = rank_shifts(search, placement, ranked, step_limit);
     bool improved = false;
-    for (int vm = 0; vm < problem->item_count && search->steps < step_limit; vm++) {
-        const Item *item = &problem->items[vm];
-        if (!item->movable) {
-            continue;
-        }
-        double dearer_per_ghz =
-            problem->bins[placement->seats[vm].host].cost_per_ghz - least_per_ghz;
-        if (dearer_per_ghz <= 0 || dearer_per_ghz * item->load.mean_ghz <= item->local_move_cost) {
-            continue;
-        }
-        int host = search_choose(search, placement, vm, &awake_hosts).host;
+    for (int i = 0; i < count; i++) {
+        int host = search_choose(search, placement, ranked[i].index, &awake_hosts).host;
         if (host != NO_INDEX) {
             search_begin(search, placement);
-            search_move(search, placement, vm, host);
+            search_move(search, placement, ranked[i].index, host);
             improved |= search_conclude(search, placement, true);
         }
     }

@@ -4,7 +4,10 @@
 
 /* A host is relieved once its predicted risk is above the limit by more than the prediction's own
  * error. Without this band, noise alone would move VMs back and forth. */
-#define DEVIATIONS_ERROR_RATIO 0.12
+#define ALARM_RATIO 0.7
+#define CAP_RATIO 1.0
+#define RISK_WEIGHT 1.0
+#define RISK_DECAY 1.6
 /* Keeps the penalties above zero where energy is free. */
 #define COST_PER_J_MIN 1e-15
 #define RESERVED_MOVES_RATIO 0.05
@@ -38,7 +41,8 @@ static Bin make_bin(const Problem *problem, int host)
     };
     bin.cpu_limit_ghz = bin.capacity_ghz * snapshot->fleet->policy.cpu_overcommit;
     bin.cost_per_ghz = bin.cost_per_w * (full_w - server_idle_w(model)) * bin.load_per_ghz;
-    bin.full_w = full_w * (1 - bin.job_load);
+    bin.headroom_cost_per_ghz = RISK_WEIGHT * bin.cost_per_w * server_idle_w(model) * bin.load_per_ghz;
+ bin.full_w = full_w * (1 - bin.job_load);
     return bin;
 }
 
@@ -191,8 +195,8 @@ Problem *problem_new(const Snapshot *snapshot)
         .bins = g_new(Bin, fleet->host_count),
         .bin_count = fleet->host_count,
         .site_count = fleet->site_count,
-        .deviations = deviations * (1 + DEVIATIONS_ERROR_RATIO),
-        .alarm_deviations = deviations * (1 - DEVIATIONS_ERROR_RATIO),
+        .deviations = deviations * CAP_RATIO,
+        .alarm_deviations = deviations * ALARM_RATIO,
         .free_moves = MAX(snapshot->moves_left - (int)(daily_moves * RESERVED_MOVES_RATIO), 0),
     };
     add_bins(problem);
@@ -225,4 +229,15 @@ double bin_power_w(const Bin *bin, const Load *load, bool occupied)
     spread = CLAMP(1 - mean, 0, spread);
     return (server_power_w(bin->model, mean - spread) + server_power_w(bin->model, mean + spread)) /
            2;
+}
+
+double problem_risk_cost(const Problem *problem, const Bin *bin, const Load *load)
+{
+    double scale_ghz = load_deviation_ghz(load) * 4 / RISK_DECAY;
+    double reach_ghz = scale_ghz + load_peak_ghz(load, problem->deviations) - bin->capacity_ghz;
+    if (reach_ghz <= 0 || scale_ghz == 0 || load->cpu_ghz <= bin->capacity_ghz + SIZE_TOLERANCE) {
+        return 0;
+    }
+    double nearness = MIN(reach_ghz / scale_ghz, 2);
+    return bin->headroom_cost_per_ghz * reach_ghz * nearness * nearness * nearness / 4;
 }

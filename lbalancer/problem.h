@@ -43,6 +43,7 @@ typedef struct {
     double cpu_limit_ghz;
     double cost_per_w;
     double cost_per_ghz; /* of one more GHz of demand, over the whole power curve */
+    double headroom_cost_per_ghz; /* what a GHz of it is worth when the host is at its limit */
     int site;
     bool usable;       /* takes VMs */
     bool always_awake; /* even without VMs */
@@ -85,6 +86,10 @@ double problem_move_price(const Problem *problem, int vm, int host);
 
 /* The same with the penalties for disturbing the VM; INFINITY if the copy would not converge. */
 double problem_move_cost(const Problem *problem, int vm, int host);
+
+/* The price of a host's risk of overload. It starts from nothing well below the limit, and rises
+ * at the limit as fast as the cost of more hosts would, so that the fleet shares its room evenly. */
+double problem_risk_cost(const Problem *problem, const Bin *bin, const Load *load);
 
 double bin_power_w(const Bin *bin, const Load *load, bool occupied);
 

@@ -8,9 +8,8 @@
 #define EJECTION_LIMIT 4
 #define MOVE_STEPS 8
 
-/* Weights of the capacity that a choice uses up as headroom, and that it leaves unused. */
-#define HEADROOM_WEIGHT 1.0
-#define SLACK_WEIGHT 0.1
+/* Of the room that a choice leaves unused, against the cost of a host. */
+#define SLACK_WEIGHT 0.01
 
 typedef struct {
     int vm;
@@ -168,20 +167,16 @@ bool search_allows(Search *search, const Placement *placement, int vm, int host)
     return !placement_check(placement, vm, host, ASKED_BY_BALANCER);
 }
 
-/* Besides what the choice costs, it counts the headroom that the VM needs there, which is least
- * among VMs that vary as much, and prefers a tight fit. */
+/* What the choice costs, with a slight preference for a tight fit. */
 static double score(const Problem *problem, const Placement *placement, int vm, int host)
 {
     const Bin *bin = &problem->bins[host];
     const Item *item = &problem->items[vm];
     const Load *before = &placement->hosts[host].load;
     Load after = load_add(before, &item->load, 1);
-    double headroom_ghz = load_peak_ghz(&after, problem->deviations) -
-                          load_peak_ghz(before, problem->deviations) - item->load.mean_ghz;
-    double slack_ghz = (1 - fill_ratio(problem, bin, &after)) * bin->capacity_ghz;
-    double value_per_ghz = problem->cost_scale * bin->load_per_ghz;
     return bin->cost_per_ghz * item->load.mean_ghz + problem_move_cost(problem, vm, host) +
-           value_per_ghz * (HEADROOM_WEIGHT * headroom_ghz + SLACK_WEIGHT * slack_ghz);
+           problem_risk_cost(problem, bin, &after) - problem_risk_cost(problem, bin, before) +
+           SLACK_WEIGHT * problem->cost_scale * (1 - fill_ratio(problem, bin, &after));
 }
 
 static bool in_scope(const Placement *placement, int vm, int host, const Scope *scope)
