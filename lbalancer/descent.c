@@ -36,7 +36,7 @@ static bool relieve_once(Search *search, Placement *placement, int host, const S
 {
     const Problem *problem = search->problem;
     const Load *load = &placement->hosts[host].load;
-    
+
     double least_excess = placement_excess(problem, host, load);
     Choice best = {NO_INDEX, -INFINITY};
     int best_vm = NO_INDEX;
@@ -262,7 +262,8 @@ static double least_cost_per_ghz(const Placement *placement)
 }
 
 /* The VMs that would gain by a move of their own, those that would gain most first. */
-static int rank_shifts(Search *search, const Placement *placement, Ranked *ranked, int64_t step_limit)
+static int rank_shifts(Search *search, const Placement *placement, Ranked *ranked,
+                       int64_t step_limit)
 {
     const Problem *problem = search->problem;
     double least_per_ghz = least_cost_per_ghz(placement);

@@ -41,8 +41,9 @@ static Bin make_bin(const Problem *problem, int host)
     };
     bin.cpu_limit_ghz = bin.capacity_ghz * snapshot->fleet->policy.cpu_overcommit;
     bin.cost_per_ghz = bin.cost_per_w * (full_w - server_idle_w(model)) * bin.load_per_ghz;
-    bin.headroom_cost_per_ghz = RISK_WEIGHT * bin.cost_per_w * server_idle_w(model) * bin.load_per_ghz;
- bin.full_w = full_w * (1 - bin.job_load);
+    bin.headroom_cost_per_ghz =
+        RISK_WEIGHT * bin.cost_per_w * server_idle_w(model) * bin.load_per_ghz;
+    bin.full_w = full_w * (1 - bin.job_load);
     return bin;
 }
 
@@ -132,14 +133,14 @@ void problem_set_home(Problem *problem, int vm, int host)
 static void add_items(Problem *problem)
 {
     const Snapshot *snapshot = problem->snapshot;
-    g_autofree const Demand **demands = g_new(const Demand *, problem->item_count);
+    g_autofree const UsageHistory **histories = g_new(const UsageHistory *, problem->item_count);
     g_autofree Load *loads = g_new(Load, problem->item_count);
     for (int vm = 0; vm < problem->item_count; vm++) {
         const SnapshotVm *state = &snapshot->vms[vm];
-        demands[vm] = &state->demand;
+        histories[vm] = &state->usage;
         loads[vm] = (Load){.cpu_ghz = state->vm->cpu_ghz, .memory_gib = state->vm->memory_gib};
     }
-    demand_predict(demands, loads, problem->item_count);
+    usage_predict(histories, loads, problem->item_count);
     for (int vm = 0; vm < problem->item_count; vm++) {
         const SnapshotVm *state = &snapshot->vms[vm];
         problem->items[vm] = (Item){
@@ -185,7 +186,7 @@ static void mark_movable(Problem *problem)
 Problem *problem_new(const Snapshot *snapshot)
 {
     const Fleet *fleet = snapshot->fleet;
-    double deviations = demand_deviations(fleet->policy.max_overload_ratio);
+    double deviations = usage_deviations(fleet->policy.max_overload_ratio);
     int daily_moves = balancer_limits_daily_moves(&snapshot->limits, snapshot->vm_count);
     Problem *problem = g_new(Problem, 1);
     *problem = (Problem){

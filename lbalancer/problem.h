@@ -42,7 +42,7 @@ typedef struct {
     double memory_gib;
     double cpu_limit_ghz;
     double cost_per_w;
-    double cost_per_ghz; /* of one more GHz of demand, over the whole power curve */
+    double cost_per_ghz;          /* of one more GHz of demand, over the whole power curve */
     double headroom_cost_per_ghz; /* what a GHz of it is worth when the host is at its limit */
     int site;
     bool usable;       /* takes VMs */
@@ -88,7 +88,8 @@ double problem_move_price(const Problem *problem, int vm, int host);
 double problem_move_cost(const Problem *problem, int vm, int host);
 
 /* The price of a host's risk of overload. It starts from nothing well below the limit, and rises
- * at the limit as fast as the cost of more hosts would, so that the fleet shares its room evenly. */
+ * at the limit as fast as the cost of more hosts would, so that the fleet shares its room evenly.
+ */
 double problem_risk_cost(const Problem *problem, const Bin *bin, const Load *load);
 
 double bin_power_w(const Bin *bin, const Load *load, bool occupied);

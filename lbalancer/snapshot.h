@@ -2,7 +2,7 @@
  * thread can plan from it. Sites and hosts are numbered as in the fleet. */
 #pragma once
 
-#include "lbalancer/demand.h"
+#include "lbalancer/usage.h"
 #include "models/migration.h"
 
 /* Means over the limits' payback_s. */
@@ -30,7 +30,7 @@ typedef struct {
     int host;      /* NO_INDEX for a VM that is still to be given its first host */
     int moving_to; /* NO_INDEX unless a move is in flight; then it counts on both hosts */
     int cpu_class; /* the CPU that the running guest needs */
-    Demand demand;
+    UsageHistory usage;
     Time moved_at; /* when its last move ended, or TIME_NEVER */
 } SnapshotVm;
 

@@ -1,9 +1,6 @@
 #include "datacenter/formats/vm_files.h"
 
-#include <csv.h>
-#include <errno.h>
-#include <string.h>
-
+#include "datacenter/formats/csv_writer.h"
 #include "datacenter/formats/file.h"
 #include "datacenter/formats/vm_read.h"
 
@@ -98,25 +95,18 @@ VmWorkload *vm_files_load(const char *scenario_path, const Fleet *fleet, const N
     return g_steal_pointer(&workload);
 }
 
-static bool write_placement(FILE *file, const Fleet *fleet, const VmPlacement *placement)
-{
-    const char *name = placement->vm;
-    return fprintf(file, "%s,", time_format(placement->time).text) >= 0 &&
-           (strpbrk(name, ",\"") ? csv_fwrite(file, name, strlen(name)) : fputs(name, file)) >= 0 &&
-           fprintf(file, ",%s\n", fleet->hosts[placement->host].name) >= 0;
-}
-
 bool vm_files_write_placements(const char *path, const Fleet *fleet, const GArray *placements,
                                GError **error)
 {
-    FILE *file = fopen(path, "we");
+    FILE *file = csv_writer_open(path, "time,vm,host", error);
     if (!file) {
-        return fail(error, ERROR_INPUT, "cannot write %s: %s", path, g_strerror(errno));
+        return false;
     }
-    bool written = fputs("time,vm,host\n", file) >= 0;
-    for (guint i = 0; written && i < placements->len; i++) {
-        written = write_placement(file, fleet, &g_array_index(placements, VmPlacement, i));
+    for (guint i = 0; i < placements->len; i++) {
+        const VmPlacement *placement = &g_array_index(placements, VmPlacement, i);
+        fprintf(file, "%s,", time_format(placement->time).text);
+        csv_writer_text(file, placement->vm);
+        fprintf(file, ",%s\n", fleet->hosts[placement->host].name);
     }
-    written = fclose(file) == 0 && written;
-    return written || fail(error, ERROR_FAILED, "cannot write %s: %s", path, g_strerror(errno));
+    return csv_writer_close(file, path, error);
 }

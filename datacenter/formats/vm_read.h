@@ -20,9 +20,6 @@ typedef struct {
     double memory_gib;
 } VmSettings;
 
-/* Refuses a name that a spreadsheet would run, or that could steer a terminal. */
-bool vm_name_check(const char *name, GError **error);
-
 /* Appends the VMs of a table with a row for each. */
 bool vm_table_read(CsvTable *table, const Fleet *fleet, const Network *network,
                    VmWorkload *workload, GError **error);

@@ -1,8 +1,6 @@
 /* A table of VMs: their fields and rules as columns, with `host`. */
 #include "datacenter/formats/vm_read.h"
 
-#include <string.h>
-
 typedef struct {
     const Field *field;
     size_t base; /* where in a Vm the struct that the field describes begins */
@@ -26,16 +24,6 @@ static const Field trace_fields[] = {
     {"mem_capacity_kb", offsetof(Vm, memory_gib), FIELD_NUMBER, .required = true, .max = 1e12},
     {0},
 };
-
-bool vm_name_check(const char *name, GError **error)
-{
-    bool valid = g_utf8_validate(name, -1, NULL) && !strchr("=+-@", *name);
-    for (const char *at = name; valid && *at; at = g_utf8_next_char(at)) {
-        valid = !g_unichar_iscntrl(g_utf8_get_char(at));
-    }
-    return valid || fail_field(error, "", "name",
-                               "must not begin with =, +, - or @, or hold control characters");
-}
 
 /* Returns the name of a required column that is missing, or NULL. */
 static const char *bind_fields(Sheet *sheet, const Field *fields, size_t base, GString *known)
@@ -125,8 +113,7 @@ static bool read_vm(const Sheet *sheet, int row, WorkloadVm *entry, GError **err
     }
     g_hash_table_insert(sheet->names, vm->name, GINT_TO_POINTER(row));
     g_autoptr(GError) cause = NULL;
-    if (!vm_name_check(vm->name, &cause) ||
-        !vm_rules_check(&vm->rules, sheet->fleet, sheet->network, &cause)) {
+    if (!vm_rules_check(&vm->rules, sheet->fleet, sheet->network, &cause)) {
         return csv_table_fail(sheet->table, row, error, "%s", cause->message);
     }
     return read_host(sheet, row, &entry->host, error);

@@ -117,7 +117,7 @@ static bool find_columns(const CsvTable *table, const char *const *names, int *c
 /* A file's name, less the endings of a table. */
 static char *vm_name_of(const char *path)
 {
-    char *name = g_path_get_basename(path);
+    char *name = g_filename_display_basename(path);
     char *ending = g_strrstr(name, ".csv");
     if (ending) {
         *ending = '\0';
@@ -199,11 +199,6 @@ static bool add_vms(const Traces *traces, VmWorkload *workload, GError **error)
         vm->name = g_strdup(traces->names->pdata[i]);
         vm->cpu_ghz = trace->cpu_ghz;
         vm->memory_gib = trace->memory_gib;
-        if (!vm_name_check(vm->name, error)) {
-            g_autofree char *name = g_strescape(vm->name, NULL);
-            g_prefix_error(error, "%s: %s: ", traces->path, name);
-            return false;
-        }
     }
     return traces->names->len > 0 || fail(error, ERROR_INPUT, "%s: holds no trace", traces->path);
 }
@@ -290,7 +285,7 @@ static bool read_planetlab(const char *path, const VmSettings *settings, Traces 
     if (!text) {
         return false;
     }
-    g_autofree char *name = g_path_get_basename(path);
+    g_autofree char *name = g_filename_display_basename(path);
     Trace *trace = trace_of(traces, name);
     trace->first_slot = planetlab_start(settings->usage) / TRACE_STEP_S;
     trace->in_percent = true;

@@ -3,7 +3,7 @@
 
 #include "models/codec.h"
 
-#define DEMAND_SLOT_COUNT 24
+#define USAGE_SLOT_COUNT 24
 
 /* A plain value that starts as zeros. Its members are this module's own. To keep it over a
  * restart, store its fields; the rest is learnt again within two hours. */
@@ -14,13 +14,13 @@ typedef struct {
     double variance;
     double recent_variance;
     int64_t last_slot;
-    float surprises_ghz[DEMAND_SLOT_COUNT]; /* a ring, by the clock, so that VMs can be compared */
-} Demand;
+    float surprises_ghz[USAGE_SLOT_COUNT]; /* a ring, by the clock, so that VMs can be compared */
+} UsageHistory;
 
-extern const Field demand_fields[];
+extern const Field usage_fields[];
 
 /* Adds a sample: the mean use over [start, end), which is now over. Intervals may vary. */
-void demand_observe(Demand *demand, double used_ghz, Time start, Time end);
+void usage_observe(UsageHistory *usage, double used_ghz, Time start, Time end);
 
 /* What one VM or several ask of a host. Every member adds up over VMs. */
 typedef struct {
@@ -34,7 +34,7 @@ typedef struct {
 /* Fills in the first three members of each load from its `cpu_ghz` and its demand. VMs are
  * predicted together, since what the fleet does tells about each. One that has never been observed
  * is taken to use all of its `cpu_ghz`. */
-void demand_predict(const Demand *const *demands, Load *loads, int count);
+void usage_predict(const UsageHistory *const *histories, Load *loads, int count);
 
 /* How many deviations above its mean a host's demand lies for this share of the time. */
-double demand_deviations(double overload_ratio);
+double usage_deviations(double overload_ratio);

@@ -1,4 +1,4 @@
-#include "lbalancer/demand.h"
+#include "lbalancer/usage.h"
 
 #include <math.h>
 
@@ -28,12 +28,12 @@
 #define NORMAL_DEVIATIONS_LIMIT 10
 #define BISECTIONS 40
 
-const Field demand_fields[] = {
-    {FIELD(Demand, observed_s, FIELD_NUMBER), .max = G_MAXDOUBLE},
-    {FIELD(Demand, mean_ghz, FIELD_NUMBER), .max = G_MAXDOUBLE},
-    {FIELD(Demand, recent_mean_ghz, FIELD_NUMBER), .max = G_MAXDOUBLE},
-    {FIELD(Demand, variance, FIELD_NUMBER), .max = G_MAXDOUBLE},
-    {FIELD(Demand, recent_variance, FIELD_NUMBER), .max = G_MAXDOUBLE},
+const Field usage_fields[] = {
+    {FIELD(UsageHistory, observed_s, FIELD_NUMBER), .max = G_MAXDOUBLE},
+    {FIELD(UsageHistory, mean_ghz, FIELD_NUMBER), .max = G_MAXDOUBLE},
+    {FIELD(UsageHistory, recent_mean_ghz, FIELD_NUMBER), .max = G_MAXDOUBLE},
+    {FIELD(UsageHistory, variance, FIELD_NUMBER), .max = G_MAXDOUBLE},
+    {FIELD(UsageHistory, recent_variance, FIELD_NUMBER), .max = G_MAXDOUBLE},
     {0},
 };
 
@@ -49,61 +49,60 @@ static void follow(double *mean, double value, double duration_s, double observe
     *mean = blend(*mean, value, MIN(duration_s / MIN(observed_s, memory_s), 1));
 }
 
-static double own_mean_ghz(const Demand *demand)
+static double own_mean_ghz(const UsageHistory *usage)
 {
-    return blend(demand->mean_ghz, demand->recent_mean_ghz, RECENT_MEAN_WEIGHT);
+    return blend(usage->mean_ghz, usage->recent_mean_ghz, RECENT_MEAN_WEIGHT);
 }
 
-static double own_variance(const Demand *demand)
+static double own_variance(const UsageHistory *usage)
 {
-    return blend(demand->variance, demand->recent_variance, RECENT_VARIANCE_WEIGHT);
+    return blend(usage->variance, usage->recent_variance, RECENT_VARIANCE_WEIGHT);
 }
 
-static void record_surprise(Demand *demand, double surprise_ghz, Time end)
+static void record_surprise(UsageHistory *usage, double surprise_ghz, Time end)
 {
     int64_t slot = MAX(end, 0) / SLOT_S;
-    for (int64_t skipped = MAX(demand->last_slot, slot - DEMAND_SLOT_COUNT) + 1; skipped < slot;
+    for (int64_t skipped = MAX(usage->last_slot, slot - USAGE_SLOT_COUNT) + 1; skipped < slot;
          skipped++) {
-        demand->surprises_ghz[skipped % DEMAND_SLOT_COUNT] = 0;
+        usage->surprises_ghz[skipped % USAGE_SLOT_COUNT] = 0;
     }
-    demand->surprises_ghz[slot % DEMAND_SLOT_COUNT] = (float)surprise_ghz;
-    demand->last_slot = slot;
+    usage->surprises_ghz[slot % USAGE_SLOT_COUNT] = (float)surprise_ghz;
+    usage->last_slot = slot;
 }
 
-void demand_observe(Demand *demand, double used_ghz, Time start, Time end)
+void usage_observe(UsageHistory *usage, double used_ghz, Time start, Time end)
 {
     if (end <= start || !isfinite(used_ghz) || used_ghz < 0) {
         return;
     }
     double duration_s = (double)(end - start);
-    double before_s = demand->observed_s;
-    demand->observed_s += duration_s;
+    double before_s = usage->observed_s;
+    usage->observed_s += duration_s;
     if (before_s > 0) {
-        double surprise_ghz = used_ghz - own_mean_ghz(demand);
+        double surprise_ghz = used_ghz - own_mean_ghz(usage);
         /* Part of an early surprise is the error of a mean that rests on few samples. */
-        double square = surprise_ghz * surprise_ghz * before_s / demand->observed_s;
-        follow(&demand->variance, square, duration_s, before_s, VARIANCE_MEMORY_S);
-        follow(&demand->recent_variance, square, duration_s, before_s, RECENT_VARIANCE_MEMORY_S);
-        record_surprise(demand, surprise_ghz, end);
+        double square = surprise_ghz * surprise_ghz * before_s / usage->observed_s;
+        follow(&usage->variance, square, duration_s, before_s, VARIANCE_MEMORY_S);
+        follow(&usage->recent_variance, square, duration_s, before_s, RECENT_VARIANCE_MEMORY_S);
+        record_surprise(usage, surprise_ghz, end);
     }
-    follow(&demand->mean_ghz, used_ghz, duration_s, demand->observed_s, MEAN_MEMORY_S);
-    follow(&demand->recent_mean_ghz, used_ghz, duration_s, demand->observed_s,
-           RECENT_MEAN_MEMORY_S);
+    follow(&usage->mean_ghz, used_ghz, duration_s, usage->observed_s, MEAN_MEMORY_S);
+    follow(&usage->recent_mean_ghz, used_ghz, duration_s, usage->observed_s, RECENT_MEAN_MEMORY_S);
 }
 
-static void predict_means(const Demand *const *demands, Load *loads, int count)
+static void predict_means(const UsageHistory *const *histories, Load *loads, int count)
 {
     double used_ghz = 0;
     double size_ghz = G_MINDOUBLE;
     for (int vm = 0; vm < count; vm++) {
-        used_ghz += own_mean_ghz(demands[vm]);
-        size_ghz += demands[vm]->observed_s > 0 ? loads[vm].cpu_ghz : 0;
+        used_ghz += own_mean_ghz(histories[vm]);
+        size_ghz += histories[vm]->observed_s > 0 ? loads[vm].cpu_ghz : 0;
     }
     for (int vm = 0; vm < count; vm++) {
-        double observed_s = demands[vm]->observed_s;
+        double observed_s = histories[vm]->observed_s;
         double typical_ghz = loads[vm].cpu_ghz * used_ghz / size_ghz;
         double trust = observed_s / (observed_s + PRIOR_MEAN_WEIGHT_S);
-        double mean_ghz = blend(typical_ghz, own_mean_ghz(demands[vm]), trust);
+        double mean_ghz = blend(typical_ghz, own_mean_ghz(histories[vm]), trust);
         loads[vm].mean_ghz = observed_s > 0 ? MIN(mean_ghz, loads[vm].cpu_ghz) : loads[vm].cpu_ghz;
     }
 }
@@ -115,35 +114,35 @@ static double prior_variance(const Load *load)
 }
 
 /* The time whose samples the variance rests on; the first sample tells nothing of it. */
-static double variance_evidence_s(const Demand *demand)
+static double variance_evidence_s(const UsageHistory *usage)
 {
-    return CLAMP(demand->observed_s - SLOT_S, 0, VARIANCE_MEMORY_S);
+    return CLAMP(usage->observed_s - SLOT_S, 0, VARIANCE_MEMORY_S);
 }
 
 /* How much more or less this fleet varies than the prior expects. */
-static double prior_scale(const Demand *const *demands, const Load *loads, int count)
+static double prior_scale(const UsageHistory *const *histories, const Load *loads, int count)
 {
     double seen = G_MINDOUBLE;
     double expected = G_MINDOUBLE;
     for (int vm = 0; vm < count; vm++) {
-        double evidence_s = variance_evidence_s(demands[vm]);
+        double evidence_s = variance_evidence_s(histories[vm]);
         double prior = prior_variance(&loads[vm]);
-        seen += own_variance(demands[vm]) * evidence_s + prior * PRIOR_SCALE_WEIGHT_S;
+        seen += own_variance(histories[vm]) * evidence_s + prior * PRIOR_SCALE_WEIGHT_S;
         expected += prior * (evidence_s + PRIOR_SCALE_WEIGHT_S);
     }
     return MAX(seen / expected, PRIOR_SCALE_MIN);
 }
 
-static void predict_variances(const Demand *const *demands, Load *loads, int count)
+static void predict_variances(const UsageHistory *const *histories, Load *loads, int count)
 {
-    double scale = prior_scale(demands, loads, count);
+    double scale = prior_scale(histories, loads, count);
     for (int vm = 0; vm < count; vm++) {
-        const Demand *demand = demands[vm];
-        double evidence_s = variance_evidence_s(demand);
+        const UsageHistory *usage = histories[vm];
+        double evidence_s = variance_evidence_s(usage);
         double trust = evidence_s / (evidence_s + PRIOR_VARIANCE_WEIGHT_S);
-        double variance = blend(scale * prior_variance(&loads[vm]), own_variance(demand), trust);
-        double doubt = 1 + MEAN_DOUBT_S / MAX(demand->observed_s, 1);
-        loads[vm].variance = demand->observed_s > 0 ? variance * doubt : 0;
+        double variance = blend(scale * prior_variance(&loads[vm]), own_variance(usage), trust);
+        double doubt = 1 + MEAN_DOUBT_S / MAX(usage->observed_s, 1);
+        loads[vm].variance = usage->observed_s > 0 ? variance * doubt : 0;
     }
 }
 
@@ -153,7 +152,7 @@ static double correlation(const float *own, const float *fleet)
     float together = 0;
     float own_square = 0;
     float others_square = 0;
-    for (int slot = 0; slot < DEMAND_SLOT_COUNT; slot++) {
+    for (int slot = 0; slot < USAGE_SLOT_COUNT; slot++) {
         float others = fleet[slot] - own[slot];
         together += own[slot] * others;
         own_square += own[slot] * own[slot];
@@ -166,22 +165,22 @@ static double correlation(const float *own, const float *fleet)
 /* Splits each variance into the VM's own part and the part that it shares with the fleet. A
  * correlation from so few samples is noisy, so it is drawn towards the fleet's mean by as much of
  * their spread as chance explains. */
-static void predict_sharing(const Demand *const *demands, Load *loads, int count)
+static void predict_sharing(const UsageHistory *const *histories, Load *loads, int count)
 {
-    float fleet[DEMAND_SLOT_COUNT] = {0};
+    float fleet[USAGE_SLOT_COUNT] = {0};
     for (int vm = 0; vm < count; vm++) {
-        for (int slot = 0; slot < DEMAND_SLOT_COUNT; slot++) {
-            fleet[slot] += demands[vm]->surprises_ghz[slot];
+        for (int slot = 0; slot < USAGE_SLOT_COUNT; slot++) {
+            fleet[slot] += histories[vm]->surprises_ghz[slot];
         }
     }
     int filled = 0;
-    for (int slot = 0; slot < DEMAND_SLOT_COUNT; slot++) {
+    for (int slot = 0; slot < USAGE_SLOT_COUNT; slot++) {
         filled += fleet[slot] != 0;
     }
     double mean = 0;
     double square = 0;
     for (int vm = 0; vm < count; vm++) {
-        loads[vm].shared_ghz = correlation(demands[vm]->surprises_ghz, fleet);
+        loads[vm].shared_ghz = correlation(histories[vm]->surprises_ghz, fleet);
         mean += loads[vm].shared_ghz / count;
         square += loads[vm].shared_ghz * loads[vm].shared_ghz / count;
     }
@@ -194,14 +193,14 @@ static void predict_sharing(const Demand *const *demands, Load *loads, int count
     }
 }
 
-void demand_predict(const Demand *const *demands, Load *loads, int count)
+void usage_predict(const UsageHistory *const *histories, Load *loads, int count)
 {
-    predict_means(demands, loads, count);
-    predict_variances(demands, loads, count);
-    predict_sharing(demands, loads, count);
+    predict_means(histories, loads, count);
+    predict_variances(histories, loads, count);
+    predict_sharing(histories, loads, count);
 }
 
-double demand_deviations(double overload_ratio)
+double usage_deviations(double overload_ratio)
 {
     if (overload_ratio <= 0) {
         return DEVIATIONS_UNREACHABLE;
