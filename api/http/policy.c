@@ -1,13 +1,22 @@
+#include "api/http/documents.h"
 #include "api/http/handlers.h"
 #include "sql/overrides.h"
 
 static bool reply_policy(Request *request, const Overrides *overrides)
 {
-    return reply_json(request, MHD_HTTP_OK,
-                      json_pack("{so sO sb sO? ss}", "policy",
-                                carbon_policy_to_json(overrides->policy, request->fleet),
-                                "overrides", overrides->changes, "in_force", overrides->in_force,
-                                "status", overrides->status, "currency", request->fleet->currency));
+    const Fleet *fleet = request->fleet;
+    bool synthetic = false;
+    for (int site = 0; site < fleet->site_count; site++) {
+        synthetic |= site_is_synthetic(&fleet->sites[site]);
+    }
+    json_t *json = json_object();
+    put(json, "policy", carbon_policy_to_json(overrides->policy, fleet));
+    put(json, "overrides", json_incref(overrides->changes));
+    put(json, "in_force", json_boolean(overrides->in_force));
+    put(json, "status", json_incref(overrides->status));
+    put(json, "currency", json_string(fleet->currency));
+    put(json, "synthetic", json_boolean(synthetic));
+    return reply_json(request, MHD_HTTP_OK, json);
 }
 
 bool get_policy(Request *request, GError **error)

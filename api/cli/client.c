@@ -1,0 +1,184 @@
+#include "api/cli/client.h"
+
+#include <curl/curl.h>
+#include <inttypes.h>
+#include <microhttpd.h>
+
+#include "api/http/listener.h"
+#include "models/codec.h"
+
+#define CONNECT_TIMEOUT_S 10L
+#define STALL_TIMEOUT_S 60L
+#define PATIENCE_US (5 * G_TIME_SPAN_MINUTE)
+#define RETRY_INTERVAL_US (500 * G_TIME_SPAN_MILLISECOND)
+
+typedef struct curl_slist HeaderList;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HeaderList, curl_slist_free_all)
+
+struct Client {
+    CURL *curl;
+    char *url;
+    char *token;
+    bool patient;
+};
+
+static bool fits_header(const char *text)
+{
+    for (const char *next = text; *next; next++) {
+        if (!g_ascii_isprint(*next)) {
+            return false;
+        }
+    }
+    return *text;
+}
+
+static size_t collect(char *bytes, size_t size, size_t count, void *body)
+{
+    g_string_append_len(body, bytes, (gssize)(size * count));
+    return size * count;
+}
+
+Client *client_new(GError **error)
+{
+    const char *url = g_getenv("SUNWARD_URL");
+    const char *token = g_getenv("SUNWARD_TOKEN");
+    g_autoptr(Client) client = g_new0(Client, 1);
+    client->url = g_strstrip(g_strdup(url && *url ? url : "http://" LISTEN_DEFAULT));
+    client->token = g_strstrip(g_strdup(token ? token : ""));
+    if (!fits_header(client->token)) {
+        fail(error, ERROR_INPUT,
+             "set SUNWARD_TOKEN to what admin.token in the controller's state directory holds");
+        return NULL;
+    }
+    if (g_str_has_suffix(client->url, "/")) {
+        *strrchr(client->url, '/') = '\0';
+    }
+    client->curl = curl_easy_init();
+    curl_easy_setopt(client->curl, CURLOPT_PROXY, ""); /* it would see the token */
+    curl_easy_setopt(client->curl, CURLOPT_PROTOCOLS_STR, "http,https");
+    curl_easy_setopt(client->curl, CURLOPT_CONNECTTIMEOUT, CONNECT_TIMEOUT_S);
+    curl_easy_setopt(client->curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
+    curl_easy_setopt(client->curl, CURLOPT_LOW_SPEED_TIME, STALL_TIMEOUT_S);
+    curl_easy_setopt(client->curl, CURLOPT_WRITEFUNCTION, collect);
+    return g_steal_pointer(&client);
+}
+
+void client_free(Client *client)
+{
+    curl_easy_cleanup(client->curl);
+    g_free(client->url);
+    g_free(client->token);
+    g_free(client);
+}
+
+void client_be_patient(Client *client)
+{
+    client->patient = true;
+}
+
+static HeaderList *with_header(HeaderList *headers, const char *start, const char *value)
+{
+    g_autofree char *line = g_strconcat(start, value, NULL);
+    return value ? curl_slist_append(headers, line) : headers;
+}
+
+static ErrorCode code_for_status(long status)
+{
+    switch (status) {
+    case MHD_HTTP_BAD_REQUEST:
+    case MHD_HTTP_NOT_FOUND:
+    case MHD_HTTP_CONTENT_TOO_LARGE:
+    case MHD_HTTP_UNPROCESSABLE_CONTENT:
+        return ERROR_INPUT;
+    case MHD_HTTP_BAD_GATEWAY:
+    case MHD_HTTP_SERVICE_UNAVAILABLE:
+        return ERROR_UNAVAILABLE;
+    default:
+        return ERROR_FAILED;
+    }
+}
+
+static bool check_reply(Client *client, CURLcode result, const GString *body, GError **error)
+{
+    if (result != CURLE_OK) {
+        bool bad_url = result == CURLE_URL_MALFORMAT || result == CURLE_UNSUPPORTED_PROTOCOL;
+        return fail(error, bad_url ? ERROR_INPUT : ERROR_UNAVAILABLE,
+                    "no answer from %s: %s; check SUNWARD_URL, and that sunward serve is running",
+                    client->url, curl_easy_strerror(result));
+    }
+    long status;
+    curl_easy_getinfo(client->curl, CURLINFO_RESPONSE_CODE, &status);
+    if (status < MHD_HTTP_MULTIPLE_CHOICES) {
+        return true;
+    }
+    json_auto_t *problem = json_loadb(body->str, body->len, 0, NULL);
+    const char *detail = json_string_value(json_object_get(problem, "detail"));
+    return detail ? fail(error, code_for_status(status), "%s", detail)
+                  : fail(error, code_for_status(status), "%s answered with status %ld", client->url,
+                         status);
+}
+
+static GString *fetch_once(Client *client, const ClientRequest *request, GError **error)
+{
+    g_autofree char *url = g_strconcat(client->url, request->path, NULL);
+    g_autofree char *text = json_dumps(request->body, JSON_STYLE | JSON_COMPACT);
+    g_autoptr(HeaderList) headers = with_header(NULL, "Authorization: Bearer ", client->token);
+    headers = with_header(headers, "Content-Type: ", text ? "application/json" : NULL);
+    headers = with_header(headers, "Idempotency-Key: ", request->idempotency_key);
+    g_autoptr(GString) body = g_string_new(NULL);
+    curl_easy_setopt(client->curl, CURLOPT_URL, url);
+    curl_easy_setopt(client->curl, CURLOPT_POSTFIELDS, text);
+    curl_easy_setopt(client->curl, CURLOPT_HTTPGET, (long)!text);
+    curl_easy_setopt(client->curl, CURLOPT_CUSTOMREQUEST, request->method);
+    curl_easy_setopt(client->curl, CURLOPT_HTTPHEADER, headers);
+    curl_easy_setopt(client->curl, CURLOPT_WRITEDATA, body);
+    CURLcode result = curl_easy_perform(client->curl);
+    return check_reply(client, result, body, error) ? g_steal_pointer(&body) : NULL;
+}
+
+GString *client_fetch(Client *client, const ClientRequest *request, GError **error)
+{
+    if (request->idempotency_key && !fits_header(request->idempotency_key)) {
+        fail(error, ERROR_INPUT, "--idempotency-key: must be printable ASCII, and not empty");
+        return NULL;
+    }
+    gint64 deadline_us = g_get_monotonic_time() + (client->patient ? PATIENCE_US : 0);
+    while (g_get_monotonic_time() < deadline_us) {
+        g_autoptr(GError) cause = NULL;
+        GString *body = fetch_once(client, request, &cause);
+        if (body) {
+            return body;
+        }
+        if (cause->code != ERROR_UNAVAILABLE) {
+            break;
+        }
+        g_usleep(RETRY_INTERVAL_US);
+    }
+    return fetch_once(client, request, error);
+}
+
+json_t *client_call(Client *client, const ClientRequest *request, GError **error)
+{
+    g_autoptr(GString) body = client_fetch(client, request, error);
+    json_t *json = body ? json_loadb(body->str, body->len, 0, NULL) : NULL;
+    if (body && !json) {
+        fail(error, ERROR_FAILED, "%s did not answer in JSON; check SUNWARD_URL", client->url);
+    }
+    return json;
+}
+
+json_t *client_call_once(const ClientRequest *request, GError **error)
+{
+    g_autoptr(Client) client = client_new(error);
+    return client ? client_call(client, request, error) : NULL;
+}
+
+char *client_job_path(const char *id, const char *suffix, GError **error)
+{
+    int64_t number;
+    if (!g_ascii_string_to_signed(id, 10, 1, INT64_MAX, &number, NULL)) {
+        fail(error, ERROR_INPUT, "\"%s\" is not a job's id; sunward jobs lists them", id);
+        return NULL;
+    }
+    return g_strdup_printf("/v1/jobs/%" PRId64 "%s", number, suffix);
+}

@@ -1,0 +1,137 @@
+#include <stdio.h>
+
+#include "api/cli/client.h"
+#include "api/cli/display.h"
+#include "api/cli/typed.h"
+
+#define POLL_INTERVAL_US (250 * G_TIME_SPAN_MILLISECOND)
+
+/* An option for each field of a job: its name, the field, its reader, its help and its value. */
+#define JOB_OPTIONS(OPTION)                                                                        \
+    OPTION("runtime", runtime_s, duration, "How long it takes at full speed (required)", "1h30m")  \
+    OPTION("cores", cores_per_task, number, "Cores for each task (default 1)", "N")                \
+    OPTION("tasks", tasks, number, "Tasks, which start together (default 1)", "N")                 \
+    OPTION("memory", memory_gib, memory, "Memory for each task", "8G")                             \
+    OPTION("deadline", deadline, time, "When it must have ended; until then it may wait", "+6h")   \
+    OPTION("not-before", not_before, time, "When it may start", "22:00")                           \
+    OPTION("time-limit", time_limit_s, duration, "Stop it after so long at full speed", "2h")      \
+    OPTION("cpu-bound", cpu_bound, number, "The share that slows with the clock (default 1)", "R") \
+    OPTION("sites", sites, list, "Where it may run (default anywhere)", "A,B")                     \
+    OPTION("home-site", home_site, text, "The site that savings are counted against", "SITE")      \
+    OPTION("image", image, text, "What its VMs boot (default the tiny guest)", "NAME")             \
+    OPTION("name", name, text, "A label", "TEXT")                                                  \
+    OPTION("project", project, text, "Whom it is accounted to", "NAME")
+
+#define MEMBER(option, field, reader, help, value) char *field;
+static struct {
+    JOB_OPTIONS(MEMBER)
+} given;
+
+static char *idempotency_key;
+static gboolean waits;
+static gboolean dry_run;
+
+#define ENTRY(option, field, reader, help, value)                                                  \
+    {option, 0, 0, G_OPTION_ARG_STRING, &given.field, help, value},
+static const GOptionEntry options[] = {
+    JOB_OPTIONS(ENTRY) /* first, in the order of `fields` */
+    {"wait", 0, 0, G_OPTION_ARG_NONE, &waits, "Wait for its end; fail unless it succeeds", NULL},
+    {"dry-run", 0, 0, G_OPTION_ARG_NONE, &dry_run, "Only say where and when it would run", NULL},
+    {"idempotency-key", 0, 0, G_OPTION_ARG_STRING, &idempotency_key,
+     "A repeat with this key returns the same job; give times in full", "KEY"},
+    G_OPTION_ENTRY_NULL,
+};
+
+#define FIELD_READER(option, field, reader, help, value) {#field, typed_##reader},
+static const struct {
+    const char *key;
+    TypedReader read;
+} fields[] = {JOB_OPTIONS(FIELD_READER)};
+
+static json_t *read_spec(char **arguments, GError **error)
+{
+    if (!given.runtime_s) {
+        fail(error, ERROR_INPUT, "give --runtime, an estimate such as 10m, before the command");
+        return NULL;
+    }
+    json_t *command = json_array();
+    json_auto_t *spec = json_pack("{so}", "command", command);
+    for (char **argument = arguments; *argument; argument++) {
+        if (json_array_append_new(command, typed_text(*argument, error)) != 0) {
+            return NULL;
+        }
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) {
+        if (!typed_set(spec, fields[i].key, &options[i], fields[i].read, error)) {
+            return NULL;
+        }
+    }
+    return g_steal_pointer(&spec);
+}
+
+static void display_id(const json_t *job)
+{
+    puts(number_at(job, "id").text);
+    fflush(stdout);
+}
+
+static bool wait_for_end(const CliCall *call, Client *client, const json_t *submitted,
+                         GError **error)
+{
+    if (!call->json) {
+        display_id(submitted);
+    }
+    g_autofree char *path = client_job_path(number_at(submitted, "id").text, "", error);
+    client_be_patient(client);
+    json_auto_t *job = NULL;
+    while (path && (job = client_call(client, &(ClientRequest){.path = path}, error)) &&
+           !has_ended(job)) {
+        json_decref(job);
+        g_usleep(POLL_INTERVAL_US);
+    }
+    if (!job) {
+        return false;
+    }
+    if (call->json) {
+        cli_print_json(job);
+    }
+    if (!g_str_equal(text_at(job, "state"), "succeeded")) {
+        return fail(error, ERROR_FAILED, "job %s %s (exit code %s): %s", number_at(job, "id").text,
+                    text_at(job, "state"), number_at(job, "exit_code").text,
+                    text_at(job, "reason"));
+    }
+    g_message("job %s succeeded at %s%s", number_at(job, "id").text, text_at(job, "site"),
+              flag_at(job, "late") ? ", after its deadline" : "");
+    return true;
+}
+
+static bool run(const CliCall *call, GError **error)
+{
+    if (waits && dry_run) {
+        return fail(error, ERROR_INPUT, "--dry-run makes no job for --wait to wait for");
+    }
+    json_auto_t *spec = read_spec(call->arguments, error);
+    g_autoptr(Client) client = spec ? client_new(error) : NULL;
+    if (!client) {
+        return false;
+    }
+    ClientRequest request = {"POST", dry_run ? "/v1/jobs?dry_run=true" : "/v1/jobs", spec,
+                             idempotency_key};
+    json_auto_t *reply = client_call(client, &request, error);
+    if (reply && waits) {
+        return wait_for_end(call, client, reply, error);
+    }
+    return display_reply(call, g_steal_pointer(&reply), dry_run ? display_explanation : display_id);
+}
+
+const CliCommand submit_command = {
+    .name = "submit",
+    .usage = "-- COMMAND [ARGUMENT...]",
+    .summary = "Submit a job, and print its id",
+    .example = "sunward submit --runtime 1h --cores 4 --deadline +6h -- sh -c 'echo hi'",
+    .options = options,
+    .min_arguments = 1,
+    .max_arguments = INT_MAX,
+    .options_first = true,
+    .run = run,
+};

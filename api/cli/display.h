@@ -1,0 +1,34 @@
+/* The API's replies, for people. What is missing shows as "-". */
+#pragma once
+
+#include "api/cli/cli.h"
+
+/* Small enough to return, so that it can be an argument of printf without being freed. */
+typedef struct {
+    char text[48];
+} Shown;
+
+const char *text_at(const json_t *object, const char *key);
+bool flag_at(const json_t *object, const char *key);
+
+/* To three significant digits, without an exponent. */
+Shown number_at(const json_t *object, const char *key);
+
+/* A mass in kg or an energy in kWh, in the unit that suits its size. */
+Shown carbon_at(const json_t *object, const char *key);
+Shown energy_at(const json_t *object, const char *key);
+
+/* Which of synthetic, estimated, simulated and modelled are true of the object. */
+Shown labels_of(const json_t *object);
+
+/* A line of a label and its value, with control characters replaced. */
+void display_line(const char *label, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+void display_job(const json_t *job);
+void display_explanation(const json_t *explanation);
+
+/* Prints `reply` as JSON or through `display`, and frees it. False if it is NULL. */
+bool display_reply(const CliCall *call, json_t *reply, void (*display)(const json_t *));
+
+/* Whether the job or log has a state that is final. */
+bool has_ended(const json_t *job);
