@@ -5,8 +5,6 @@
 
 #include "controller/scheduler/replan.h"
 
-#define WAITING_OUTPUT_LIMIT_BYTES (16 * 1024 * 1024)
-
 struct Inbox {
     DriverSink sink;
     GThread *owner;
@@ -70,7 +68,7 @@ static void post_output(void *context, const OutputChunk *chunk)
 {
     Inbox *inbox = context;
     g_mutex_lock(&inbox->mutex);
-    while (inbox->output_bytes >= WAITING_OUTPUT_LIMIT_BYTES && !inbox->closed &&
+    while (inbox->output_bytes >= INBOX_OUTPUT_LIMIT_BYTES && !inbox->closed &&
            g_thread_self() != inbox->owner) {
         g_cond_wait(&inbox->emptied, &inbox->mutex);
     }

@@ -4,6 +4,8 @@
 
 #include "models/driver.h"
 
+#define INBOX_OUTPUT_LIMIT_BYTES (16 * 1024 * 1024)
+
 typedef struct Inbox Inbox;
 
 /* The calling thread is the one that takes the mail. */

@@ -8,6 +8,7 @@ import signal
 import subprocess
 import time
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -23,6 +24,14 @@ def eventually(check, timeout_s=PATIENCE_S):
         assert time.monotonic() < deadline, f"still not so after {timeout_s} s"
         time.sleep(0.02)
     return value
+
+
+def time_from_now(seconds):
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() + seconds))
+
+
+def seconds_of(text):
+    return datetime.fromisoformat(text).timestamp()
 
 
 def postgres_program(name):
@@ -116,6 +125,10 @@ class Controller:
         self.port = int(eventually(announcement)[1])
         self.token = (self.state / "admin.token").read_text().strip()
         return self
+
+    def refusal(self):
+        """Runs a `serve` that is expected to give up, and returns the finished process."""
+        return subprocess.run(self.command(), capture_output=True, text=True, timeout=PATIENCE_S)
 
     def stop(self, signal_number=signal.SIGTERM):
         """Stops it in good order, which under the sanitizers also shows that nothing leaked."""

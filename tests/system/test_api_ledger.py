@@ -1,0 +1,113 @@
+"""The dashboards and the carbon policy."""
+
+import pytest
+
+from controller import eventually, seconds_of, simulated_config, time_from_now
+
+J_PER_KWH = 3.6e6
+PUE = 1.5
+CORE_W = 20
+COSTS = ("energy_cost", "carbon_tax", "operating_cost", "sales_tax", "corporation_tax")
+FIGURES = ("energy_kwh", "carbon_kg", "revenue", "profit", "carbon_saved_kg", "cost_saved", *COSTS)
+TAX = "virtual_carbon_tax_per_tonne"
+
+
+def assert_adds_up(rows, totals):
+    for key in FIGURES:
+        assert sum(row[key] for row in rows) == pytest.approx(totals[key], abs=1e-12), key
+
+
+def test_a_job_is_accounted_as_by_hand_and_all_rows_add_up(start_controller):
+    api = start_controller(simulated_config(
+        carbon_tax_per_tonne=50, operating_cost_per_core_hour=0.02, sales_tax_ratio=0.1,
+        corporation_tax_ratio=0.25))
+    first = api.submit(runtime_s=2, cores_per_task=4, project="alpha", home_site="south")
+    second = api.submit(runtime_s=1, sites=["south"])
+    api.wait(second)
+    figures = api.wait(first)["figures"]
+
+    kwh = 4 * CORE_W * 2 * PUE / J_PER_KWH
+    core_hours = 4 * 2 / 3600
+    revenue = core_hours * 2.0 * 0.5
+    costs = {"energy_cost": kwh * 0.1, "carbon_tax": kwh * 20e-6 * 50,
+             "operating_cost": core_hours * 0.02, "sales_tax": revenue * 0.1}
+    gain = revenue - sum(costs.values())
+    expected = {"energy_kwh": kwh, "carbon_kg": kwh * 0.020, "revenue": revenue, **costs,
+                "corporation_tax": gain * 0.25, "profit": gain * 0.75,
+                "carbon_saved_kg": kwh * (0.800 - 0.020)}
+    assert {key: figures[key] for key in expected} == pytest.approx(expected)
+    assert api.get(f"/v1/dashboard/profit?job={first}")["totals"] == pytest.approx(figures)
+
+    for grouping in ("site", "project", "job", "job&limit=1"):
+        report = api.get(f"/v1/dashboard/profit?group_by={grouping}")
+        assert_adds_up(report["groups"], report["totals"])
+        assert_adds_up(report["series"], report["totals"])
+    assert [(row["kind"], row["job"]) for row in report["groups"]] == [
+        ("job", first), ("other", None), ("idle", None)]
+    totals = report["totals"]
+    assert totals["profit"] == pytest.approx(totals["revenue"] - sum(totals[key] for key in COSTS))
+    assert (totals["simulated"], totals["modelled"], totals["synthetic"]) == (True, False, False)
+    assert (report["currency"], report["widened"]) == ("EUR", True)
+    projects = api.get("/v1/dashboard/profit?group_by=project&site=north")["groups"]
+    assert [(row["kind"], row["project"]) for row in projects] == [
+        ("project", "alpha"), ("idle", None)]
+
+
+def test_days_of_idle_hosts_add_up_by_any_step(controller):
+    controller.stop()
+    controller.start().kill()
+    start = time_from_now(-5 * 86400)[:10] + "T00:00:00Z"
+    controller.sql(f"TRUNCATE ledger, ledger_by_site; UPDATE installation SET settled_until = '{start}'")
+    controller.start()
+    period = f"from={start[:11]}06:00+01:00&to={time_from_now(-2 * 86400)[:11]}07:00Z"
+    eventually(lambda: controller.get(f"/v1/dashboard/carbon?{period}")["series"])
+    for step in ("1h", "6h", "day", "1w"):
+        for grouping in ("time", "job"):
+            report = controller.get(f"/v1/dashboard/carbon?{period}&step={step}&group_by={grouping}")
+            hours = (seconds_of(report["to"]) - seconds_of(report["from"])) / 3600
+            assert (hours, report["widened"]) == (74, False)
+            assert report["totals"]["carbon_kg"] == pytest.approx(74 * 0.2 * PUE * (0.020 + 0.800))
+            for row in report["series"]:
+                hours = (seconds_of(row["end"]) - seconds_of(row["start"])) / 3600
+                assert row["energy_kwh"] == pytest.approx(hours * 0.4 * PUE)
+
+
+def test_synthetic_and_estimated_signals_are_labelled(start_controller, tmp_path):
+    prices = tmp_path / "prices.csv"
+    prices.write_text("time,price\n2020-01-01T00:00Z,50\n2020-01-01T01:00Z,50\n")
+    config = simulated_config()
+    config["sites"][0].update(carbon={"constant": 20, "synthetic": True},
+                              price={"file": str(prices)})
+    api = start_controller(config)
+    assert "carbon intensity of north is synthetic" in api.log
+    assert "price of north covers 2020-01-01T00:00:00Z" in api.log
+    job = api.wait(api.submit())
+    assert job["synthetic"] and job["figures"]["estimated"]
+    groups = api.get("/v1/dashboard/carbon?group_by=site")["groups"]
+    assert {row["site"]: row["synthetic"] for row in groups} == {"north": True, "south": False}
+    for command in (["sites"], ["jobs"], ["jobs", job["id"]], ["explain", job["id"]]):
+        assert "synthetic" in api.cli(*command).stdout
+
+
+def test_the_policy_steers_jobs_and_survives_restarts(controller):
+    def patch(changes):
+        reply = controller.request("PATCH", "/v1/policy", changes)
+        assert (reply.status, reply.json["in_force"]) == (200, True)
+        return reply.json
+
+    def chosen_site():
+        return controller.wait(controller.submit(runtime_s=0.5))["site"]
+
+    assert chosen_site() == "north"
+    assert patch({TAX: 0})["status"][TAX] == 0
+    controller.restart()
+    assert chosen_site() == "south"
+    assert patch({"sites": {"south": {TAX: 500}}})["overrides"] == {
+        TAX: 0, "sites": {"south": {TAX: 500}}}
+    assert chosen_site() == "north"
+
+    del controller.config["sites"][1]
+    controller.restart()
+    restored = patch({TAX: None})
+    assert (restored["policy"][TAX], restored["status"][TAX]) == (100, 100)
+    assert TAX not in restored["overrides"] and not restored["overrides"].get("sites")
