@@ -10,7 +10,8 @@ static void *flood(void *inbox)
     const DriverSink *sink = inbox_sink(inbox);
     g_autofree char *bytes = g_malloc0(CHUNK_BYTES);
     for (int i = 0; i < CHUNK_COUNT; i++) {
-        sink->output(sink->context, &(OutputChunk){.offset = i, .bytes = bytes, .size = CHUNK_BYTES});
+        sink->output(sink->context,
+                     &(OutputChunk){.offset = i, .bytes = bytes, .size = CHUNK_BYTES});
     }
     sink->event(sink->context, &(Event){.kind = EVENT_ATTEMPT_EXITED, .message = "bad \xff"});
     return NULL;

@@ -8,9 +8,8 @@ static void test_reads_what_people_type(void)
         const char *text;
         double seconds;
     } cases[] = {
-        {"90", 90},          {"0", 0},         {"45s", 45},    {"1.5h", 5400},
-        {"1h30m", 5400},     {"1H 30M", 5400}, {"hour", 3600}, {"2 days", 172800},
-        {"1:30:05", 5405},   {" 1w ", 604800},
+        {"90", 90},       {"0", 0},       {"45s", 45},        {"1.5h", 5400},    {"1h30m", 5400},
+        {"1H 30M", 5400}, {"hour", 3600}, {"2 days", 172800}, {"1:30:05", 5405}, {" 1w ", 604800},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         double seconds;
@@ -22,7 +21,8 @@ static void test_reads_what_people_type(void)
 static void test_refuses_what_is_ambiguous_or_wrong(void)
 {
     const char *const cases[] = {
-        "", "1:30", "1h30", "5ms", "-5m", "1,5h", "1.2.3", ".", "1e3", "1 month", "1:2:3:4", "s sec",
+        "",      "1:30", "1h30", "5ms",     "-5m",     "1,5h",
+        "1.2.3", ".",    "1e3",  "1 month", "1:2:3:4", "s sec",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         double seconds;

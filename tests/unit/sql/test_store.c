@@ -18,7 +18,8 @@ static Database *database;
 
 static int64_t submit(void)
 {
-    Submission job = {.spec_json = "{\"command\": [\"x\"], \"runtime_s\": 1}", .deadline = TIME_NEVER};
+    Submission job = {.spec_json = "{\"command\": [\"x\"], \"runtime_s\": 1}",
+                      .deadline = TIME_NEVER};
     g_assert_true(jobs_submit(database, (Submission *[]){&job}, 1, NULL));
     return job.id;
 }
@@ -113,7 +114,7 @@ int main(int argc, char **argv)
     int status = g_test_run();
     database_free(database);
     cluster_close(cluster);
-    g_spawn_sync(NULL, (char *[]){"rm", "-r", directory, NULL}, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL,
-                 NULL, NULL, NULL, NULL);
+    g_spawn_sync(NULL, (char *[]){"rm", "-r", directory, NULL}, NULL, G_SPAWN_SEARCH_PATH, NULL,
+                 NULL, NULL, NULL, NULL, NULL);
     return status;
 }
