@@ -1,0 +1,55 @@
+# The quickstart's fleet, its jobs, and how it prints them.
+
+# A made-up day, as 24 values from midnight UTC. It is laid out around the present hour, so that
+# the demo tells the same story whenever it runs.
+def day($mean; $swing; $hours_to_lowest):
+  (now | gmtime[3] + $hours_to_lowest) as $lowest
+  | {synthetic: true,
+     daily: [range(24) | $mean - $swing * ((. - $lowest) * (1 | atan) / 3 | cos) | round]};
+
+def site($name; $uri; $carbon; $price):
+  {name: $name, carbon: $carbon, price: $price, cooling: {pue: 1.3},
+   hosts: [{name: $name, model: "small", uri: $uri, accelerator: "emulation"}]};
+
+def fleet($uris):
+  {currency: "EUR",
+   policy: {revenue_per_core_ghz_hour: 0.05, operating_cost_per_core_hour: 0.002,
+            carbon_tax_per_tonne: 50},
+   server_models: {small: {cores: 2, memory_gib: 2, frequencies_ghz: [3], power_w: [20, 60]}},
+   sites: [site("wind"; $uris[0]; day(150; 60; 0); day(70; 10; 0)),
+           site("solar"; $uris[1]; day(200; 180; 8); day(65; 35; 8)),
+           site("coal"; $uris[2]; day(780; 40; 12); day(60; 5; 12))]};
+
+def job($name; $story; $script):
+  {story: $story, request: {name: $name, command: ["sh", "-c", "sleep 2; " + $script],
+                            runtime_s: 3}};
+
+def jobs: [
+  (job("cleanest"; "may run anywhere, and takes both cores of a site";
+       "echo Hello from a VM with $(nproc) vCPUs and Linux $(uname -r)")
+   | .request.cores_per_task = 2),
+  job("overflow"; "may run anywhere, but the cleanest site is full";
+      "echo 2^100 = $(echo 2^100 | bc)"),
+  (job("pinned"; "is allowed only at coal"; "echo Job $SUNWARD_JOB_ID stays with its data")
+   | .request.sites = ["coal"]),
+  (job("urgent"; "would wait for the cleanest site, but its deadline is 40 s away";
+       "factor 600851475143")
+   | .request.deadline = (now + 40 | todate))
+];
+
+def three_digits: if . == 0 then 0 else pow(10; 2 - (fabs | log10 | floor)) as $scale
+                                       | (. * $scale | round) / $scale end;
+
+def report($story; $explanation; $logs):
+  "Job \(.id), \(.name): \($story)",
+  "  ran      at \(.site) on host \(.hosts | join(", ")), and \(.state)"
+    + (if .reason then ". \(.reason)" else "" end),
+  "  why      \($explanation.summary)",
+  ($explanation.ruled_out[] | "           not \(.site): \(.detail)"),
+  "  output   \($logs.stdout + $logs.stderr | rtrimstr("\n"))",
+  (.figures // empty
+   | "  carbon   \(.carbon_kg * 1e6 | three_digits) mg CO2e from"
+     + " \(.energy_kwh * 3.6e6 | three_digits) J (synthetic signals, modelled power)",
+     "  profit   \(.profit * 100 | three_digits) euro cents of"
+     + " \(.revenue * 100 | three_digits) in revenue (synthetic signals)"),
+  "";
