@@ -49,7 +49,7 @@ Time fleet_signals_known_at(const Fleet *fleet, Time now)
 
 bool site_is_synthetic(const Site *site)
 {
-    return site->carbon.synthetic || site->price.synthetic;
+    return site->carbon.synthetic || site->price.synthetic || site->weather.synthetic;
 }
 
 bool fleet_is_synthetic(const Fleet *fleet)

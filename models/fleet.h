@@ -2,8 +2,10 @@
  * so threads share it. Things refer to each other by their index in the fleet's arrays. */
 #pragma once
 
+#include "models/cooling.h"
 #include "models/image.h"
 #include "models/policy.h"
+#include "models/provenance.h"
 #include "models/series.h"
 #include "models/server.h"
 
@@ -31,6 +33,7 @@ typedef enum {
 typedef struct {
     json_t *source; /* as configured; the file loader turns it into the other members */
     Series *series;
+    Provenance provenance;
     bool synthetic; /* made up, and labelled so wherever it shows */
 } Signal;
 
@@ -38,7 +41,10 @@ typedef struct {
     char *name;
     Signal carbon; /* g/kWh */
     Signal price;  /* the fleet's currency per MWh */
-    double pue;
+    Weather weather;
+    double altitude_m; /* NAN to follow the weather file */
+    Cooling *cooling;
+    double pue; /* the constant one, or the plant's in mild weather */
     double carbon_tax_per_tonne;
     double virtual_carbon_tax_per_tonne; /* NAN to follow the fleet's */
     double operating_cost_per_core_hour;

@@ -38,6 +38,8 @@ static const Field site_fields[] = {
     {FIELD(Site, name, FIELD_NAME), .required = true},
     {"carbon", offsetof(Site, carbon.source), FIELD_OBJECT, .required = true},
     {"price", offsetof(Site, price.source), FIELD_OBJECT, .required = true},
+    {"weather", offsetof(Site, weather.source), FIELD_OBJECT, .required = false},
+    {FIELD(Site, altitude_m, FIELD_NUMBER), .min = LOWEST_ALTITUDE_M, .max = HIGHEST_ALTITUDE_M},
     {FIELD(SiteEntry, cooling, FIELD_OBJECT), .required = true},
     {FIELD(SiteEntry, hosts, FIELD_ARRAY), .required = true},
     {FIELD(Site, carbon_tax_per_tonne, FIELD_NUMBER), .max = CARBON_TAX_LIMIT_PER_TONNE},
@@ -45,11 +47,6 @@ static const Field site_fields[] = {
     {FIELD(Site, operating_cost_per_core_hour, FIELD_NUMBER), .max = 1e9},
     {FIELD(Site, power_cap_w, FIELD_NUMBER), .min = 1, .max = 1e9},
     {FIELD(Site, max_starts_per_minute, FIELD_INT), .min = 1, .max = 1e6},
-    {0},
-};
-
-static const Field cooling_fields[] = {
-    {FIELD(Site, pue, FIELD_NUMBER), .required = true, .min = 1, .max = 10},
     {0},
 };
 
@@ -188,16 +185,34 @@ static bool add_groups(Builder *builder, const json_t *hosts, const char *path, 
     return true;
 }
 
+static bool add_cooling(const Fleet *fleet, Site *site, const json_t *json, const char *site_path,
+                        GError **error)
+{
+    double peak_it_w = 0;
+    for (int i = 0; i < site->pool_count; i++) {
+        const Pool *pool = &fleet->pools[site->first_pool + i];
+        peak_it_w += pool->host_count * server_power_w(pool->model, 1);
+    }
+    g_autofree char *path = g_strconcat(site_path, ".cooling", NULL);
+    site->cooling = cooling_from_json(json, path, peak_it_w, error);
+    if (!site->cooling) {
+        return false;
+    }
+    site->pue = cooling_nominal_pue(site->cooling);
+    return !cooling_plant(site->cooling) || site->weather.source ||
+           fail_field(error, site_path, "weather", "is required with a cooling plant");
+}
+
 static bool add_site(Builder *builder, const json_t *json, GError **error)
 {
     Fleet *fleet = builder->fleet;
     int index = fleet->site_count++;
     g_autofree char *path = g_strdup_printf("sites[%d]", index);
-    g_autofree char *cooling_path = g_strconcat(path, ".cooling", NULL);
     SiteEntry entry = {
         .site.carbon_tax_per_tonne = fleet->policy.carbon_tax_per_tonne,
         .site.virtual_carbon_tax_per_tonne = NAN,
         .site.operating_cost_per_core_hour = fleet->policy.operating_cost_per_core_hour,
+        .site.altitude_m = NAN,
         .site.power_cap_w = INFINITY,
         .site.first_pool = fleet->pool_count,
     };
@@ -206,13 +221,14 @@ static bool add_site(Builder *builder, const json_t *json, GError **error)
     json_auto_t *hosts = entry.hosts;
     Site *site = &fleet->sites[index];
     *site = entry.site;
-    if (!decoded || !codec_decode(cooling_fields, cooling, cooling_path, site, error)) {
+    if (!decoded) {
         return false;
     }
     if (fleet_find_site(fleet, site->name) != index) {
         return fail_field(error, path, "name", "another site is named \"%s\"", site->name);
     }
-    return add_groups(builder, hosts, path, error);
+    return add_groups(builder, hosts, path, error) &&
+           add_cooling(fleet, site, cooling, path, error);
 }
 
 /* Lays the hosts out pool by pool, so that a pool is a range of indices. */
@@ -332,6 +348,8 @@ void fleet_free(Fleet *fleet)
         g_free(fleet->sites[i].name);
         signal_clear(&fleet->sites[i].carbon);
         signal_clear(&fleet->sites[i].price);
+        cooling_free(fleet->sites[i].cooling);
+        weather_clear(&fleet->sites[i].weather);
     }
     for (int i = 0; fleet->hosts && i < fleet->host_count; i++) {
         g_free(fleet->hosts[i].name);

@@ -59,6 +59,11 @@ static bool load_signal(const Config *config, Fleet *fleet, int site, SignalKind
     return signal->series || fail_field(error, field, "", "%s", cause->message);
 }
 
+static bool load_weather(Fleet *fleet, int site, GError **error)
+{
+    return !fleet->sites[site].weather.source || fail(error, ERROR_INPUT, "weather is not read yet");
+}
+
 /* Leaves `settings` alone if the workload has no jobs. */
 static bool decode_workload(const Fleet *fleet, JobsSettings *settings, GError **error)
 {
@@ -81,7 +86,8 @@ static Fleet *build_fleet(const Config *config, const json_t *document, FleetUse
     }
     for (int site = 0; site < fleet->site_count; site++) {
         if (!load_signal(config, fleet, site, SIGNAL_CARBON, error) ||
-            !load_signal(config, fleet, site, SIGNAL_PRICE, error)) {
+            !load_signal(config, fleet, site, SIGNAL_PRICE, error) ||
+            !load_weather(fleet, site, error)) {
             return NULL;
         }
     }

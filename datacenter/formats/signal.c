@@ -57,7 +57,7 @@ static bool check_file(const SignalSettings *settings, const char *path, GError 
     if (is_carbon && !isnan(settings->exchange_rate)) {
         return fail_field(error, path, "exchange_rate", "applies only to prices");
     }
-    if (!is_carbon && settings->basis != BASIS_AUTO) {
+    if (!is_carbon && settings->basis != BASIS_UNSTATED) {
         return fail_field(error, path, "basis", "applies only to carbon");
     }
     Unit unit;

@@ -3,15 +3,10 @@
 
 #include "datacenter/formats/stamp.h"
 #include "datacenter/formats/unit.h"
+#include "models/provenance.h"
 #include "models/series.h"
 
 extern const char *const signal_kind_names[];
-
-typedef enum {
-    BASIS_AUTO, /* life-cycle where the file has it */
-    BASIS_LIFECYCLE,
-    BASIS_DIRECT,
-} CarbonBasis;
 
 typedef enum {
     STAMP_AUTO, /* the start, unless the header says otherwise */

@@ -152,7 +152,7 @@ static bool find_value(const CsvTable *table, const SignalSettings *settings,
     if (settings->kind == SIGNAL_CARBON &&
         (lifecycle != CSV_NO_COLUMN || direct != CSV_NO_COLUMN)) {
         bool wants_direct = settings->basis == BASIS_DIRECT ||
-                            (settings->basis == BASIS_AUTO && lifecycle == CSV_NO_COLUMN);
+                            (settings->basis == BASIS_UNSTATED && lifecycle == CSV_NO_COLUMN);
         columns->value = wants_direct ? direct : lifecycle;
         return columns->value != CSV_NO_COLUMN ||
                refuse_columns(table, "no column has the basis given", error);
