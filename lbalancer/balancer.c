@@ -24,15 +24,21 @@ static Placement *place_none(Search *search)
     return placement_clone(search->current);
 }
 
+/* Where a repacking does not pay or cannot be carried out, it still mends and relieves. */
 static Placement *place_ffd(Search *search)
 {
     g_autoptr(Search) flat = search_new(search->current, LEVEL_HOST + 1);
     Placement *placement = first_fit_decreasing(flat);
     sequence_settle(flat, placement);
-    search->steps += flat->steps;
     if (!placement_beats(placement, search->current->cost)) {
         placement_assign(placement, search->current);
     }
+    double cost = placement->cost;
+    descent_mend(flat, placement);
+    if (placement_beats(placement, cost)) {
+        sequence_settle(flat, placement);
+    }
+    search->steps += flat->steps;
     return placement;
 }
 
@@ -54,7 +60,11 @@ static Placement *place_genetic(Search *search)
     g_ptr_array_add(seeds, improve(search, place_none(search)));
     Placement *refilled = first_fit_refill(search);
     sequence_order(search, refilled, NULL);
-    g_ptr_array_add(seeds, improve(search, refilled));
+    if (placement_beats(refilled, search->current->cost)) {
+        g_ptr_array_add(seeds, improve(search, refilled));
+    } else {
+        placement_free(refilled);
+    }
     int64_t steps = (int64_t)GENETIC_STEPS_PER_VM * search->problem->item_count;
     return genetic_evolve(search, seeds, search->steps + MAX(steps, GENETIC_STEPS_MIN));
 }
@@ -91,5 +101,8 @@ BalancerPlan *balancer_plan(const Balancer *balancer, const Snapshot *snapshot)
     g_autoptr(Search) search = search_new(current, balancer->levels);
     bool can_move = snapshot->vm_count > 0 && snapshot->moves_left > 0 && search->usable_count > 0;
     g_autoptr(Placement) placement = can_move ? balancer->place(search) : place_none(search);
+    if (!placement_beats(placement, current->cost)) {
+        placement_assign(placement, current);
+    }
     return plan_describe(search, placement);
 }

@@ -6,7 +6,7 @@
 
 typedef enum {
     REASON_RULE,        /* mends a broken rule, which may be that its host is drained */
-    REASON_OVERLOAD,    /* relieves a host whose risk exceeds max_overload_ratio */
+    REASON_OVERLOAD,    /* relieves a host whose risk is near or above max_overload_ratio */
     REASON_CONSOLIDATE, /* helps to empty a host, which then sleeps */
     REASON_CHEAPER,     /* to a cleaner or cheaper site, or a more efficient host */
     REASON_MAKE_ROOM,   /* for another move of the plan */

@@ -1,6 +1,8 @@
 #include "lbalancer/descent.h"
 
-#define PROBE_GHZ 1e-3
+#define PROBE 1e-3
+/* Once this many hosts of a site in a row cannot be emptied, the less promising are not tried. */
+#define FAILURE_LIMIT 3
 
 static const Scope awake_hosts = {.shunned = NO_INDEX};
 static const Scope all_hosts = {.wakes = true, .shunned = NO_INDEX};
@@ -191,6 +193,14 @@ static int rank_emptiable(const Placement *placement, Ranked *ranked)
     return count;
 }
 
+/* Whether the day's moves for saving would still empty the host. */
+static bool has_moves_for(const Placement *placement, int host)
+{
+    const Occupancy *occupancy = &placement->hosts[host];
+    return placement->moves + occupancy->count - occupancy->arrivals <=
+           placement->problem->free_moves;
+}
+
 static bool try_emptying(Search *search, Placement *placement, int host, Load *room)
 {
     const Problem *problem = search->problem;
@@ -200,7 +210,8 @@ static bool try_emptying(Search *search, Placement *placement, int host, Load *r
         placement->sites[bin->site].spare_hosts < problem->snapshot->limits.spare_hosts;
     double used_ghz = bin->capacity_ghz + load.mean_ghz - load_peak_ghz(&load, problem->deviations);
     if ((bin->always_awake && !lacks_spare) || used_ghz > room->mean_ghz + SIZE_TOLERANCE ||
-        bin->memory_gib > room->memory_gib + SIZE_TOLERANCE) {
+        bin->memory_gib > room->memory_gib + SIZE_TOLERANCE ||
+        (!lacks_spare && !has_moves_for(placement, host))) {
         return false;
     }
     Scope scope = {.ejects = true, .level = LEVEL_HOST, .shunned = host};
@@ -220,7 +231,8 @@ static bool try_rehousing(Search *search, Placement *placement, int host)
     Scope scope = {.level = LEVEL_HOST, .shunned = host};
     int first = placement->hosts[host].first;
     int target = first == NO_INDEX ? NO_INDEX : find_empty(search, placement, first, &scope);
-    if (target == NO_INDEX || bin_capacity_cost(&bins[target]) >= bin_capacity_cost(&bins[host])) {
+    if (target == NO_INDEX || !has_moves_for(placement, host) ||
+        bin_capacity_cost(&bins[target]) >= bin_capacity_cost(&bins[host])) {
         return false;
     }
     search_begin(search, placement);
@@ -235,27 +247,39 @@ static bool regroup_hosts(Search *search, Placement *placement, int64_t step_lim
     Load room = awake_room(placement);
     search->steps += search->problem->item_count;
     bool improved = false;
+    g_autofree int *failures = g_new0(int, search->problem->site_count);
     for (int i = 0; i < count && search->steps < step_limit; i++) {
         int host = ranked[i].index;
-        improved |= try_emptying(search, placement, host, &room) ||
-                    (search->levels > LEVEL_RACK && try_rehousing(search, placement, host));
+        int site = search->problem->bins[host].site;
+        int64_t steps_before = search->steps;
+        bool hopeful = failures[site] < FAILURE_LIMIT;
+        if ((hopeful && try_emptying(search, placement, host, &room)) ||
+            (search->levels > LEVEL_RACK && try_rehousing(search, placement, host))) {
+            improved = true;
+            failures[site] = 0;
+        } else if (search->steps > steps_before) {
+            failures[site]++;
+        }
     }
     return improved;
 }
 
-/* The least that a further GHz of demand costs on any awake host. */
-static double least_cost_per_ghz(const Placement *placement)
+/* The least that a little more of the mean, and of the variance, costs on any awake host. */
+static Load least_prices(const Placement *placement)
 {
     const Problem *problem = placement->problem;
-    double least = INFINITY;
+    Load least = {.mean_ghz = INFINITY, .variance = INFINITY};
     for (int slot = 0; slot < placement->awake_count; slot++) {
         const Bin *bin = &problem->bins[placement->awake[slot]];
-        Load load = placement->hosts[placement->awake[slot]].load;
-        double before = problem_risk_cost(problem, bin, &load);
-        load.mean_ghz += PROBE_GHZ;
-        if (!placement_check_load(problem, bin, &load)) {
-            double added = problem_risk_cost(problem, bin, &load) - before;
-            least = MIN(least, bin->cost_per_ghz + added / PROBE_GHZ);
+        const Load *load = &placement->hosts[placement->awake[slot]].load;
+        Load higher = load_add(load, &(Load){.mean_ghz = PROBE}, 1);
+        Load wider = load_add(load, &(Load){.variance = PROBE}, 1);
+        if (!placement_check_load(problem, bin, &higher)) {
+            double cost = problem_risk_cost(problem, bin, load);
+            double per_ghz = (problem_risk_cost(problem, bin, &higher) - cost) / PROBE;
+            double per_variance = (problem_risk_cost(problem, bin, &wider) - cost) / PROBE;
+            least.mean_ghz = MIN(least.mean_ghz, bin->cost_per_ghz + per_ghz);
+            least.variance = MIN(least.variance, per_variance);
         }
     }
     return least;
@@ -266,14 +290,15 @@ static int rank_shifts(Search *search, const Placement *placement, Ranked *ranke
                        int64_t step_limit)
 {
     const Problem *problem = search->problem;
-    double least_per_ghz = least_cost_per_ghz(placement);
+    Load prices = least_prices(placement);
     int count = 0;
     for (int vm = 0; vm < problem->item_count && search->steps < step_limit; vm++) {
         const Item *item = &problem->items[vm];
         double gain = item->movable ? leaving_gain(placement, vm) : 0;
         search->steps += 2;
-        if (!item->movable || !(gain - least_per_ghz * item->load.mean_ghz > 0) ||
-            gain - least_per_ghz * item->load.mean_ghz <= item->local_move_cost) {
+        double hope =
+            gain - prices.mean_ghz * item->load.mean_ghz - prices.variance * item->load.variance;
+        if (!(hope > 0) || hope <= item->local_move_cost) {
             continue;
         }
         gain -= search_choose(search, placement, vm, &awake_hosts).score;

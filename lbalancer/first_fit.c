@@ -3,13 +3,14 @@
 /* A host that has refused this many VMs in a row is passed over, or large fleets would take
  * quadratic time. */
 #define REFUSAL_LIMIT 2000
+/* Keeps VMs that are all but idle from counting as variable. */
 #define MEAN_FLOOR_GHZ 0.01
-#define KEEP_RATIO 0.8
+/* No host's mean load is expected to be higher. */
+#define FULL_LOAD_RATIO 0.8
 
 /* Seats the lifted VMs, the highest key first. One that fits nowhere stays at home. */
-static Placement *pour(Search *search, Placement *lifted, const int *hosts)
+static Placement *pour(Search *search, Placement *placement, const int *hosts)
 {
-    g_autoptr(Placement) placement = lifted;
     const Problem *problem = search->problem;
     ranked_sort(search->orphans, search->orphan_count);
     int first = 0;
@@ -17,7 +18,7 @@ static Placement *pour(Search *search, Placement *lifted, const int *hosts)
     for (int i = search->orphan_count - 1; i >= 0; i--) {
         int vm = search->orphans[i].index;
         int rank = first;
-        while (rank < search->usable_count && !search_allows(search, placement, vm, hosts[rank])) {
+        while (rank < search->usable_count && !search_fits(search, placement, vm, hosts[rank])) {
             rank++;
         }
         int host = rank < search->usable_count ? hosts[rank] : problem->items[vm].home;
@@ -27,7 +28,7 @@ static Placement *pour(Search *search, Placement *lifted, const int *hosts)
             first = MIN(first + 1, rank);
         }
     }
-    return g_steal_pointer(&placement);
+    return placement;
 }
 
 Placement *first_fit_decreasing(Search *search)
@@ -74,7 +75,7 @@ Placement *first_fit_refill(Search *search)
                        (left.mean_ghz > 0 || left.memory_gib > 0 || left.cpu_ghz > 0);
          rank++) {
         const Bin *bin = &problem->bins[hosts[rank]];
-        left.mean_ghz -= bin->capacity_ghz * KEEP_RATIO;
+        left.mean_ghz -= bin->capacity_ghz * FULL_LOAD_RATIO;
         left.memory_gib -= bin->memory_gib;
         left.cpu_ghz -= bin->cpu_limit_ghz;
         kept[hosts[rank]] = true;

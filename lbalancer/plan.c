@@ -28,12 +28,28 @@ static Rule find_mended(const Placement *before, const Placement *after, int vm)
                                                                             : RULE_NONE;
 }
 
+static MoveReason find_saving(const Placement *before, const Placement *after, int from, int to)
+{
+    const Problem *problem = before->problem;
+    const Bin *source = &problem->bins[from];
+    const Bin *target = &problem->bins[to];
+    if (after->hosts[from].count == 0 && !source->always_awake) {
+        return target->cost_per_w < source->cost_per_w ? REASON_CHEAPER : REASON_CONSOLIDATE;
+    }
+    if (target->cost_per_ghz < source->cost_per_ghz) {
+        return REASON_CHEAPER;
+    }
+    if (problem_risk_cost(problem, source, &after->hosts[from].load) <
+        problem_risk_cost(problem, source, &before->hosts[from].load)) {
+        return REASON_OVERLOAD;
+    }
+    return after->hosts[from].arrivals > 0 ? REASON_MAKE_ROOM : REASON_CHEAPER;
+}
+
 static Move describe_move(const Placement *before, const Placement *after, int vm)
 {
     const Problem *problem = before->problem;
     Move move = {.vm = vm, .from = problem->items[vm].home, .to = after->seats[vm].host};
-    const Bin *from = &problem->bins[move.from];
-    const Bin *to = &problem->bins[move.to];
     Rule mended = find_mended(before, after, vm);
     move.estimate = problem_estimate(problem, vm, move.to);
     if (mended == RULE_OVERLOAD_RISK) {
@@ -41,13 +57,8 @@ static Move describe_move(const Placement *before, const Placement *after, int v
     } else if (mended) {
         move.reason = REASON_RULE;
         move.mends = mended;
-    } else if (to->cost_per_w >= from->cost_per_w && after->hosts[move.from].count == 0 &&
-               !from->always_awake) {
-        move.reason = REASON_CONSOLIDATE;
-    } else if (to->cost_per_ghz >= from->cost_per_ghz && after->hosts[move.from].arrivals > 0) {
-        move.reason = REASON_MAKE_ROOM;
     } else {
-        move.reason = REASON_CHEAPER;
+        move.reason = find_saving(before, after, move.from, move.to);
     }
     return move;
 }

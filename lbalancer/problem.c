@@ -2,12 +2,23 @@
 
 #include "lbalancer/restrictions.h"
 
-/* A host is relieved once its predicted risk is above the limit by more than the prediction's own
- * error. Without this band, noise alone would move VMs back and forth. */
+/* A host is relieved at any price once it keeps less than this share of its headroom. Above that,
+ * which is within a prediction's error, the price of its risk decides; so noise moves no VM. */
 #define ALARM_RATIO 0.7
-#define CAP_RATIO 1.0
-#define RISK_WEIGHT 1.0
-#define RISK_DECAY 1.6
+/* What headroom is worth at the limit, against the idle power of the same capacity. */
+#define RISK_WEIGHT 1.1
+/* How many deviations above the limit's headroom a risk stops having a price. */
+#define RISK_REACH 2.5
+#define NEARNESS_LIMIT 2
+
+/* The headroom is steered so that this share of the allowed overload is used. A record of less than
+ * RECORD_PRIOR_S of allowed overload counts for little. */
+#define RECORD_AIM 0.93
+#define RECORD_PRIOR_S 3000.0
+#define RECORD_GAIN 0.5
+#define CORRECTION_MIN 0.9
+#define CORRECTION_MAX 2.0
+
 /* Keeps the penalties above zero where energy is free. */
 #define COST_PER_J_MIN 1e-15
 #define RESERVED_MOVES_RATIO 0.05
@@ -183,10 +194,19 @@ static void mark_movable(Problem *problem)
     }
 }
 
+/* What the headroom is multiplied by, given how often hosts have in fact been overloaded. */
+static double correction(const Snapshot *snapshot)
+{
+    double allowed_s = RECORD_AIM * snapshot->fleet->policy.max_overload_ratio * snapshot->awake_s;
+    double factor =
+        1 + RECORD_GAIN * (snapshot->overloaded_s - allowed_s) / (allowed_s + RECORD_PRIOR_S);
+    return CLAMP(factor, CORRECTION_MIN, CORRECTION_MAX);
+}
+
 Problem *problem_new(const Snapshot *snapshot)
 {
     const Fleet *fleet = snapshot->fleet;
-    double deviations = usage_deviations(fleet->policy.max_overload_ratio);
+    double deviations = usage_deviations(fleet->policy.max_overload_ratio) * correction(snapshot);
     int daily_moves = balancer_limits_daily_moves(&snapshot->limits, snapshot->vm_count);
     Problem *problem = g_new(Problem, 1);
     *problem = (Problem){
@@ -196,7 +216,7 @@ Problem *problem_new(const Snapshot *snapshot)
         .bins = g_new(Bin, fleet->host_count),
         .bin_count = fleet->host_count,
         .site_count = fleet->site_count,
-        .deviations = deviations * CAP_RATIO,
+        .deviations = deviations,
         .alarm_deviations = deviations * ALARM_RATIO,
         .free_moves = MAX(snapshot->moves_left - (int)(daily_moves * RESERVED_MOVES_RATIO), 0),
     };
@@ -232,13 +252,14 @@ double bin_power_w(const Bin *bin, const Load *load, bool occupied)
            2;
 }
 
+/* A quartic follows the exponential fall of the risk, and is the same on every CPU. */
 double problem_risk_cost(const Problem *problem, const Bin *bin, const Load *load)
 {
-    double scale_ghz = load_deviation_ghz(load) * 4 / RISK_DECAY;
+    double scale_ghz = load_deviation_ghz(load) * RISK_REACH;
     double reach_ghz = scale_ghz + load_peak_ghz(load, problem->deviations) - bin->capacity_ghz;
     if (reach_ghz <= 0 || scale_ghz == 0 || load->cpu_ghz <= bin->capacity_ghz + SIZE_TOLERANCE) {
         return 0;
     }
-    double nearness = MIN(reach_ghz / scale_ghz, 2);
+    double nearness = MIN(reach_ghz / scale_ghz, NEARNESS_LIMIT);
     return bin->headroom_cost_per_ghz * reach_ghz * nearness * nearness * nearness / 4;
 }

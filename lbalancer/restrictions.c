@@ -44,8 +44,7 @@ static void *pair_key(const Problem *problem, int vm, int host)
     return GSIZE_TO_POINTER((size_t)vm * problem->bin_count + host);
 }
 
-/* Whether the VM may be on the host at all, however it came there. */
-static Rule check_place(const Problem *problem, int vm, int host)
+Rule restrictions_check_place(const Problem *problem, int vm, int host)
 {
     const Snapshot *snapshot = problem->snapshot;
     const VmRules *rules = rules_of(problem, vm);
@@ -78,7 +77,7 @@ static int64_t anchor_merit(const Problem *problem, const Group *group, int host
     for (guint i = 0; i < group->members->len; i++) {
         int vm = g_array_index(group->members, int, i);
         bool there = destination_of(&problem->items[vm]) == host;
-        bool allowed = !check_place(problem, vm, host);
+        bool allowed = !restrictions_check_place(problem, vm, host);
         merit += there + (int64_t)(allowed && (there || rules_of(problem, vm)->managed)) *
                              (group->members->len + 1);
     }
@@ -135,7 +134,7 @@ static Rule find_broken(const Problem *problem, int vm)
     if (item->home == NO_INDEX || item->moving_to != NO_INDEX) {
         return RULE_NONE;
     }
-    Rule rule = check_place(problem, vm, item->home);
+    Rule rule = restrictions_check_place(problem, vm, item->home);
     if (rule) {
         return rule;
     }
@@ -196,7 +195,7 @@ Rule restrictions_check(const Problem *problem, int vm, int host, Asker asker)
 {
     const Snapshot *snapshot = problem->snapshot;
     const Item *item = &problem->items[vm];
-    Rule rule = check_place(problem, vm, host);
+    Rule rule = restrictions_check_place(problem, vm, host);
     if (rule) {
         return rule;
     }

@@ -9,3 +9,6 @@ void restrictions_clear(Problem *problem);
 
 /* The first such rule against the VM's going to `host`, convergence aside. */
 Rule restrictions_check(const Problem *problem, int vm, int host, Asker asker);
+
+/* Only those against its being on the host at all, however it came there. */
+Rule restrictions_check_place(const Problem *problem, int vm, int host);

@@ -1,7 +1,5 @@
 #include "lbalancer/search.h"
 
-#include <stdlib.h>
-
 /* In a large fleet a choice is made among this many hosts that fit. */
 #define CANDIDATE_LIMIT 48
 #define EJECTION_HOSTS 8
@@ -15,20 +13,6 @@ typedef struct {
     int vm;
     int host;
 } Entry;
-
-static int compare_ranked(const void *one, const void *other)
-{
-    const Ranked *a = one;
-    const Ranked *b = other;
-    return a->key != b->key ? (a->key > b->key) - (a->key < b->key) : a->index - b->index;
-}
-
-void ranked_sort(Ranked *ranked, int count)
-{
-    if (count > 1) {
-        qsort(ranked, count, sizeof *ranked, compare_ranked);
-    }
-}
 
 double bin_capacity_cost(const Bin *bin)
 {
@@ -147,24 +131,24 @@ void search_dissolve(Search *search, Placement *placement, int host)
     }
 }
 
-bool search_allows(Search *search, const Placement *placement, int vm, int host)
+bool search_fits(Search *search, const Placement *placement, int vm, int host)
 {
     const Problem *problem = search->problem;
     const Item *item = &problem->items[vm];
+    /* Most hosts are full, and this is the quickest way to see it. */
+    Load load = load_add(&placement->hosts[host].load, &item->load, 1);
     search->steps++;
-    if (host != item->home) {
-        /* Most hosts are full, and this is the quickest way to see it. */
-        Load load = load_add(&placement->hosts[host].load, &item->load, 1);
-        if (placement_check_load(problem, &problem->bins[host], &load)) {
-            return false;
-        }
-        int from = placement->seats[vm].host;
-        bool counted = from != NO_INDEX && from != item->home;
-        if (!counted && placement->moves >= problem->snapshot->moves_left) {
-            return false;
-        }
-    }
-    return !placement_check(placement, vm, host, ASKED_BY_BALANCER);
+    return (host == item->home || !placement_check_load(problem, &problem->bins[host], &load)) &&
+           !placement_check(placement, vm, host, ASKED_BY_BALANCER);
+}
+
+bool search_allows(Search *search, const Placement *placement, int vm, int host)
+{
+    int home = search->problem->items[vm].home;
+    int from = placement->seats[vm].host;
+    bool adds_move = host != home && (from == NO_INDEX || from == home);
+    return (!adds_move || placement->moves < search->problem->snapshot->moves_left) &&
+           search_fits(search, placement, vm, host);
 }
 
 /* What the choice costs, with a slight preference for a tight fit. */

@@ -3,15 +3,8 @@
 #pragma once
 
 #include "lbalancer/placement.h"
+#include "lbalancer/ranked.h"
 #include "models/random.h"
-
-typedef struct {
-    double key;
-    int index;
-} Ranked;
-
-/* By rising key, and then by index. */
-void ranked_sort(Ranked *ranked, int count);
 
 typedef struct {
     const Problem *problem;
@@ -63,7 +56,10 @@ Choice search_choose(Search *search, const Placement *placement, int vm, const S
 /* Finds every lifted VM a host, largest first. After a failure the placement is incomplete. */
 bool search_repair(Search *search, Placement *placement, const Scope *scope);
 
-/* Whether the VM may go to the host, within the day's moves. */
+/* Whether the VM may go to the host. */
+bool search_fits(Search *search, const Placement *placement, int vm, int host);
+
+/* The same, within the day's moves. */
 bool search_allows(Search *search, const Placement *placement, int vm, int host);
 
 /* What a GHz of a host's capacity is worth, when the host is full. */

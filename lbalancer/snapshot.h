@@ -46,6 +46,10 @@ typedef struct {
     Time now;
     uint64_t seed;  /* keep it the same from round to round, so that a settled fleet stays so */
     int moves_left; /* balancer_limits_daily_moves, less the moves of the last 24 hours */
+    /* Host time in the last 24 hours, and the part of it in overload. With them the headroom is
+     * corrected where the predictions have proved too bold or too timid. Zeros if unknown. */
+    double awake_s;
+    double overloaded_s;
     SnapshotSite *sites;
     SnapshotHost *hosts;
     SnapshotVm *vms;

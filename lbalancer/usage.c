@@ -5,25 +5,25 @@
 #define SLOT_S 300
 
 /* Two memories each: the long one is steady, and the short one follows a change of level. */
-#define MEAN_MEMORY_S 21600
-#define RECENT_MEAN_MEMORY_S 2400
+#define MEAN_MEMORY_S 28800
+#define RECENT_MEAN_MEMORY_S 3600
 #define RECENT_MEAN_WEIGHT 0.5
-#define VARIANCE_MEMORY_S 43200
-#define RECENT_VARIANCE_MEMORY_S 5400
-#define RECENT_VARIANCE_WEIGHT 0.3
+#define VARIANCE_MEMORY_S 28800
+#define RECENT_VARIANCE_MEMORY_S 7200
+#define RECENT_VARIANCE_WEIGHT 0.25
 
 /* What is expected of a VM before its own past says more: a variance of its utilisation that
  * grows with the mean, and a mean like the fleet's. The weights are in time observed. */
 #define PRIOR_VARIANCE_IDLE 0.002
-#define PRIOR_VARIANCE_SLOPE 0.06
-#define PRIOR_VARIANCE_WEIGHT_S 3600
+#define PRIOR_VARIANCE_SLOPE 0.05
+#define PRIOR_VARIANCE_WEIGHT_S 4500
 #define PRIOR_SCALE_WEIGHT_S 300
 #define PRIOR_SCALE_MIN 0.05
 #define PRIOR_MEAN_WEIGHT_S 100
-#define MEAN_DOUBT_S 150
+#define MEAN_DOUBT_S 100
 
 /* CPU use comes in bursts, so a host's demand has a longer upper tail than a normal one. */
-#define SKEWNESS 0.6
+#define SKEWNESS 0.8
 #define DEVIATIONS_UNREACHABLE 1e6
 #define NORMAL_DEVIATIONS_LIMIT 10
 #define BISECTIONS 40

@@ -20,12 +20,12 @@ BalancerLimits balancer_limits_default(void)
 {
     return (BalancerLimits){
         .round_interval_s = 5 * MINUTE_S,
-        .cooldown_s = 30 * MINUTE_S,
+        .cooldown_s = 15 * MINUTE_S,
         .payback_s = 4 * HOUR_S,
         .max_moves_per_host = 1,
         .max_moves_per_link = 10,
         .max_moves_per_day = -1,
-        .move_penalty_wh = 10,
+        .move_penalty_wh = 8,
         .downtime_penalty_wh_per_s = 5,
     };
 }
