@@ -3,9 +3,6 @@
 
 #include "api/http/request.h"
 
-/* How long a request waits for the leader. */
-#define LEADER_PATIENCE_US (5 * G_TIME_SPAN_SECOND)
-
 /* submit.c */
 bool prepare_job(Request *request, GError **error);
 bool commit_jobs(Request *const *requests, size_t count, GError **error);

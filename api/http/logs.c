@@ -91,5 +91,10 @@ bool get_logs(Request *request, GError **error)
         return reply_streams(request, &job, &query, error);
     }
     GString *log = read_stream(request, &job, &query, query.raw, error);
-    return log && reply_text(request, MHD_HTTP_OK, "application/octet-stream", log);
+    if (!log) {
+        return false;
+    }
+    size_t size = log->len;
+    return reply_bytes(request, MHD_HTTP_OK, "application/octet-stream", g_string_free(log, FALSE),
+                       size);
 }

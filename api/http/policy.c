@@ -30,12 +30,12 @@ bool get_policy(Request *request, GError **error)
 /* The change is stored whether or not a leader takes it up in time; the reply says which. */
 static bool await_in_force(const Request *request, Overrides *overrides, GError **error)
 {
-    gint64 deadline_us = g_get_monotonic_time() + LEADER_PATIENCE_US;
     do {
         if (!overrides_read(request->database, request->fleet, overrides, error)) {
             return false;
         }
-    } while (!overrides->in_force && database_await_notice(request->database, deadline_us, NULL));
+    } while (!overrides->in_force &&
+             database_await_notice(request->database, request->leader_deadline_us, NULL));
     return true;
 }
 

@@ -3,13 +3,14 @@
 #include <string.h>
 
 #define RETRY_AFTER_S "1"
-#define REPLY_SIZE_GUESS 1024
+#define LEADER_PATIENCE_US (5 * G_TIME_SPAN_SECOND)
 
 Request *request_new(struct MHD_Connection *connection, const Fleet *fleet)
 {
     Request *request = g_new0(Request, 1);
     request->connection = connection;
     request->fleet = fleet;
+    request->leader_deadline_us = g_get_monotonic_time() + LEADER_PATIENCE_US;
     request->body = g_string_new(NULL);
     return request;
 }
@@ -98,30 +99,21 @@ void reply_header(Request *request, const char *name, const char *value)
     MHD_add_response_header(request->response, name, value);
 }
 
-bool reply_text(Request *request, unsigned status, const char *type, GString *text)
+bool reply_bytes(Request *request, unsigned status, const char *type, char *bytes, size_t size)
 {
-    size_t size = text->len;
     request->status = status;
-    request->response = MHD_create_response_from_buffer_with_free_callback(
-        size, g_string_free(text, FALSE), g_free);
+    request->response = MHD_create_response_from_buffer_with_free_callback(size, bytes, g_free);
     reply_header(request, MHD_HTTP_HEADER_CONTENT_TYPE, type);
     reply_header(request, MHD_HTTP_HEADER_X_CONTENT_TYPE_OPTIONS, "nosniff");
     reply_header(request, MHD_HTTP_HEADER_CACHE_CONTROL, "no-store");
     return true;
 }
 
-static int append_text(const char *text, size_t size, void *string)
-{
-    g_string_append_len(string, text, (gssize)size);
-    return 0;
-}
-
 static bool reply_document(Request *request, unsigned status, const char *type, json_t *json)
 {
-    GString *text = g_string_sized_new(REPLY_SIZE_GUESS);
-    json_dump_callback(json, append_text, text, JSON_STYLE | JSON_COMPACT);
+    char *text = json_dumps(json, JSON_STYLE | JSON_COMPACT);
     json_decref(json);
-    return reply_text(request, status, type, g_string_append_c(text, '\n'));
+    return reply_bytes(request, status, type, text, strlen(text));
 }
 
 bool reply_json(Request *request, unsigned status, json_t *json)

@@ -37,7 +37,8 @@ struct Request {
     GString *body;
     size_t received_bytes; /* counts those of a refused body too */
     Database *database;
-    json_t *spec; /* these two for a new job */
+    gint64 leader_deadline_us; /* of the monotonic clock: until when to wait for the leader */
+    json_t *spec;              /* these two for a new job */
     Submission submission;
     unsigned status;
     struct MHD_Response *response;
@@ -55,8 +56,8 @@ bool request_no_query(const Request *request, GError **error);
 
 json_t *request_json(const Request *request, GError **error);
 
-/* These return true, so that a handler can end with them. They take over `text` and `json`. */
-bool reply_text(Request *request, unsigned status, const char *type, GString *text);
+/* These return true, so that a handler can end with them. They take over `bytes` and `json`. */
+bool reply_bytes(Request *request, unsigned status, const char *type, char *bytes, size_t size);
 bool reply_json(Request *request, unsigned status, json_t *json);
 
 void reply_header(Request *request, const char *name, const char *value);

@@ -9,6 +9,7 @@
 #define BODY_LIMIT_BYTES 1048576
 #define DROPPED_BODY_LIMIT_BYTES (128 * BODY_LIMIT_BYTES)
 #define CONNECTION_LIMIT 1000
+#define CONNECTION_BUFFER_BYTES 16384 /* holds the headers, and is cleared for each request */
 #define IDLE_TIMEOUT_S 60
 
 struct HttpServer {
@@ -126,6 +127,7 @@ HttpServer *http_server_start(const Fleet *fleet, const char *database_url, GSoc
         {MHD_OPTION_LISTEN_SOCKET, fcntl(g_socket_get_fd(listener), F_DUPFD_CLOEXEC, 0), NULL},
         {MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)on_completed, NULL},
         {MHD_OPTION_CONNECTION_LIMIT, CONNECTION_LIMIT, NULL},
+        {MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_BUFFER_BYTES, NULL},
         {MHD_OPTION_CONNECTION_TIMEOUT, IDLE_TIMEOUT_S, NULL},
         {MHD_OPTION_END, 0, NULL},
     };

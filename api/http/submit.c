@@ -20,11 +20,10 @@ static bool check_key(const char *key, GError **error)
 
 static bool quote_job(Request *request, GError **error)
 {
-    gint64 deadline_us = g_get_monotonic_time() + LEADER_PATIENCE_US;
-    json_t *explanation =
-        database_listen(request->database, NOTICE_ANSWER, error)
-            ? quotes_ask(request->database, request->submission.spec_json, deadline_us, error)
-            : NULL;
+    json_t *explanation = database_listen(request->database, NOTICE_ANSWER, error)
+                              ? quotes_ask(request->database, request->submission.spec_json,
+                                           request->leader_deadline_us, error)
+                              : NULL;
     database_listen(request->database, 0, NULL);
     return explanation && reply_json(request, MHD_HTTP_OK, explanation);
 }

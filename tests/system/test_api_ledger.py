@@ -54,16 +54,17 @@ def test_a_job_is_accounted_as_by_hand_and_all_rows_add_up(start_controller):
 
 
 def test_days_of_idle_hosts_add_up_by_any_step(controller):
-    controller.stop()
-    controller.start().kill()
+    controller.kill()
     start = time_from_now(-5 * 86400)[:10] + "T00:00:00Z"
-    controller.sql(f"TRUNCATE ledger, ledger_by_site; UPDATE installation SET settled_until = '{start}'")
+    controller.sql(f"TRUNCATE ledger, ledger_by_site;"
+                   f"UPDATE installation SET settled_until = '{start}'")
     controller.start()
     period = f"from={start[:11]}06:00+01:00&to={time_from_now(-2 * 86400)[:11]}07:00Z"
     eventually(lambda: controller.get(f"/v1/dashboard/carbon?{period}")["series"])
     for step in ("1h", "6h", "day", "1w"):
         for grouping in ("time", "job"):
-            report = controller.get(f"/v1/dashboard/carbon?{period}&step={step}&group_by={grouping}")
+            query = f"{period}&step={step}&group_by={grouping}"
+            report = controller.get(f"/v1/dashboard/carbon?{query}")
             hours = (seconds_of(report["to"]) - seconds_of(report["from"])) / 3600
             assert (hours, report["widened"]) == (74, False)
             assert report["totals"]["carbon_kg"] == pytest.approx(74 * 0.2 * PUE * (0.020 + 0.800))

@@ -104,7 +104,7 @@ def test_a_wrong_method(refused):
     refused("DELETE", "/v1/jobs/1", 404)
 
 
-def test_every_documented_route_needs_the_token_unless_it_says_otherwise(shared_controller, refused):
+def test_every_route_needs_the_token_unless_documented_as_public(shared_controller, refused):
     token = shared_controller.token
     public = []
     for path, item in shared_controller.get("/openapi.json")["paths"].items():

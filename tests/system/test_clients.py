@@ -47,7 +47,8 @@ def test_each_example_works(tmp_path):
 
 
 def submitted(api, *options, **environment):
-    job = json.loads(api.cli("submit", "--json", "--runtime=1", *options, "x", **environment).stdout)
+    result = api.cli("submit", "--json", "--runtime=1", *options, "true", **environment)
+    job = json.loads(result.stdout)
     api.cancel(job["id"])
     return job
 
@@ -67,7 +68,8 @@ def test_options_are_read_as_people_type_them(api):
 
 @pytest.mark.parametrize("arguments, cause", [
     ("submit true", "--runtime"), ("submit --runtime 1h", "usage"),
-    ("submit --runtime 1:30 true", "--runtime"), ("submit --runtime 1 --memory 4X true", "--memory"),
+    ("submit --runtime 1:30 true", "--runtime"),
+    ("submit --runtime 1 --memory 4X true", "--memory"),
     ("submit --runtime 1 --deadline soon true", "--deadline"),
     ("submit --runtime 1 --cores 99 true", "never fit"), ("jobs --state done", "state"),
     ("jobs 999999", "no job 999999"), ("cancel ../policy", "not a job's id"),

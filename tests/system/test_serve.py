@@ -65,8 +65,8 @@ def submit_through_faults(controller, cause_faults):
     return acknowledged
 
 
-@pytest.mark.parametrize("victim", ["controller", "database"])
-def test_kill_9_loses_nothing_and_counts_nothing_twice(controller, victim):
+@pytest.mark.parametrize("fault", ["kill controller", "kill database", "stop"])
+def test_a_fault_loses_nothing_and_counts_nothing_twice(controller, fault):
     survivor = controller.submit(runtime_s=4, cores_per_task=2)
     launched = controller.wait(survivor, "running")["attempts"][0]["launched"]
     waiting = controller.submit(not_before=time_from_now(3600))
@@ -75,7 +75,9 @@ def test_kill_9_loses_nothing_and_counts_nothing_twice(controller, victim):
         yield
         for _ in range(2):
             postgres = controller.postgres_pid()
-            if victim == "controller":
+            if fault == "stop":
+                controller.restart()
+            elif fault == "kill controller":
                 controller.kill()
                 assert controller.start().postgres_pid() == postgres
             else:
@@ -96,14 +98,14 @@ def test_kill_9_loses_nothing_and_counts_nothing_twice(controller, victim):
     assert adopted["figures"]["revenue"] == pytest.approx(2 * 4 / 3600 * 2.0 * 0.5)
 
 
-@pytest.mark.parametrize("signal_number", [signal.SIGTERM, signal.SIGINT])
-def test_a_clean_stop_ends_the_database_and_keeps_the_jobs(controller, signal_number):
+def test_ctrl_c_ends_the_database_and_keeps_the_jobs(controller):
     job = controller.wait(controller.submit(runtime_s=1000), "running")
     token, installation = controller.token, controller.sql("SELECT id FROM installation")
-    controller.stop(signal_number)
+    controller.stop(signal.SIGINT)
     assert controller.postgres_pid() is None
     controller.start()
-    assert (controller.token, controller.sql("SELECT id FROM installation")) == (token, installation)
+    assert controller.token == token
+    assert controller.sql("SELECT id FROM installation") == installation
     assert controller.job(job["id"])["state"] == "running"
     controller.cancel(job["id"])
     assert len(controller.wait(job["id"])["attempts"]) == 1
@@ -142,11 +144,11 @@ def test_it_serves_without_root():
 
 
 def test_a_lost_token_is_replaced_and_stops_working(controller):
-    old = controller.token
+    old = {"Authorization": f"Bearer {controller.token}"}
     (controller.state / "admin.token").unlink()
     controller.restart()
     assert controller.jobs() == []
-    assert controller.request("GET", "/v1/jobs", None, {"Authorization": f"Bearer {old}"}).status == 401
+    assert controller.request("GET", "/v1/jobs", headers=old).status == 401
 
 
 def test_a_database_that_does_not_suit_is_refused(controller):
@@ -168,11 +170,14 @@ def test_jobs_follow_a_changed_fleet(controller):
     running = controller.wait(controller.submit(runtime_s=1000), "running")
     waiting = controller.wait(controller.submit(not_before=time_from_now(3600)), "planned")
     assert running["site"] == waiting["site"] == "north"
+    stranded = controller.submit(not_before=time_from_now(3600), sites=["north"], home_site="north")
+    controller.wait(stranded, "planned")
     del controller.config["sites"][0]
     controller.restart()
     lost = controller.wait(running["id"])
     assert (lost["state"], lost["site"], lost["hosts"]) == ("failed", "north", running["hosts"])
     eventually(lambda: controller.job(waiting["id"])["site"] == "south")
+    assert controller.wait(stranded, "queued", "failed")["reason"]
 
 
 def test_a_second_controller_serves_and_takes_over(database_host, start_controller):

@@ -33,8 +33,9 @@ static void display_jobs(const json_t *list)
         table_add(table, "%s", text_at(job, "start"));
         table_add(table, "%s", text_at(job, "end"));
         table_add(table, "%s", carbon_at(figures, "carbon_kg").text);
-        table_add(table, "%s %s", number_at(figures, "profit").text,
-                  json_is_object(figures) ? text_at(job, "currency") : "");
+        bool accounted = json_is_object(figures);
+        table_add(table, "%s%s%s", number_at(figures, "profit").text, accounted ? " " : "",
+                  accounted ? text_at(job, "currency") : "");
         table_add(table, "%s", labels_of(figures).text);
     }
     table_print(table);

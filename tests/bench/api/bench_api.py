@@ -88,7 +88,7 @@ def responsiveness(api):
         tasks = Path(f"/proc/{api.process.pid}/task").glob("*/schedstat")
         return sum(int(task.read_text().split()[0]) for task in tasks) / 1e9
 
-    report("from POST until the job reads as running", f"{median_ms(submit_and_see_running):.1f} ms")
+    report("POST until the job reads as running", f"{median_ms(submit_and_see_running):.1f} ms")
     report("sunward jobs 1", f"{median_ms(lambda: api.cli('jobs', 1)):.1f} ms")
     before = cpu_s()
     time.sleep(SECONDS)
