@@ -149,7 +149,7 @@ GString *client_fetch(Client *client, const ClientRequest *request, GError **err
         if (body) {
             return body;
         }
-        if (cause->code != ERROR_UNAVAILABLE) {
+        if (!g_error_matches(cause, SUNWARD_ERROR, ERROR_UNAVAILABLE)) {
             break;
         }
         g_usleep(RETRY_INTERVAL_US);
