@@ -17,6 +17,12 @@ static json_t *sites_to_json(const Trial *trial)
     return sites;
 }
 
+/* A ratio means nothing unless the bound is positive. */
+static double gap_of(const Trial *trial)
+{
+    return trial->bound > 0 ? trial->result->objective / trial->bound - 1 : NAN;
+}
+
 static json_t *trial_to_json(const Trial *trial)
 {
     const Simulation *result = trial->result;
@@ -36,6 +42,11 @@ static json_t *trial_to_json(const Trial *trial)
                   number_to_json((double)totals->energy_j / (double)totals->it_energy_j),
                   "currency", trial->fleet->currency, "synthetic", fleet_is_synthetic(trial->fleet),
                   "estimated", result->estimated, "sites", sites_to_json(trial)));
+    if (trial->wants_bound) {
+        json_object_update_new(json, json_pack("{sf so so}", "objective", result->objective,
+                                               "bound", number_to_json(trial->bound), "gap",
+                                               number_to_json(gap_of(trial))));
+    }
     return json;
 }
 
@@ -54,6 +65,10 @@ json_t *simulation_report_json(const GPtrArray *trials)
 /* At least three significant digits, and no exponent. */
 static void add_amount(Table *table, double amount)
 {
+    if (isnan(amount)) {
+        table_add(table, "unknown");
+        return;
+    }
     int whole_digits = amount == 0 ? 1 : (int)floor(log10(fabs(amount))) + 1;
     table_add(table, "%.*f", CLAMP(3 - whole_digits, 1, 9), amount);
 }
@@ -95,10 +110,28 @@ static void print_comparison(const GPtrArray *trials)
     table_print(table);
 }
 
+static void print_bounds(const GPtrArray *trials)
+{
+    g_autoptr(Table) table =
+        table_new((const char *[]){"RUN", ">JOBS' COST WITH VCT", ">LOWER BOUND", ">GAP", NULL});
+    for (guint i = 0; i < trials->len; i++) {
+        const Trial *trial = trials->pdata[i];
+        table_add(table, "%s", trial->label);
+        add_amount(table, trial->result->objective);
+        add_amount(table, trial->bound);
+        table_add(table, isnan(gap_of(trial)) ? "unknown" : "%.1f%%", gap_of(trial) * 100);
+    }
+    putchar('\n');
+    table_print(table);
+}
+
 void simulation_report_print(const GPtrArray *trials)
 {
     const Trial *first = trials->pdata[0];
     print_comparison(trials);
+    if (first->wants_bound) {
+        print_bounds(trials);
+    }
     if (trials->len == 1 && first->fleet->site_count > 1) {
         print_sites(first);
     }

@@ -24,8 +24,8 @@ Core *core_new(const Fleet *fleet, Time now, bool explains, GError **error)
     core->ledger = ledger_new(fleet, now, core->output.entries);
     planner_set_time(core->planner, now);
     for (int host = 0; host < fleet->host_count; host++) {
-        planner_set_host(core->planner, host,
-                         fleet->pools[fleet->hosts[host].pool].driver == DRIVER_SIMULATED);
+        bool is_simulated = fleet->pools[fleet->hosts[host].pool].driver == DRIVER_SIMULATED;
+        planner_set_host(core->planner, host, &(HostOffer){.takes_jobs = is_simulated});
     }
     return core;
 }
@@ -37,6 +37,7 @@ void core_free(Core *core)
     }
     planner_free(core->planner);
     ledger_free(core->ledger);
+    g_clear_pointer(&core->recovery.adopted, g_ptr_array_unref);
     heap_clear(&core->time_limits);
     g_hash_table_unref(core->jobs);
     g_ptr_array_unref(core->changed);
@@ -52,15 +53,18 @@ void core_restore(Core *core, Job *job)
     lifecycle_restore(core, job);
 }
 
-void core_recall_arrival(G_GNUC_UNUSED Core *core, G_GNUC_UNUSED const JobSpec *spec,
-                         G_GNUC_UNUSED Time submitted)
+void core_recall_arrival(Core *core, const JobSpec *spec, Time submitted)
 {
+    g_autoptr(Demand) demand = demand_new(core->fleet, 0, spec, submitted);
+    planner_note_arrival(core->planner, demand, submitted);
 }
 
 void core_set_time(Core *core, Time now)
 {
     core->now = MAX(core->now, now);
-    ledger_set_time(core->ledger, core->now);
+    if (!core->recovery.adopted) {
+        ledger_set_time(core->ledger, core->now);
+    }
     planner_set_time(core->planner, core->now);
     core->output.settled_until = ledger_settled_until(core->ledger);
 }
@@ -91,7 +95,8 @@ void core_handle(Core *core, const Event *event)
         if (g_hash_table_contains(core->jobs, &event->job->id)) {
             job_free(event->job);
         } else {
-            lifecycle_open(core, event->job);
+            OpenJob *open = lifecycle_open(core, event->job);
+            planner_note_arrival(core->planner, open->ticket.booking.demand, event->job->submitted);
         }
         break;
     case EVENT_JOB_CANCELLED:
@@ -102,22 +107,42 @@ void core_handle(Core *core, const Event *event)
         break;
     case EVENT_HOST_UP:
     case EVENT_HOST_DOWN:
-        planner_set_host(core->planner, event->host, event->kind == EVENT_HOST_UP);
+        planner_set_host(core->planner, event->host,
+                         &(HostOffer){.takes_jobs = event->kind == EVENT_HOST_UP});
         break;
     case EVENT_POLICY_CHANGED:
-        planner_set_policy(core->planner, event->policy);
+        planner_set_policy(core->planner, event->policy, event->period_carbon_g);
+        core->entries_noted = core->output.entries->len;
         core->output.status_changed = true;
         break;
     case EVENT_PLAN_READY:
-        replan_free(event->replan);
+        core->output.status_changed |= planner_adopt(core->planner, event->replan);
         break;
+    }
+}
+
+static void note_carbon(Core *core)
+{
+    const GArray *entries = core->output.entries;
+    for (; core->entries_noted < entries->len; core->entries_noted++) {
+        const LedgerEntry *entry = &g_array_index(entries, LedgerEntry, core->entries_noted);
+        planner_note_carbon(core->planner, entry->start, entry->figures.carbon_g);
     }
 }
 
 Time core_decide(Core *core)
 {
+    Time recovered = recovery_advance(core);
+    if (recovered > core->now) {
+        return recovered;
+    }
+    note_carbon(core);
     lifecycle_enforce_time_limits(core);
     Time wakeup = MIN(planner_decide(core->planner), heap_first_time(&core->time_limits));
+    Command replan = {COMMAND_REPLAN, .replan = planner_review(core->planner, &wakeup)};
+    if (replan.replan) {
+        g_array_append_val(core->output.commands, replan);
+    }
     return core->retries->len > 0 ? core->now : wakeup;
 }
 
@@ -143,6 +168,8 @@ void core_clear_output(Core *core)
     g_ptr_array_set_size(core->retries, 0);
     g_ptr_array_set_size(core->changed, 0);
     g_ptr_array_set_size(core->output.jobs, 0);
+    note_carbon(core);
+    core->entries_noted = 0;
     g_array_set_size(core->output.entries, 0);
     g_array_set_size(core->output.commands, 0);
     core->output.status_changed = false;

@@ -13,7 +13,16 @@ typedef struct {
     HeapNode time_limit;
     bool in_output;
     bool cancel_wanted;
+    bool is_unheard; /* restored, and its driver has not reported yet */
+    bool is_gone;    /* reported so during the recovery */
 } OpenJob;
+
+typedef struct {
+    GPtrArray *adopted; /* OpenJob; NULL unless a recovery is under way */
+    int unheard;
+    bool has_vms;
+    Time until;
+} Recovery;
 
 struct Core {
     const Fleet *fleet;
@@ -22,6 +31,8 @@ struct Core {
     Ledger *ledger;
     GHashTable *jobs; /* OpenJob, by id */
     Heap time_limits;
+    Recovery recovery;
+    guint entries_noted; /* those of the output that the carbon budget has counted */
     CoreOutput output;
     GPtrArray *changed; /* OpenJob, as in output.jobs */
     GPtrArray *retries; /* OpenJob: to be placed again once the output is stored */
@@ -35,3 +46,10 @@ void lifecycle_attempt_event(Core *core, OpenJob *open, const Event *event);
 void lifecycle_enforce_time_limits(Core *core);
 PlannerListener lifecycle_listener(Core *core, bool explains);
 void open_job_free(void *open);
+
+/* recovery.c */
+void recovery_expect(Core *core, OpenJob *open);
+bool recovery_defers(Core *core, OpenJob *open, const Event *event);
+
+/* Returns when the core may decide again: now, unless it is still recovering. */
+Time recovery_advance(Core *core);

@@ -159,6 +159,12 @@ static void end_attempt(Core *core, OpenJob *open)
     if (open->account) {
         ledger_close(core->ledger, g_steal_pointer(&open->account));
     }
+    if (attempt->outcome == OUTCOME_EXITED && attempt->started != TIME_NEVER &&
+        job->placement.pool != NO_INDEX) {
+        planner_note_end(
+            core->planner, open->ticket.booking.demand,
+            (double)job_unstretched_s(core->fleet, job, attempt->exited - attempt->started));
+    }
     planner_remove(core->planner, &open->ticket);
     record(core, open);
     bool never_began = attempt->outcome == OUTCOME_UNREACHABLE;
@@ -194,7 +200,8 @@ void lifecycle_cancel(Core *core, OpenJob *open)
 void lifecycle_attempt_event(Core *core, OpenJob *open, const Event *event)
 {
     Attempt *attempt = &open->job->attempt;
-    if (open->job->state != JOB_RUNNING || event->attempt != attempt->number) {
+    if (open->job->state != JOB_RUNNING || event->attempt != attempt->number ||
+        recovery_defers(core, open, event)) {
         return;
     }
     bool should_run = attempt->outcome == OUTCOME_NONE;
@@ -234,10 +241,12 @@ static void restore_running(Core *core, OpenJob *open)
         attempt->exited = MAX(core->now, attempt->launched);
         set_reason(job, "Its host was removed from the fleet or changed while it ran, so Sunward "
                         "no longer follows its VM.");
-        core_set_time(core, attempt->exited);
+        core->now = attempt->exited;
         end_attempt(core, open);
         return;
     }
+    ledger_set_time(core->ledger, attempt->launched);
+    recovery_expect(core, open);
     core_set_time(core, attempt->launched);
     open->ticket.booking.running = true;
     booking_set_hosts(&open->ticket.booking, attempt->shares, attempt->share_count);

@@ -4,8 +4,7 @@
 
 typedef struct {
     int cores;
-    int free_cores;
-    bool up;
+    int busy_cores;
 } HostUse;
 
 struct Occupancy {
@@ -20,12 +19,8 @@ Occupancy *occupancy_new(const Fleet *fleet)
 {
     Occupancy *occupancy = g_new(Occupancy, 1);
     int words = fleet->host_count / WORD_BITS + 1;
-    *occupancy = (Occupancy){fleet, g_new(HostUse, fleet->host_count), g_new0(uint64_t, words),
+    *occupancy = (Occupancy){fleet, g_new0(HostUse, fleet->host_count), g_new0(uint64_t, words),
                              g_new0(uint64_t, words)};
-    for (int host = 0; host < fleet->host_count; host++) {
-        int cores = fleet->pools[fleet->hosts[host].pool].model->cores;
-        occupancy->hosts[host] = (HostUse){cores, cores, false};
-    }
     return occupancy;
 }
 
@@ -48,16 +43,21 @@ static void set_bit(uint64_t *bits, unsigned host, bool value)
 void occupancy_take(Occupancy *occupancy, int host, int cores)
 {
     HostUse *use = &occupancy->hosts[host];
-    use->free_cores -= cores;
-    bool is_empty = use->free_cores == use->cores;
-    set_bit(occupancy->empty, host, use->up && is_empty);
-    set_bit(occupancy->partly_used, host, use->up && !is_empty && use->free_cores > 0);
+    use->busy_cores += cores;
+    bool has_room = use->busy_cores < use->cores;
+    set_bit(occupancy->empty, host, has_room && use->busy_cores == 0);
+    set_bit(occupancy->partly_used, host, has_room && use->busy_cores > 0);
 }
 
-void occupancy_set_up(Occupancy *occupancy, int host, bool up)
+void occupancy_set_cores(Occupancy *occupancy, int host, int cores)
 {
-    occupancy->hosts[host].up = up;
+    occupancy->hosts[host].cores = cores;
     occupancy_take(occupancy, host, 0);
+}
+
+int occupancy_busy_cores(const Occupancy *occupancy, int host)
+{
+    return occupancy->hosts[host].busy_cores;
 }
 
 /* Returns the tasks that are left over. */
@@ -73,7 +73,8 @@ static int pick_among(const Occupancy *occupancy, const uint64_t *bits, const Po
         }
         host += __builtin_ctzll(ahead);
         if (host < end) {
-            Share share = {host, MIN(tasks, occupancy->hosts[host].free_cores)};
+            const HostUse *use = &occupancy->hosts[host];
+            Share share = {host, MIN(tasks, use->cores - use->busy_cores)};
             g_array_append_val(shares, share);
             tasks -= share.tasks;
             host++;

@@ -1,4 +1,4 @@
-/* Which hosts are up, and how many of their cores run jobs right now. */
+/* How many of each host's cores run jobs right now. */
 #pragma once
 
 #include "models/job.h"
@@ -9,7 +9,10 @@ typedef struct Occupancy Occupancy;
 Occupancy *occupancy_new(const Fleet *fleet);
 void occupancy_free(Occupancy *occupancy);
 
-void occupancy_set_up(Occupancy *occupancy, int host, bool up);
+/* The cores that jobs may use; none while it is down. */
+void occupancy_set_cores(Occupancy *occupancy, int host, int cores);
+
+int occupancy_busy_cores(const Occupancy *occupancy, int host);
 
 /* A negative count gives cores back. */
 void occupancy_take(Occupancy *occupancy, int host, int cores);

@@ -7,17 +7,26 @@
 /* Far below any real price. Where energy is free, it still makes less of it the better choice. */
 #define TOKEN_PRICE_PER_J 1e-15
 
-Outlook *outlook_new(const Fleet *fleet)
+#define LEAST_CORE_POWER_W 1e-3
+
+Outlook *outlook_new(const Fleet *fleet, int slots)
 {
     Outlook *outlook = g_new(Outlook, 1);
     *outlook = (Outlook){
         .fleet = fleet,
         .start = -TIME_NEVER,
+        .headroom = curve_new(slots),
         .sites = g_new0(SiteOutlook, fleet->site_count),
         .pools = g_new0(PoolOutlook, fleet->pool_count),
     };
+    for (int site = 0; site < fleet->site_count; site++) {
+        outlook->sites[site] =
+            (SiteOutlook){curve_new(slots), curve_new(slots), curve_new(slots), 0};
+    }
     for (int index = 0; index < fleet->pool_count; index++) {
         const Pool *pool = &fleet->pools[index];
+        outlook->pools[index].clearing = curve_new(slots);
+        outlook->pools[index].scarcity = curve_new(slots);
         for (int i = 0; i < pool->model->frequencies_ghz.count; i++) {
             outlook->pools[index].core_power_w[i] =
                 pool_core_power_w(pool, pool->model->frequencies_ghz.values[i]);
@@ -26,17 +35,38 @@ Outlook *outlook_new(const Fleet *fleet)
     return outlook;
 }
 
+static void each_curve(Outlook *outlook, void (*visit)(Curve *curve))
+{
+    visit(&outlook->headroom);
+    for (int site = 0; site < outlook->fleet->site_count; site++) {
+        visit(&outlook->sites[site].carbon_g);
+        visit(&outlook->sites[site].energy_cost);
+        visit(&outlook->sites[site].objective);
+    }
+    for (int pool = 0; pool < outlook->fleet->pool_count; pool++) {
+        visit(&outlook->pools[pool].clearing);
+        visit(&outlook->pools[pool].scarcity);
+    }
+}
+
+static void take_own_copy(Curve *curve)
+{
+    *curve = curve_copy(curve);
+}
+
 Outlook *outlook_copy(const Outlook *outlook)
 {
     Outlook *copy = g_memdup2(outlook, sizeof *outlook);
     copy->sites = g_memdup2(outlook->sites, outlook->fleet->site_count * sizeof(SiteOutlook));
     copy->pools = g_memdup2(outlook->pools, outlook->fleet->pool_count * sizeof(PoolOutlook));
+    each_curve(copy, take_own_copy);
     return copy;
 }
 
 void outlook_free(Outlook *outlook)
 {
     if (outlook) {
+        each_curve(outlook, curve_clear);
         g_free(outlook->sites);
         g_free(outlook->pools);
         g_free(outlook);
@@ -46,22 +76,39 @@ void outlook_free(Outlook *outlook)
 /* Slots past the source's window repeat its last day. `to` may be `from`. */
 static void shift_curve(Curve *to, const Curve *from, Time shift_s)
 {
-    Curve source = *from;
-    for (int slot = 0; slot < CURVE_SLOTS; slot++) {
+    Curve source = curve_copy(from);
+    for (int slot = 0; slot < to->slots; slot++) {
         Time old = slot + shift_s / SLOT_S;
-        if (old >= CURVE_SLOTS) {
-            old = CURVE_SLOTS - SLOTS_PER_DAY + old % SLOTS_PER_DAY;
+        if (old >= source.slots) {
+            old = source.slots - SLOTS_PER_DAY + (old - source.slots) % SLOTS_PER_DAY;
         }
         to->rate[slot] = source.rate[old];
     }
+    curve_clear(&source);
     curve_finish(to);
 }
 
 void outlook_adopt_scarcity(Outlook *outlook, const Outlook *source)
 {
     for (int pool = 0; pool < outlook->fleet->pool_count; pool++) {
-        shift_curve(&outlook->pools[pool].scarcity, &source->pools[pool].scarcity,
+        shift_curve(&outlook->pools[pool].clearing, &source->pools[pool].clearing,
                     outlook->start - source->start);
+    }
+    shift_curve(&outlook->headroom, &source->headroom, outlook->start - source->start);
+    outlook_discount(outlook, 0.3, 0.9, 4);
+}
+
+void outlook_discount(Outlook *outlook, double near, double far, double hours)
+{
+    for (int index = 0; index < outlook->fleet->pool_count; index++) {
+        PoolOutlook *pool = &outlook->pools[index];
+        double gap = far - near;
+        for (int slot = 0; slot < pool->scarcity.slots; slot++) {
+            pool->scarcity.rate[slot] =
+                (far - gap) * pool->clearing.rate[slot] + outlook->headroom.rate[slot];
+            gap *= 1 - 1 / (hours * SLOTS_PER_HOUR);
+        }
+        curve_finish(&pool->scarcity);
     }
 }
 
@@ -69,20 +116,20 @@ static void forecast_curve(Curve *curve, const Signal *signal, const ForecastWin
                            double factor)
 {
     forecast_means(signal->series, window, curve->rate);
-    for (int slot = 0; slot < CURVE_SLOTS; slot++) {
+    for (int slot = 0; slot < curve->slots; slot++) {
         curve->rate[slot] *= factor;
     }
     curve_finish(curve);
 }
 
-void outlook_forecast(Outlook *outlook, Time now)
+void outlook_forecast(Outlook *outlook, Time now, Time signals_known_at)
 {
     const Fleet *fleet = outlook->fleet;
     Outlook before = *outlook;
     outlook->start = time_floor(now, SLOT_S);
     outlook_adopt_scarcity(outlook, &before);
-    ForecastWindow window = {fleet_signals_known_at(fleet, now), outlook->start, SLOT_S,
-                             CURVE_SLOTS};
+    ForecastWindow window = {signals_known_at, outlook->start, SLOT_S,
+                             outlook->sites->objective.slots};
     for (int index = 0; index < fleet->site_count; index++) {
         const Site *site = &fleet->sites[index];
         double kwh_per_j = site->pue / J_PER_KWH;
@@ -102,12 +149,26 @@ void outlook_set_taxes(Outlook *outlook, const CarbonPolicy *policy, double flee
         site->virtual_tax_per_tonne = isnan(own_tax) ? fleet_tax_per_tonne : own_tax;
         double tax_per_g =
             (fleet->sites[index].carbon_tax_per_tonne + site->virtual_tax_per_tonne) / G_PER_TONNE;
-        for (int slot = 0; slot < CURVE_SLOTS; slot++) {
+        for (int slot = 0; slot < site->objective.slots; slot++) {
             site->objective.rate[slot] = site->energy_cost.rate[slot] +
                                          tax_per_g * site->carbon_g.rate[slot] + TOKEN_PRICE_PER_J;
             total += fabs(site->objective.rate[slot]);
         }
         curve_finish(&site->objective);
     }
-    outlook->typical_objective = total / (CURVE_SLOTS * fleet->site_count);
+    outlook->typical_objective =
+        total / ((double)outlook->sites->objective.slots * fleet->site_count);
+}
+
+double outlook_core_cost_per_s(const Outlook *outlook)
+{
+    const Fleet *fleet = outlook->fleet;
+    double sum = 0;
+    for (int index = 0; index < fleet->pool_count; index++) {
+        const Pool *pool = &fleet->pools[index];
+        double top_w = outlook->pools[index].core_power_w[pool->model->frequencies_ghz.count - 1];
+        sum += outlook->typical_objective * MAX(top_w, LEAST_CORE_POWER_W) +
+               fleet->sites[pool->site].operating_cost_per_core_hour / HOUR_S;
+    }
+    return sum / fleet->pool_count;
 }

@@ -4,6 +4,12 @@
 #include "controller/scheduler/curve.h"
 #include "models/carbon_policy.h"
 
+/* Planners look for cheap starts this far ahead. */
+#define HORIZON_S (2 * DAY_S)
+
+/* Twice the horizon, so that a late start is scored on its whole run. */
+#define PLANNING_SLOTS (2 * HORIZON_S / SLOT_S)
+
 /* Rates are per joule of IT energy, with the cooling overhead at the margin. */
 typedef struct {
     Curve carbon_g;
@@ -13,7 +19,8 @@ typedef struct {
 } SiteOutlook;
 
 typedef struct {
-    Curve scarcity; /* per core-second: what taking it costs the jobs that then cannot */
+    Curve clearing; /* per core-second: what taking it costs the jobs that then cannot */
+    Curve scarcity; /* what of that a search is charged */
     double core_power_w[FREQUENCY_COUNT_LIMIT]; /* by the model's frequencies */
 } PoolOutlook;
 
@@ -22,20 +29,26 @@ typedef struct {
     Time start; /* of the curves' first slot */
     SiteOutlook *sites;
     PoolOutlook *pools;
+    Curve headroom; /* per core-second anywhere, while the fleet is too full for a wide arrival */
     double typical_objective; /* the scale of the objective's rates, for tie-breaks */
     double arriving_cores_per_s;
 } Outlook;
 
-Outlook *outlook_new(const Fleet *fleet);
+Outlook *outlook_new(const Fleet *fleet, int slots);
 Outlook *outlook_copy(const Outlook *outlook);
 void outlook_free(Outlook *outlook);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Outlook, outlook_free)
 
 /* Moves the window to `now` and forecasts again. Scarcity keeps its place in time. */
-void outlook_forecast(Outlook *outlook, Time now);
+void outlook_forecast(Outlook *outlook, Time now, Time signals_known_at);
 
 /* Works the objective out from the forecast. Sites without a tax of their own get `fleet_tax`. */
 void outlook_set_taxes(Outlook *outlook, const CarbonPolicy *policy, double fleet_tax_per_tonne);
 
 /* Takes over the scarcity of an outlook whose window starts no later. */
 void outlook_adopt_scarcity(Outlook *outlook, const Outlook *source);
+
+void outlook_discount(Outlook *outlook, double near, double far, double hours);
+
+/* What a busy core typically costs: the natural unit for a price of scarcity. Never zero. */
+double outlook_core_cost_per_s(const Outlook *outlook);

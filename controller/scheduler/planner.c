@@ -1,5 +1,7 @@
 #include "controller/scheduler/planner_private.h"
 
+#include <math.h>
+
 /* An overrunning job is expected to last this much longer, and at least a quarter as long again. */
 #define LEAST_EXTENSION_S 10
 #define EXTENSION_DIVISOR 4
@@ -12,15 +14,17 @@ Planner *planner_new(const Fleet *fleet, const Scheduler *scheduler,
         .fleet = fleet,
         .scheduler = scheduler,
         .listener = *listener,
-        .hosts_up = g_new0(bool, fleet->host_count),
+        .offered_cores = g_new0(int, fleet->host_count),
+        .hosts = g_new0(HostRoom, fleet->host_count),
         .sites_changed = g_new0(bool, fleet->site_count),
         .occupancy = occupancy_new(fleet),
-        .outlook = outlook_new(fleet),
+        .outlook = outlook_new(fleet, PLANNING_SLOTS),
+        .history = arrivals_new(fleet),
         .pools = g_new0(PoolQueues, fleet->pool_count),
         .shares = g_array_new(FALSE, FALSE, sizeof(Share)),
     };
-    planner->timeline = timeline_new(fleet, planner->hosts_up);
-    planner_set_policy(planner, carbon_policy_new(fleet));
+    planner->timeline = timeline_new(fleet, planner->hosts);
+    planner_set_policy(planner, carbon_policy_new(fleet), 0);
     return planner;
 }
 
@@ -32,12 +36,14 @@ void planner_free(Planner *planner)
     timeline_free(planner->timeline);
     occupancy_free(planner->occupancy);
     outlook_free(planner->outlook);
+    arrivals_free(planner->history);
     carbon_policy_free(planner->policy);
     heap_clear(&planner->releases);
     heap_clear(&planner->starts);
     heap_clear(&planner->ends);
     g_array_unref(planner->shares);
-    g_free(planner->hosts_up);
+    g_free(planner->offered_cores);
+    g_free(planner->hosts);
     g_free(planner->sites_changed);
     g_free(planner->pools);
     g_free(planner);
@@ -48,30 +54,35 @@ void planner_set_time(Planner *planner, Time now)
     planner->now = now;
 }
 
-void planner_set_host(Planner *planner, int host, bool up)
-{
-    if (planner->hosts_up[host] != up) {
-        int pool = planner->fleet->hosts[host].pool;
-        planner->hosts_up[host] = up;
-        planner->sites_changed[planner->fleet->pools[pool].site] = true;
-        planner->pools[pool].freed |= up;
-        occupancy_set_up(planner->occupancy, host, up);
-    }
-}
-
-void planner_set_policy(Planner *planner, CarbonPolicy *policy)
+void planner_set_policy(Planner *planner, CarbonPolicy *policy, double period_carbon_g)
 {
     carbon_policy_free(planner->policy);
     planner->policy = policy;
-    planner->fleet_tax_per_tonne = policy->virtual_carbon_tax_per_tonne;
+    planner->budget = (Budget){
+        .limit_g = policy->carbon_budget_kg * G_PER_KG,
+        .tax_per_tonne = policy->virtual_carbon_tax_per_tonne,
+        .projected_g = NAN,
+        .is_attainable = true,
+    };
+    planner_note_carbon(planner, planner->now, period_carbon_g);
     planner->outlook_expires = -TIME_NEVER;
+    planner->review.policy_changes++;
+    planner->review.priced_at = 0;
+    planner->review.is_urgent = true;
+}
+
+void planner_note_carbon(Planner *planner, Time time, double carbon_g)
+{
+    budget_set_time(&planner->budget, planner->policy, time);
+    planner->budget.used_g += time >= planner->budget.period_start ? carbon_g : 0;
 }
 
 const Outlook *planner_outlook(Planner *planner)
 {
     if (planner->now >= planner->outlook_expires) {
-        outlook_forecast(planner->outlook, planner->now);
-        outlook_set_taxes(planner->outlook, planner->policy, planner->fleet_tax_per_tonne);
+        outlook_forecast(planner->outlook, planner->now,
+                         fleet_signals_known_at(planner->fleet, planner->now));
+        outlook_set_taxes(planner->outlook, planner->policy, planner->budget.tax_per_tonne);
         planner->outlook_expires = planner->outlook->start + SLOT_S;
     }
     return planner->outlook;
@@ -159,6 +170,7 @@ static void occupy(Planner *planner, const Booking *booking, int sign)
     for (int i = 0; i < booking->share_count; i++) {
         occupancy_take(planner->occupancy, booking->shares[i].host,
                        sign * booking->shares[i].tasks * booking->demand->cores_per_task);
+        planner_review_host(planner, booking->shares[i].host);
     }
 }
 
@@ -176,6 +188,18 @@ void planner_launch(Planner *planner, Ticket *ticket)
     ticket_enqueue(ticket, NULL);
     ticket_set_timer(ticket, &planner->ends, booking->placement.end);
     planner->listener.launch(planner->listener.context, ticket);
+}
+
+void planner_note_arrival(Planner *planner, Demand *demand, Time submitted)
+{
+    if (planner->scheduler->replans) {
+        arrivals_note(planner->history, demand, submitted);
+    }
+}
+
+void planner_note_end(Planner *planner, const Demand *demand, double runtime_s)
+{
+    arrivals_note_end(planner->history, demand, runtime_s);
 }
 
 void planner_add(Planner *planner, Ticket *ticket)
@@ -218,7 +242,7 @@ static void mend_site(Planner *planner, int site)
     }
 }
 
-static void follow_hosts(Planner *planner)
+void planner_follow_hosts(Planner *planner)
 {
     g_autoptr(GPtrArray) waiting = NULL;
     for (int site = 0; site < planner->fleet->site_count; site++) {
@@ -271,7 +295,7 @@ Time planner_decide(Planner *planner)
         planner->tidied_at = planner->now;
     }
     extend_overruns(planner);
-    follow_hosts(planner);
+    planner_follow_hosts(planner);
     /* Jobs that are due go first, so that what they need is settled before others are placed. */
     launch_due(planner);
     for (Ticket *ticket; (ticket = heap_due(&planner->releases, planner->now));) {
@@ -287,7 +311,7 @@ Time planner_decide(Planner *planner)
 
 json_t *planner_quote(Planner *planner, const Demand *demand)
 {
-    follow_hosts(planner);
+    planner_follow_hosts(planner);
     Search search = planner_search(planner);
     Option option;
     return explain(planner, demand,
@@ -296,7 +320,7 @@ json_t *planner_quote(Planner *planner, const Demand *demand)
 
 json_t *planner_status(const Planner *planner)
 {
-    return json_pack("{ss so sn}", "scheduler", planner->scheduler->name,
-                     "virtual_carbon_tax_per_tonne", number_to_json(planner->fleet_tax_per_tonne),
-                     "budget");
+    return json_pack("{ss so so}", "scheduler", planner->scheduler->name,
+                     "virtual_carbon_tax_per_tonne", number_to_json(planner->budget.tax_per_tonne),
+                     "budget", budget_to_json(&planner->budget));
 }

@@ -2,6 +2,7 @@
  * arrivals, says when to launch, and mends the plan when jobs or hosts do not keep to it. */
 #pragma once
 
+#include "controller/scheduler/outlook.h"
 #include "controller/scheduler/replan.h"
 #include "controller/scheduler/scheduler.h"
 #include "controller/scheduler/timeline.h"
@@ -18,6 +19,7 @@ typedef struct {
     GList link;
     Heap *heap;
     HeapNode timer;
+    guint entry; /* its place in the replan under way, from 1; 0 if it has none */
 } Ticket;
 
 typedef struct {
@@ -38,10 +40,35 @@ Planner *planner_new(const Fleet *fleet, const Scheduler *scheduler,
 void planner_free(Planner *planner);
 
 void planner_set_time(Planner *planner, Time now);
-void planner_set_host(Planner *planner, int host, bool up);
 
-/* Takes over `policy`. */
-void planner_set_policy(Planner *planner, CarbonPolicy *policy);
+typedef struct {
+    bool takes_jobs; /* it is up or can be woken, and is not drained */
+    int vm_cores;    /* kept for web VMs, those on their way to it included */
+    int vm_memory_mib;
+} HostOffer;
+
+/* Cheap unless the cores that are left for jobs change; then its site's plan is checked again. */
+void planner_set_host(Planner *planner, int host, const HostOffer *offer);
+
+/* For each host, the most cores and MiB that running and planned jobs hold at any time. */
+void planner_job_claims(Planner *planner, Amount *claims);
+
+/* The facility power that jobs and VMs leave under a site's cap from now on; INFINITY if none. */
+double planner_spare_power_w(const Planner *planner, int site);
+
+/* What energy is expected to cost, with the virtual carbon tax in force. */
+const Outlook *planner_outlook(Planner *planner);
+
+/* Takes over `policy`. `period_carbon_g` has been emitted in its budget's present period. */
+void planner_set_policy(Planner *planner, CarbonPolicy *policy, double period_carbon_g);
+
+void planner_note_carbon(Planner *planner, Time time, double carbon_g);
+
+/* Teaches it what to expect, apart from adding the job. */
+void planner_note_arrival(Planner *planner, Demand *demand, Time submitted);
+
+/* A job ran to its end, in `runtime_s` at the top frequency. */
+void planner_note_end(Planner *planner, const Demand *demand, double runtime_s);
 
 void planner_add(Planner *planner, Ticket *ticket);
 
@@ -50,6 +77,13 @@ void planner_remove(Planner *planner, Ticket *ticket);
 
 /* Places and launches what it can, and returns when to call again. */
 Time planner_decide(Planner *planner);
+
+/* A replan to run, if one is due; otherwise it brings `wakeup` forward to the next. */
+Replan *planner_review(Planner *planner, Time *wakeup);
+
+/* Takes the finished replan back, and follows it as far as it still fits. True if the status has
+ * changed. */
+bool planner_adopt(Planner *planner, Replan *replan);
 
 /* The explanation that the demand would get now. */
 json_t *planner_quote(Planner *planner, const Demand *demand);

@@ -1,6 +1,8 @@
 /* What the planner's own files share. */
 #pragma once
 
+#include "controller/scheduler/arrivals.h"
+#include "controller/scheduler/budget.h"
 #include "controller/scheduler/explain.h"
 #include "controller/scheduler/occupancy.h"
 #include "controller/scheduler/planner.h"
@@ -12,6 +14,15 @@ typedef struct {
     bool freed;     /* has gained capacity that the plan did not expect */
 } PoolQueues;
 
+typedef struct {
+    bool is_under_way;
+    bool is_urgent; /* a job is planned late */
+    bool is_stale;  /* something has happened that the plan did not expect */
+    Time last_at;
+    Time priced_at;
+    int policy_changes; /* so that a replan under an older policy is known */
+} Review;
+
 struct Planner {
     const Fleet *fleet;
     const Scheduler *scheduler;
@@ -19,16 +30,19 @@ struct Planner {
     Time now;
     Time wakeup; /* a time at which the scheduler wants to look again */
 
-    bool *hosts_up;
+    int *offered_cores;
+    HostRoom *hosts;
     bool *sites_changed; /* a host came or went */
     Occupancy *occupancy;
     Timeline *timeline;
     Time tidied_at;
 
     CarbonPolicy *policy;
-    double fleet_tax_per_tonne;
+    Budget budget; /* its tax is the one in force, with or without a limit */
     Outlook *outlook;
     Time outlook_expires;
+    Arrivals *history;
+    Review review;
 
     GQueue arrivals; /* not yet placed, oldest first */
     GQueue blocked;  /* no host that is up could run them */
@@ -40,7 +54,6 @@ struct Planner {
     GArray *shares; /* scratch */
 };
 
-const Outlook *planner_outlook(Planner *planner);
 Search planner_search(Planner *planner);
 
 /* Takes the ticket out of its queue, and puts it at the end of `queue` unless that is NULL. */
@@ -62,6 +75,11 @@ bool planner_hold_until_release(Planner *planner, Ticket *ticket, Time lead_s);
 void planner_launch(Planner *planner, Ticket *ticket);
 
 int planner_free_cores(const Planner *planner, int pool);
+
+void planner_review_host(Planner *planner, int host);
+
+/* Checks the plan again at each site whose hosts have changed. */
+void planner_follow_hosts(Planner *planner);
 
 /* reserve.c: every job gets a booking as it arrives. */
 void reserve_waiting(Planner *planner);

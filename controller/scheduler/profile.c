@@ -92,6 +92,16 @@ void profile_forget(Profile *profile, Time now)
     }
 }
 
+Amount profile_least(const Profile *profile, Time time)
+{
+    Amount least = {G_MAXINT, G_MAXINT};
+    for (int i = profile_find(profile, time); i < profile->count; i++) {
+        least.units = MIN(least.units, profile->steps[i].free.units);
+        least.memory = MIN(least.memory, profile->steps[i].free.memory);
+    }
+    return least;
+}
+
 int profile_room(const Profile *profile, Time from, Time to, Amount each, int limit)
 {
     const Step *end = profile->steps + profile->count;

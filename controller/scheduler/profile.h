@@ -41,6 +41,9 @@ int profile_find(const Profile *profile, Time time);
 
 Amount profile_at(const Profile *profile, Time time);
 
+/* The least that is free of each resource from `time` on. */
+Amount profile_least(const Profile *profile, Time time);
+
 /* How many of `each`, up to `limit`, are free throughout [from, to). */
 int profile_room(const Profile *profile, Time from, Time to, Amount each, int limit);
 

@@ -1,12 +1,98 @@
-#include "controller/scheduler/replan.h"
+#include "controller/scheduler/replan_private.h"
 
-#include <glib.h>
+#include <math.h>
 
-void replan_run(G_GNUC_UNUSED Replan *replan)
+#include "controller/scheduler/market.h"
+
+static void booking_clear(void *data)
 {
+    Booking *booking = data;
+    demand_unref(booking->demand);
+    booking_drop_hosts(booking);
+}
+
+static void entry_clear(void *entry)
+{
+    booking_clear(entry);
+    g_free(((Entry *)entry)->shares_before);
+}
+
+Replan *replan_new(const Outlook *outlook, const Arrivals *arrivals, const HostRoom *hosts,
+                   Time now)
+{
+    Replan *replan = g_new(Replan, 1);
+    *replan = (Replan){
+        .fleet = outlook->fleet,
+        .now = now,
+        .hosts = g_memdup2(hosts, outlook->fleet->host_count * sizeof *hosts),
+        .outlook = outlook_copy(outlook),
+        .arrivals = arrivals_copy(arrivals),
+        .running = g_array_new(FALSE, FALSE, sizeof(Booking)),
+        .waiting = g_array_new(FALSE, FALSE, sizeof(Entry)),
+    };
+    g_array_set_clear_func(replan->running, booking_clear);
+    g_array_set_clear_func(replan->waiting, entry_clear);
+    return replan;
+}
+
+void replan_add(Replan *replan, const Booking *booking)
+{
+    Booking copy = {demand_ref(booking->demand), booking->placement, .running = booking->running};
+    booking_set_hosts(&copy, booking->shares, booking->share_count);
+    if (booking->running) {
+        g_array_append_val(replan->running, copy);
+        return;
+    }
+    Entry entry = {
+        .booking = copy,
+        .before = copy.placement,
+        .shares_before = g_memdup2(copy.shares, copy.share_count * sizeof(Share)),
+        .share_count_before = copy.share_count,
+    };
+    g_array_append_val(replan->waiting, entry);
 }
 
 void replan_free(Replan *replan)
 {
-    g_free(replan);
+    if (replan) {
+        g_array_unref(replan->running);
+        g_array_unref(replan->waiting);
+        arrivals_free(replan->arrivals);
+        outlook_free(replan->outlook);
+        g_free(replan->hosts);
+        g_free(replan);
+    }
+}
+
+static void set_prices(Replan *replan, const Timeline *timeline)
+{
+    g_autoptr(Market) market = market_new(replan->fleet, timeline, replan->now);
+    for (guint i = 0; i < replan->waiting->len; i++) {
+        market_add_job(market, g_array_index(replan->waiting, Entry, i).booking.demand);
+    }
+    market_add_expected(market, replan->arrivals);
+    market_clear(market, replan->outlook, replan->market_rounds);
+}
+
+void replan_run(Replan *replan)
+{
+    g_autoptr(Timeline) timeline = timeline_new(replan->fleet, replan->hosts);
+    for (guint i = 0; i < replan->running->len; i++) {
+        timeline_book(timeline, &g_array_index(replan->running, Booking, i));
+    }
+    if (replan->market_rounds > 0) {
+        set_prices(replan, timeline);
+    }
+    int count = (int)replan->waiting->len;
+    g_autofree Entry **entries = g_new(Entry *, count + 1);
+    for (int i = 0; i < count; i++) {
+        entries[i] = &g_array_index(replan->waiting, Entry, i);
+    }
+    Search search = {timeline, replan->fleet, replan->outlook, replan->now, NO_INDEX};
+    outlook_discount(replan->outlook, 0.9, 0.9, 4);
+    replan->has_plan = repack(&search, entries, count);
+    outlook_discount(replan->outlook, 0.3, 0.9, 4);
+    for (int i = 0; i < 1 && replan->has_plan; i++) {
+        repack_refine(&search, entries, count);
+    }
 }

@@ -44,6 +44,7 @@ static bool reserve(Planner *planner, Ticket *ticket, bool may_queue)
         }
         return false;
     }
+    planner->review.is_urgent |= option.placement.end > demand->deadline;
     planner_book(planner, ticket, &option.placement);
     reserve_track(planner, ticket);
     return true;
@@ -130,6 +131,7 @@ void reserve_waiting(Planner *planner)
     for (int pool = 0; pool < planner->fleet->pool_count; pool++) {
         if (planner->pools[pool].freed) {
             planner->pools[pool].freed = false;
+            planner->review.is_stale = true;
             use_freed_capacity(planner, pool);
         }
     }

@@ -2,14 +2,12 @@
 
 #include <math.h>
 
+#include "controller/scheduler/simd.h"
+
 /* Waiting a second costs this share of running for one: above rounding, below any real gain. */
 #define DELAY_WEIGHT 1e-7
 
-#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
-#define FOR_EACH_CPU __attribute__((target_clones("avx2", "default")))
-#else
-#define FOR_EACH_CPU
-#endif
+#define BATCH_STARTS 256
 
 RunCost run_cost_of(const Outlook *outlook, const Demand *demand, int pool_index, int frequency)
 {
@@ -90,10 +88,11 @@ static void keep_cheaper(PricedStart *best, Time start, double cost)
 /* Tries `first` and every start a whole number of slots after it. */
 static void try_every_slot(const RunCost *run, Time first, Time last, PricedStart *best)
 {
-    Time last_on_curves = MIN(last, run->origin + CURVE_SLOTS * SLOT_S - run->request.duration_s);
-    if (first <= last_on_curves) {
-        double costs[CURVE_SLOTS + 1];
-        int count = (int)((last_on_curves - first) / SLOT_S) + 1;
+    Time last_on_curves =
+        MIN(last, run->origin + (Time)run->objective->slots * SLOT_S - run->request.duration_s);
+    while (first <= last_on_curves) {
+        double costs[BATCH_STARTS];
+        int count = (int)MIN((last_on_curves - first) / SLOT_S + 1, BATCH_STARTS);
         double least = price_starts(run, first - run->origin, count, costs);
         for (int i = 0; least < best->cost && i < count; i++) {
             if (costs[i] == least) {

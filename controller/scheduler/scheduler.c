@@ -4,6 +4,7 @@
 
 /* The first is the default. */
 static const Scheduler schedulers[] = {
+    {"cpa", .weighs_cost = true, .replans = true, .place_waiting = reserve_waiting},
     {"cpa-greedy", .weighs_cost = true, .place_waiting = reserve_waiting},
     {"earliest", .place_waiting = reserve_waiting},
     {"easy", .place_waiting = backfill_waiting},

@@ -19,7 +19,7 @@ typedef struct {
 
 struct Timeline {
     const Fleet *fleet;
-    const bool *hosts_up;
+    const HostRoom *rooms;
     PoolLine *pools;
     SiteLine *sites;
     Profile *hosts; /* cores and MiB; in use only in pinned pools */
@@ -57,6 +57,13 @@ static bool is_large(const Fleet *fleet, const Demand *demand, int pool)
     const ServerModel *model = fleet->pools[pool].model;
     return demand->cores_per_task > 1 ||
            (int64_t)demand->task_memory_mib[pool] * model->cores > server_memory_mib(model);
+}
+
+static Amount host_size(const Timeline *timeline, int host)
+{
+    const ServerModel *model = timeline->fleet->pools[timeline->fleet->hosts[host].pool].model;
+    int cores = timeline->rooms[host].cores;
+    return (Amount){cores, (int)((int64_t)server_memory_mib(model) * cores / model->cores)};
 }
 
 static Request request_of(const Booking *booking)
@@ -143,9 +150,8 @@ static void pin(Timeline *timeline, int index)
 {
     PoolLine *line = &timeline->pools[index];
     const Pool *pool = &timeline->fleet->pools[index];
-    Amount size = {pool->model->cores, server_memory_mib(pool->model)};
     for (int host = pool->first_host; host < pool->first_host + pool->host_count; host++) {
-        profile_reset(&timeline->hosts[host], times(size, timeline->hosts_up[host]));
+        profile_reset(&timeline->hosts[host], host_size(timeline, host));
     }
     g_autoptr(GPtrArray) waiting = g_ptr_array_new();
     for (GList *link = line->bookings.head; link; link = link->next) {
@@ -209,7 +215,7 @@ static void hold(Timeline *timeline, Booking *booking)
     }
     booking->booked_tasks = booking->demand->tasks;
     for (int i = 0; booking->running && i < booking->share_count; i++) {
-        if (!timeline->hosts_up[booking->shares[i].host]) {
+        if (timeline->rooms[booking->shares[i].host].cores == 0) {
             booking->booked_tasks -= booking->shares[i].tasks;
         }
     }
@@ -271,17 +277,34 @@ void timeline_extend(Timeline *timeline, Booking *booking, Time end)
     take_run(timeline, booking, 1);
 }
 
-static void reset_pool(Timeline *timeline, int index)
+/* Returns the power that its VMs may draw. */
+static double reset_pool(Timeline *timeline, int index)
 {
     const Pool *pool = &timeline->fleet->pools[index];
-    int64_t hosts = 0;
+    int cores = 0;
+    int vm_cores = 0;
+    int64_t memory_mib = 0;
     for (int host = pool->first_host; host < pool->first_host + pool->host_count; host++) {
-        hosts += timeline->hosts_up[host];
+        cores += timeline->rooms[host].cores;
+        vm_cores += timeline->rooms[host].vm_cores;
+        memory_mib += host_size(timeline, host).memory;
     }
-    int64_t memory_gib = hosts * server_memory_mib(pool->model) / MIB_PER_GIB;
     profile_reset(&timeline->pools[index].free,
-                  (Amount){(int)hosts * pool->model->cores, (int)MIN(memory_gib, G_MAXINT)});
+                  (Amount){cores, (int)MIN(memory_mib / MIB_PER_GIB, G_MAXINT)});
     timeline->pools[index].pinned = false;
+    return vm_cores * admission_core_power_w(timeline->fleet, pool, server_top_ghz(pool->model));
+}
+
+static void reset_capacity(Timeline *timeline, int index)
+{
+    const Site *site = &timeline->fleet->sites[index];
+    double spare_w = admission_spare_power_w(timeline->fleet, index);
+    for (int pool = site->first_pool; pool < site->first_pool + site->pool_count; pool++) {
+        spare_w -= reset_pool(timeline, pool);
+    }
+    if (isfinite(spare_w)) {
+        profile_reset(&timeline->sites[index].power, (Amount){(int)MAX(spare_w, 0), 0});
+    }
 }
 
 void timeline_reset_site(Timeline *timeline, int site_index, GPtrArray *waiting)
@@ -293,8 +316,8 @@ void timeline_reset_site(Timeline *timeline, int site_index, GPtrArray *waiting)
             timeline_release(timeline, booking);
             g_ptr_array_add(booking->running ? running : waiting, booking);
         }
-        reset_pool(timeline, pool);
     }
+    reset_capacity(timeline, site_index);
     for (guint i = 0; i < running->len; i++) {
         hold(timeline, running->pdata[i]);
     }
@@ -350,6 +373,23 @@ bool timeline_is_pinned(const Timeline *timeline, int pool)
 const Profile *timeline_pool_profile(const Timeline *timeline, int pool)
 {
     return &timeline->pools[pool].free;
+}
+
+Amount timeline_host_peak(Timeline *timeline, int host, Time now)
+{
+    int pool = timeline->fleet->hosts[host].pool;
+    if (!timeline->pools[pool].pinned) {
+        pin(timeline, pool);
+    }
+    Amount size = host_size(timeline, host);
+    Amount least = profile_least(&timeline->hosts[host], now);
+    return (Amount){size.units - least.units, size.memory - least.memory};
+}
+
+double timeline_spare_power_w(const Timeline *timeline, int site, Time now)
+{
+    const Profile *power = &timeline->sites[site].power;
+    return power->steps ? (double)profile_least(power, now).units : INFINITY;
 }
 
 const GQueue *timeline_bookings(const Timeline *timeline, int pool)
@@ -435,26 +475,20 @@ const Profile *timeline_host_starts(Timeline *timeline, const Request *request, 
     return &timeline->host_starts;
 }
 
-Timeline *timeline_new(const Fleet *fleet, const bool *hosts_up)
+Timeline *timeline_new(const Fleet *fleet, const HostRoom *rooms)
 {
     Timeline *timeline = g_new(Timeline, 1);
     *timeline = (Timeline){
         .fleet = fleet,
-        .hosts_up = hosts_up,
+        .rooms = rooms,
         .pools = g_new0(PoolLine, fleet->pool_count),
         .sites = g_new0(SiteLine, fleet->site_count),
         .hosts = g_new0(Profile, fleet->host_count),
         .picked = g_array_new(FALSE, FALSE, sizeof(Share)),
     };
-    for (int pool = 0; pool < fleet->pool_count; pool++) {
-        reset_pool(timeline, pool);
-    }
     for (int index = 0; index < fleet->site_count; index++) {
         const Site *site = &fleet->sites[index];
-        if (isfinite(site->power_cap_w)) {
-            int spare_w = (int)MAX(admission_spare_power_w(fleet, index), 0);
-            profile_reset(&timeline->sites[index].power, (Amount){spare_w, 0});
-        }
+        reset_capacity(timeline, index);
         if (site->max_starts_per_minute > 0) {
             profile_reset(&timeline->sites[index].starts, (Amount){site->max_starts_per_minute, 0});
         }

@@ -17,7 +17,7 @@ typedef struct {
     int share_count;
     /* The timeline's own: */
     GList link;
-    int booked_tasks; /* fewer than it has, if it runs on a host that is down */
+    int booked_tasks; /* fewer than it has, if it runs on a host that offers nothing */
 } Booking;
 
 /* A demand in one pool at one frequency. */
@@ -28,10 +28,15 @@ typedef struct {
     Time duration_s;
 } Request;
 
+typedef struct {
+    int cores;    /* that jobs may use, with their share of the memory */
+    int vm_cores; /* that web VMs may keep busy, which counts against a power cap */
+} HostRoom;
+
 typedef struct Timeline Timeline;
 
-/* `hosts_up` is borrowed; after changing it, reset the host's site. */
-Timeline *timeline_new(const Fleet *fleet, const bool *hosts_up);
+/* `rooms` is borrowed; after changing it, reset the host's site. */
+Timeline *timeline_new(const Fleet *fleet, const HostRoom *rooms);
 void timeline_free(Timeline *timeline);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Timeline, timeline_free)
 
@@ -66,6 +71,12 @@ bool timeline_is_pinned(const Timeline *timeline, int pool);
 
 /* The pool's free cores and memory. */
 const Profile *timeline_pool_profile(const Timeline *timeline, int pool);
+
+/* The most that bookings hold of a host at any time from `now`. Pins its pool. */
+Amount timeline_host_peak(Timeline *timeline, int host, Time now);
+
+/* The least that is left under the site's power cap from `now`; INFINITY without one. */
+double timeline_spare_power_w(const Timeline *timeline, int site, Time now);
 
 /* The pool's bookings, running or not. */
 const GQueue *timeline_bookings(const Timeline *timeline, int pool);

@@ -1,5 +1,7 @@
 #include "controller/simulator/simulator.h"
 
+#include <math.h>
+
 #include "controller/core/core.h"
 #include "datacenter/simulated/simulated.h"
 #include "models/admission.h"
@@ -91,6 +93,18 @@ static void carry_out(Replay *replay, const Command *command)
     }
 }
 
+static double objective_of(const Fleet *fleet, int site, const LedgerEntry *entry)
+{
+    if (entry->job_id == OWNER_IDLE) {
+        return 0;
+    }
+    const Figures *figures = &entry->figures;
+    double own_tax = fleet->sites[site].virtual_carbon_tax_per_tonne;
+    double tax = isnan(own_tax) ? fleet->policy.virtual_carbon_tax_per_tonne : own_tax;
+    return figures->energy_cost + figures->carbon_tax + figures->operating_cost +
+           tax * figures->carbon_g / G_PER_TONNE;
+}
+
 static void take_output(Replay *replay)
 {
     const Fleet *fleet = replay->fleet;
@@ -99,6 +113,7 @@ static void take_output(Replay *replay)
         const LedgerEntry *entry = &g_array_index(output->entries, LedgerEntry, i);
         int site = fleet->pools[fleet->hosts[entry->host].pool].site;
         figures_add(&replay->result->sites[site], &entry->figures);
+        replay->result->objective += objective_of(fleet, site, entry);
         replay->result->estimated |= entry->estimated;
     }
     for (guint i = 0; i < output->jobs->len; i++) {

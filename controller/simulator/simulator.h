@@ -10,6 +10,7 @@ typedef struct {
     Figures *sites;
     GArray *runs;        /* WorkloadRun, in order of ending */
     GPtrArray *refusals; /* a message for each job that can never fit */
+    double objective;    /* of the jobs, as the planners count it at the configured taxes */
     Time start;
     Time end;
     int failed; /* stopped by their time limit */

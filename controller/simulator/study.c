@@ -1,5 +1,7 @@
 #include "controller/simulator/study.h"
 
+#include "controller/simulator/bound.h"
+
 #define PROGRESS_INTERVAL_US (G_USEC_PER_SEC / 5)
 
 typedef struct {
@@ -23,6 +25,9 @@ static void run_trial(void *data, void *context)
     Trial *trial = data;
     Study *study = context;
     trial->result = simulate(trial->fleet, trial->workload, &study->jobs_done, &trial->error);
+    if (trial->result && trial->wants_bound) {
+        trial->bound = bound_objective(trial->fleet, trial->result->runs);
+    }
     g_async_queue_push(study->finished, trial);
 }
 

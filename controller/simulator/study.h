@@ -7,7 +7,9 @@ typedef struct {
     char *label;
     Fleet *fleet;
     Workload *workload;
+    bool wants_bound;
     Simulation *result;
+    double bound;
     GError *error;
 } Trial;
 

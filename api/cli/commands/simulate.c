@@ -16,15 +16,18 @@ static struct {
     char **settings;
     char *sweep;
     char *schedule;
+    gboolean bound;
 } options;
 
 static const GOptionEntry entries[] = {
     {"scheduler", 0, 0, G_OPTION_ARG_STRING_ARRAY, &options.schedulers,
-     "cpa-greedy, earliest or easy; name several to compare them", "NAME[,NAME]"},
+     "cpa, cpa-greedy, earliest or easy; name several to compare them", "NAME[,NAME]"},
     {"set", 0, 0, G_OPTION_ARG_STRING_ARRAY, &options.settings,
      "Override a setting, such as policy.forecast=builtin", "KEY=VALUE"},
     {"sweep", 0, 0, G_OPTION_ARG_STRING, &options.sweep, "Run once for each value of a setting",
      "KEY=VALUE,VALUE"},
+    {"bound", 0, 0, G_OPTION_ARG_NONE, &options.bound,
+     "Also find a lower bound on the cost, and the gap to it", NULL},
     {"schedule", 0, 0, G_OPTION_ARG_FILENAME, &options.schedule, "Write each job's run to a file",
      "CSV"},
     G_OPTION_ENTRY_NULL,
@@ -65,6 +68,7 @@ static bool load_trial(Trial *trial, const char *path, const char *scheduler_set
     for (const char *next = swept_setting; next && *next != '='; next++) {
         last_key = *next == '.' ? next + 1 : last_key;
     }
+    trial->wants_bound = options.bound;
     trial->label = g_strjoin(" ", scheduler->name, last_key, NULL);
     trial->workload = scenario_load_workload(path, trial->fleet, error);
     return trial->workload != NULL;
@@ -110,7 +114,8 @@ static void warn_of_gaps(const Simulation *result)
         g_warning("refused %u jobs in all", result->refusals->len);
     }
     if (result->estimated) {
-        g_warning("some hours have no carbon or price data, and repeat the nearest day's");
+        g_warning("some carbon or price values are estimates, by their source or in place of "
+                  "missing ones");
     }
 }
 
@@ -155,7 +160,7 @@ const CliCommand simulate_command = {
     .name = "simulate",
     .usage = "SCENARIO",
     .summary = "Replay a workload on simulated hosts",
-    .example = "sunward simulate deploy/examples/three-sites.yaml --scheduler cpa-greedy,earliest",
+    .example = "sunward simulate deploy/examples/three-sites.yaml --scheduler cpa,earliest",
     .options = entries,
     .min_arguments = 1,
     .max_arguments = 1,

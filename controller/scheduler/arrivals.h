@@ -1,0 +1,50 @@
+/* What has been submitted so far, in a bounded summary, and what that says of jobs to come. */
+#pragma once
+
+#include "controller/scheduler/demand.h"
+
+#define HOURS_PER_DAY 24
+
+/* Jobs of one kind are alike in runtime, CPU-boundedness, memory per core and where they may run.
+ */
+uint64_t demand_kind(const Demand *demand, const Fleet *fleet);
+
+/* The time that it could spare if it started at `from` at the top frequency; negative for a job
+ * that is not to be delayed or slowed. */
+Time demand_slack_s(const Demand *demand, Time from);
+
+/* Jobs of one kind and about the same slack. Older ones weigh less. */
+typedef struct {
+    uint64_t kind;
+    Demand *example;
+    Time slack_s;
+    double core_s;
+    double core_s_by_hour[HOURS_PER_DAY];
+    uint64_t key;
+} Stream;
+
+typedef struct {
+    const Fleet *fleet;
+    GArray *streams;         /* Stream, by key */
+    double widest_cores;     /* of the recent jobs that could not wait long */
+    double estimated_core_s; /* of the jobs that have ended */
+    double used_core_s;
+    Time first_at;
+    Time weighed_at;
+    double observed_s; /* weighed like the streams */
+} Arrivals;
+
+Arrivals *arrivals_new(const Fleet *fleet);
+Arrivals *arrivals_copy(const Arrivals *arrivals);
+void arrivals_free(Arrivals *arrivals);
+
+void arrivals_set_time(Arrivals *arrivals, Time now);
+void arrivals_note(Arrivals *arrivals, Demand *demand, Time submitted);
+
+void arrivals_note_end(Arrivals *arrivals, const Demand *demand, double runtime_s);
+
+/* How much work jobs turn out to be, for each unit that they were estimated at. */
+double arrivals_work_ratio(const Arrivals *arrivals);
+
+/* The estimated work that the stream is expected to bring in the hour that holds `time`. */
+double arrivals_expected_core_s(const Arrivals *arrivals, const Stream *stream, Time time);

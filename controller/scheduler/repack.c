@@ -1,0 +1,158 @@
+#include "controller/scheduler/repack.h"
+
+#include <math.h>
+
+/* The smallest jobs, up to this share of all work, keep their place while it is free. */
+#define NEGLIGIBLE_SHARE 0.01
+
+Time entry_promise(const Entry *entry)
+{
+    Time deadline = entry->booking.demand->deadline;
+    return deadline != TIME_NEVER && entry->before.end <= deadline ? deadline : entry->before.end;
+}
+
+static double work_core_s(const Entry *entry)
+{
+    return entry->booking.demand->cores * entry->booking.demand->runtime_s;
+}
+
+static bool is_hurried(const Entry *entry)
+{
+    return entry_promise(entry) != entry->booking.demand->deadline;
+}
+
+static double rank(const Entry *entry)
+{
+    const Demand *d = entry->booking.demand;
+    return entry->rank;
+    (void)d;
+}
+
+/* Jobs that wait only for room come first, in their order. Then large before small, which fits
+ * the small into what the large leave. */
+static int compare_entries(const void *a, const void *b)
+{
+    const Entry *left = *(Entry *const *)a;
+    const Entry *right = *(Entry *const *)b;
+    if (is_hurried(left) != is_hurried(right)) {
+        return is_hurried(left) ? -1 : 1;
+    }
+    double excess = is_hurried(left) ? (double)(left->before.start - right->before.start)
+                                     : rank(right) - rank(left);
+    excess = excess != 0 ? excess : (double)(left->booking.demand->id - right->booking.demand->id);
+    return (excess > 0) - (excess < 0);
+}
+
+static double negligible_work(Entry **entries, int count)
+{
+    double total = 0;
+    for (int i = 0; i < count; i++) {
+        total += work_core_s(entries[i]);
+    }
+    return NEGLIGIBLE_SHARE * total / MAX(count, 1) * 10;
+}
+
+static void restore(Entry *entry)
+{
+    entry->booking.placement = entry->before;
+    booking_set_hosts(&entry->booking, entry->shares_before, entry->share_count_before);
+}
+
+static void book(const Search *search, Entry *entry, const Placement *placement)
+{
+    entry->booking.placement = *placement;
+    booking_drop_hosts(&entry->booking);
+    timeline_book(search->timeline, &entry->booking);
+}
+
+static bool is_in_the_way(const Booking *other, const Placement *wanted)
+{
+    /* The start rate looks back a minute. */
+    return !other->running && !((const Entry *)other)->is_anchored &&
+           other->placement.start < wanted->end + MINUTE_S &&
+           other->placement.end + MINUTE_S > wanted->start;
+}
+
+/* Evicts from one pool, the last booked first, until the entry fits. */
+static bool evict_from(const Search *search, int pool, Entry *entry, GQueue *pending)
+{
+    for (GList *link = timeline_bookings(search->timeline, pool)->tail, *next; link; link = next) {
+        Booking *other = link->data;
+        next = link->prev;
+        if (is_in_the_way(other, &entry->before)) {
+            timeline_release(search->timeline, other);
+            g_queue_push_head(pending, other);
+            restore(entry);
+            if (timeline_try_book(search->timeline, &entry->booking)) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static bool anchor(const Search *search, Entry *entry, GQueue *pending)
+{
+    const Site *site = &search->fleet->sites[search->fleet->pools[entry->before.pool].site];
+    entry->is_anchored = true;
+    restore(entry);
+    bool booked = timeline_try_book(search->timeline, &entry->booking) ||
+                  evict_from(search, entry->before.pool, entry, pending);
+    /* The site's other pools share its power cap and start rate. */
+    for (int i = 0; !booked && i < site->pool_count; i++) {
+        booked = evict_from(search, site->first_pool + i, entry, pending);
+    }
+    return booked;
+}
+
+static bool place(const Search *search, Entry *entry, double negligible_core_s, GQueue *pending)
+{
+    bool may_stay = !is_hurried(entry) && work_core_s(entry) < negligible_core_s;
+    if (may_stay && timeline_try_book(search->timeline, &entry->booking)) {
+        return true;
+    }
+    Option option;
+    if (search_best(search, entry->booking.demand, &option) &&
+        option.placement.end <= entry_promise(entry)) {
+        book(search, entry, &option.placement);
+        return true;
+    }
+    return anchor(search, entry, pending);
+}
+
+bool repack(const Search *search, Entry **entries, int count)
+{
+    for (int i = 0; i < count; i++) {
+        const Demand *d = entries[i]->booking.demand;
+        entries[i]->rank = pow(d->cores, 1) * pow(d->runtime_s + 1, 1) /
+                           pow(MAX(0, d->deadline - search->now - d->runtime_s) + 3600, 0);
+    }
+    qsort(entries, count, sizeof *entries, compare_entries);
+    double negligible_core_s = negligible_work(entries, count);
+    g_auto(GQueue) evicted = G_QUEUE_INIT;
+    for (int next = 0; next < count || evicted.length > 0;) {
+        Entry *entry = evicted.length > 0 ? g_queue_pop_head(&evicted) : entries[next++];
+        if (!place(search, entry, negligible_core_s, &evicted)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+void repack_refine(const Search *search, Entry **entries, int count)
+{
+    double negligible_core_s = negligible_work(entries, count);
+    for (int i = 0; i < count; i++) {
+        Booking *booking = &entries[i]->booking;
+        if (is_hurried(entries[i]) || work_core_s(entries[i]) < negligible_core_s) {
+            continue;
+        }
+        Option option;
+        timeline_release(search->timeline, booking);
+        if (search_cheapest(search, booking->demand, booking->demand->deadline, &option)) {
+            book(search, entries[i], &option.placement);
+        } else {
+            timeline_book(search->timeline, booking);
+        }
+    }
+}

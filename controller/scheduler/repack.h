@@ -1,0 +1,25 @@
+/* Places all waiting jobs anew, without breaking what any of them was promised. */
+#pragma once
+
+#include "controller/scheduler/search.h"
+
+/* A waiting job in a replan. */
+typedef struct {
+    Booking booking; /* first, so that a booking leads to its entry */
+    Placement before;
+    Share *shares_before;
+    int share_count_before;
+    bool is_anchored; /* back at `before`, for good */
+    double rank;
+} Entry;
+
+/* A job on time is promised its deadline, and any other the end that it was last given. */
+Time entry_promise(const Entry *entry);
+
+/* Books the entries, none of which is booked yet. A job that finds no place in time goes back to
+ * where it was, and moves others out of its way; since the old places fit together, that always
+ * ends in a plan. False only if they did not. */
+bool repack(const Search *search, Entry **entries, int count);
+
+/* Moves each booked entry that is worth the effort to its best place, given all the others. */
+void repack_refine(const Search *search, Entry **entries, int count);
