@@ -2,8 +2,8 @@
 
 /* libvirtd serves five calls of one client at a time. */
 #define CONCURRENT_CALLS 4
-#define KEEPALIVE_INTERVAL_S 3
-#define KEEPALIVE_COUNT 5
+#define KEEPALIVE_INTERVAL_S 5
+#define KEEPALIVE_COUNT 3
 #define WATCH_INTERVAL G_TIME_SPAN_SECOND
 #define SHORTEST_DELAY (10 * G_TIME_SPAN_MILLISECOND)
 #define LONGEST_RETRY_DELAY (10 * G_TIME_SPAN_SECOND)
