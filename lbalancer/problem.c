@@ -8,14 +8,14 @@
 /* What headroom is worth at the limit, against the idle power of the same capacity. */
 #define RISK_WEIGHT 1.1
 /* How many deviations above the limit's headroom a risk stops having a price. */
-#define RISK_REACH 2.5
+#define RISK_REACH 1.5
 #define NEARNESS_LIMIT 2
 
 /* The headroom is steered so that this share of the allowed overload is used. A record of less than
  * RECORD_PRIOR_S of allowed overload counts for little. */
-#define RECORD_AIM 0.93
+#define RECORD_AIM 0.95
 #define RECORD_PRIOR_S 3000.0
-#define RECORD_GAIN 0.5
+#define RECORD_GAIN 0.8
 #define CORRECTION_MIN 0.9
 #define CORRECTION_MAX 2.0
 

@@ -191,6 +191,17 @@ static Rule check_crossing(const Problem *problem, int from, int to, Asker asker
     return simulated || link->common_network ? RULE_NONE : RULE_COMMON_NETWORK;
 }
 
+/* A person may gather a split group on any of its hosts. */
+static bool holds_member(const Problem *problem, const Group *group, int host)
+{
+    for (guint i = 0; i < group->members->len; i++) {
+        if (destination_of(&problem->items[g_array_index(group->members, int, i)]) == host) {
+            return true;
+        }
+    }
+    return false;
+}
+
 Rule restrictions_check(const Problem *problem, int vm, int host, Asker asker)
 {
     const Snapshot *snapshot = problem->snapshot;
@@ -199,7 +210,8 @@ Rule restrictions_check(const Problem *problem, int vm, int host, Asker asker)
     if (rule) {
         return rule;
     }
-    if (breaks_affinity(item, host)) {
+    if (breaks_affinity(item, host) &&
+        (asker == ASKED_BY_BALANCER || !holds_member(problem, item->affinity, host))) {
         return RULE_AFFINITY;
     }
     if (snapshot->cpu_runs_on &&

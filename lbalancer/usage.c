@@ -22,8 +22,10 @@
 #define PRIOR_MEAN_WEIGHT_S 100
 #define MEAN_DOUBT_S 100
 
+#define DRIFT_SLOTS 12
+
 /* CPU use comes in bursts, so a host's demand has a longer upper tail than a normal one. */
-#define SKEWNESS 0.8
+#define SKEWNESS 0.5
 #define DEVIATIONS_UNREACHABLE 1e6
 #define NORMAL_DEVIATIONS_LIMIT 10
 #define BISECTIONS 40
@@ -90,6 +92,25 @@ void usage_observe(UsageHistory *usage, double used_ghz, Time start, Time end)
     follow(&usage->recent_mean_ghz, used_ghz, duration_s, usage->observed_s, RECENT_MEAN_MEMORY_S);
 }
 
+/* By what factor the fleet has lately outgrown its means, less what chance would explain. All VMs
+ * together show a rise or fall long before any one of them does. */
+static double fleet_drift(const UsageHistory *const *histories, int count, double used_ghz)
+{
+    double surprise_ghz = 0;
+    double chance = 0;
+    for (int vm = 0; vm < count; vm++) {
+        const UsageHistory *usage = histories[vm];
+        for (int64_t slot = MAX(usage->last_slot - DRIFT_SLOTS + 1, 0); slot <= usage->last_slot;
+             slot++) {
+            surprise_ghz += usage->surprises_ghz[slot % USAGE_SLOT_COUNT] / DRIFT_SLOTS;
+        }
+        chance += own_variance(usage) / DRIFT_SLOTS;
+    }
+    double square = surprise_ghz * surprise_ghz;
+    double trust = square > 0 && used_ghz > 0 ? square / (square + chance) : 0;
+    return trust > 0 ? MAX(1 + trust * surprise_ghz / used_ghz, 0) : 1;
+}
+
 static void predict_means(const UsageHistory *const *histories, Load *loads, int count)
 {
     double used_ghz = 0;
@@ -98,11 +119,12 @@ static void predict_means(const UsageHistory *const *histories, Load *loads, int
         used_ghz += own_mean_ghz(histories[vm]);
         size_ghz += histories[vm]->observed_s > 0 ? loads[vm].cpu_ghz : 0;
     }
+    double drift = fleet_drift(histories, count, used_ghz);
     for (int vm = 0; vm < count; vm++) {
         double observed_s = histories[vm]->observed_s;
         double typical_ghz = loads[vm].cpu_ghz * used_ghz / size_ghz;
         double trust = observed_s / (observed_s + PRIOR_MEAN_WEIGHT_S);
-        double mean_ghz = blend(typical_ghz, own_mean_ghz(histories[vm]), trust);
+        double mean_ghz = drift * blend(typical_ghz, own_mean_ghz(histories[vm]), trust);
         loads[vm].mean_ghz = observed_s > 0 ? MIN(mean_ghz, loads[vm].cpu_ghz) : loads[vm].cpu_ghz;
     }
 }

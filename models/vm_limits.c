@@ -1,6 +1,6 @@
 #include "models/vm_limits.h"
 
-#define DAILY_MOVES_PER_VM 1.5
+#define DAILY_MOVES_PER_VM 2.5
 #define DAILY_MOVES_OF_SMALL_FLEET 24
 
 const Field balancer_limits_fields[] = {

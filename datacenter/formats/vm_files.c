@@ -59,7 +59,7 @@ static bool read_settings(const char *scenario_path, const Fleet *fleet, VmSetti
 static bool read_vms(const VmSettings *settings, const Fleet *fleet, const Network *network,
                      VmWorkload *workload, GError **error)
 {
-    g_autoptr(CsvTable) table = csv_table_read(settings->file, "cpu_ghz", error);
+    g_autoptr(CsvTable) table = vm_trace_open_table(settings->file, "cpu_ghz", error);
     if (table && !settings->usage && vm_trace_is_bitbrains(table)) {
         return vm_trace_read_table(table, workload, error);
     }
@@ -71,7 +71,7 @@ static bool read_usage(const VmSettings *settings, VmWorkload *workload, GError 
     if (g_file_test(settings->usage, G_FILE_TEST_IS_DIR)) {
         return vm_trace_read_directory(settings, workload, error);
     }
-    g_autoptr(CsvTable) table = csv_table_read(settings->usage, "time", error);
+    g_autoptr(CsvTable) table = vm_trace_open_table(settings->usage, "time", error);
     return table &&
            (vm_trace_is_bitbrains(table) ? vm_trace_read_table(table, workload, error)
                                          : vm_usage_read(table, settings, workload, error));

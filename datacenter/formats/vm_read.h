@@ -28,6 +28,9 @@ bool vm_table_read(CsvTable *table, const Fleet *fleet, const Network *network,
 bool vm_usage_read(CsvTable *table, const VmSettings *settings, VmWorkload *workload,
                    GError **error);
 
+/* As csv_table_read, for a table that may also be a Bitbrains trace. */
+CsvTable *vm_trace_open_table(const char *path, const char *key_column, GError **error);
+
 /* Whether the table is in one of the layouts of the Bitbrains traces. */
 bool vm_trace_is_bitbrains(const CsvTable *table);
 

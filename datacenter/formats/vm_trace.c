@@ -245,6 +245,18 @@ static bool lay_out(const Traces *traces, VmWorkload *workload, GError **error)
     return true;
 }
 
+/* Bitbrains puts both a semicolon and a tab between cells; its own key column settles which counts.
+ */
+CsvTable *vm_trace_open_table(const char *path, const char *key_column, GError **error)
+{
+    CsvTable *table = csv_table_read(path, key_column, error);
+    if (table && g_str_has_prefix(csv_table_cell(table, CSV_HEADER_ROW, 0), ORIGINAL_STAMP ";")) {
+        csv_table_free(table);
+        return csv_table_read(path, ORIGINAL_STAMP, error);
+    }
+    return table;
+}
+
 bool vm_trace_is_bitbrains(const CsvTable *table)
 {
     return csv_table_find(table, ORIGINAL_STAMP) != CSV_NO_COLUMN ||

@@ -21,10 +21,9 @@ typedef struct {
     int skipped;
 } Tally;
 
-static char *read_member(const char *archive, const char *instance)
+static char *run_tar(const char *options, const char *archive)
 {
-    g_autofree char *pattern = g_strdup_printf("*/%s.vbp", instance);
-    const char *command[] = {"tar", "-xzOf", archive, "--occurrence", "--wildcards", pattern, NULL};
+    const char *command[] = {"tar", options, archive, "--wildcards", "*.vbp", NULL};
     char *text = NULL;
     g_spawn_sync(NULL, (char **)command, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, &text, NULL, NULL,
                  NULL);
@@ -33,25 +32,24 @@ static char *read_member(const char *archive, const char *instance)
 }
 
 /* Dimensions, capacities, kinds, and then each kind's sizes and count. 0 for negative sizes. */
-static int pack(char *text, int64_t steps)
+static int pack(char **text, int64_t steps)
 {
-    int dimensions = (int)strtol(text, &text, 10);
+    int dimensions = (int)strtol(*text, text, 10);
     double capacity[PACKING_DIMENSION_LIMIT];
     for (int d = 0; d < dimensions; d++) {
-        capacity[d] = g_ascii_strtod(text, &text);
+        capacity[d] = g_ascii_strtod(*text, text);
     }
-    if (strchr(text, '-')) {
-        return 0;
-    }
+    bool negative = false;
     g_autoptr(GArray) sizes = g_array_new(FALSE, FALSE, sizeof(double));
     g_autoptr(GArray) capacities = g_array_new(FALSE, FALSE, sizeof(double));
     int count = 0;
-    for (long kinds = strtol(text, &text, 10); kinds > 0; kinds--) {
+    for (long kinds = strtol(*text, text, 10); kinds > 0; kinds--) {
         double size[PACKING_DIMENSION_LIMIT];
         for (int d = 0; d < dimensions; d++) {
-            size[d] = g_ascii_strtod(text, &text);
+            size[d] = g_ascii_strtod(*text, text);
+            negative |= size[d] < 0;
         }
-        for (long copies = strtol(text, &text, 10); copies > 0; copies--, count++) {
+        for (long copies = strtol(*text, text, 10); copies > 0; copies--, count++) {
             g_array_append_vals(sizes, size, dimensions);
             g_array_append_vals(capacities, capacity, dimensions);
         }
@@ -62,16 +60,14 @@ static int pack(char *text, int64_t steps)
                        .bin_count = count,
                        .capacities = (double *)capacities->data};
     g_autofree int *bin_of = g_new(int, count);
-    return packing_solve(&packing, steps, bin_of).bins;
+    return negative ? 0 : packing_solve(&packing, steps, bin_of).bins;
 }
 
-static void add_instance(Tally *tally, const char *archive, const char *line, int64_t steps)
+static void add_instance(Tally *tally, const char *line, int bins)
 {
-    g_auto(GStrv) cells = g_strsplit(line, "\t", -1);
+    g_auto(GStrv) cells = g_strsplit(line, "\t", 5);
     long optimum = strtol(cells[2], NULL, 10);
     long published = strtol(cells[3], NULL, 10);
-    g_autofree char *text = read_member(archive, cells[0]);
-    int bins = pack(text, steps);
     if (bins == 0) {
         tally->skipped++;
         return;
@@ -92,11 +88,16 @@ static void run_set(const char *data, const char *name, int64_t steps)
     g_autofree char *path = g_strdup_printf("%s/packing/vector_%s_optima.tsv", data, name);
     g_autofree char *table = NULL;
     g_assert_true(g_file_get_contents(path, &table, NULL, NULL));
-    g_auto(GStrv) lines = g_strsplit(g_strstrip(table), "\n", -1);
+    g_autofree char *listing = run_tar("-tzf", archive);
+    g_autofree char *contents = run_tar("-xzOf", archive);
+    g_auto(GStrv) members = g_strsplit(g_strstrip(listing), "\n", -1);
+    char *next = contents;
     Tally tally = {0};
     clock_t start = clock();
-    for (char **line = lines + 1; *line; line++) {
-        add_instance(&tally, archive, *line, steps);
+    for (char **member = members; *member; member++) {
+        *strrchr(*member, '.') = '\0';
+        g_autofree char *key = g_strdup_printf("\n%s\t", strrchr(*member, '/') + 1);
+        add_instance(&tally, strstr(table, key), pack(&next, steps));
     }
     printf("%s: %d instances (%d more skipped for negative sizes), optimal on %d of %d known\n"
            "  against the best published heuristic: better on %d, worse on %d, %ld bins to %ld\n"
