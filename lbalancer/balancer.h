@@ -33,9 +33,10 @@ typedef struct {
     double gain; /* in money, with VCT */
     double energy_saved_j;
     double carbon_saved_g;
-    int hosts_emptied; /* less those newly occupied */
-    double objective;  /* what the search minimises, with its penalties; for comparing plans */
-    int64_t steps;     /* the effort spent */
+    int hosts_emptied;     /* less those newly occupied */
+    double objective;      /* what the search minimises, with its penalties; for comparing plans */
+    int64_t steps;         /* the effort spent */
+    int64_t steps_to_best; /* when the genetic search had this plan; 0 without one */
 } BalancerPlan;
 
 void balancer_plan_free(BalancerPlan *plan);

@@ -62,35 +62,44 @@ static int *order_hosts(const Search *search)
     return hosts;
 }
 
-Placement *first_fit_refill(Search *search)
+/* How many of the hosts, from the first, the VMs are sure to fill. */
+static int count_needed(const Search *search, const int *hosts)
 {
     const Problem *problem = search->problem;
-    g_autofree int *hosts = order_hosts(search);
-    g_autofree bool *kept = g_new0(bool, problem->bin_count);
     Load left = {0};
     for (int vm = 0; vm < problem->item_count; vm++) {
         left = load_add(&left, &problem->items[vm].load, 1);
     }
-    for (int rank = 0; rank < search->usable_count &&
-                       (left.mean_ghz > 0 || left.memory_gib > 0 || left.cpu_ghz > 0);
-         rank++) {
-        const Bin *bin = &problem->bins[hosts[rank]];
+    int count = 0;
+    do {
+        const Bin *bin = &problem->bins[hosts[count++]];
         left.mean_ghz -= bin->capacity_ghz * FULL_LOAD_RATIO;
         left.memory_gib -= bin->memory_gib;
         left.cpu_ghz -= bin->cpu_limit_ghz;
-        kept[hosts[rank]] = true;
-    }
+    } while (count < search->usable_count &&
+             (left.mean_ghz > 0 || left.memory_gib > 0 || left.cpu_ghz > 0));
+    return count;
+}
+
+Placement *first_fit_refill(Search *search)
+{
+    const Problem *problem = search->problem;
+    g_autofree int *hosts = order_hosts(search);
+    int needed = count_needed(search, hosts);
     Placement *placement = placement_clone(search->current);
     search_begin(search, placement);
-    for (int host = 0; host < problem->bin_count; host++) {
-        if (!kept[host]) {
-            search_dissolve(search, placement, host);
-        }
+    for (int rank = needed; rank < search->usable_count; rank++) {
+        search_dissolve(search, placement, hosts[rank]);
     }
-    for (Ranked *orphan = search->orphans; orphan < search->orphans + search->orphan_count;
-         orphan++) {
-        const Load *load = &problem->items[orphan->index].load;
-        orphan->key = load->variance / (load->mean_ghz + MEAN_FLOOR_GHZ);
+    /* Where the load spills over from the best site, that site gets the steady VMs. They fill it
+     * further, and leave the others few and large VMs, which follow the prices in few moves. */
+    bool spills = search->levels > LEVEL_SITE &&
+                  problem->snapshot->fleet->policy.cross_site_migration &&
+                  problem->bins[hosts[0]].site != problem->bins[hosts[needed - 1]].site;
+    for (int i = 0; i < search->orphan_count; i++) {
+        const Load *load = &problem->items[search->orphans[i].index].load;
+        double variability = load->variance / (load->mean_ghz + MEAN_FLOOR_GHZ);
+        search->orphans[i].key = spills ? -variability : variability;
     }
     return pour(search, placement, hosts);
 }

@@ -7,5 +7,5 @@
 Placement *first_fit_decreasing(Search *search);
 
 /* Keeps the best hosts as they are, as many as the demand is sure to fill, and pours in the VMs of
- * the others, the most variable first, so that like joins like. */
+ * the others, in order of variability, so that like joins like. */
 Placement *first_fit_refill(Search *search);

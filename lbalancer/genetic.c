@@ -4,6 +4,7 @@
 #include "lbalancer/sequence.h"
 
 #define POPULATION_SIZE 8
+/* The children in a row that may fail to improve on the best. */
 #define PATIENCE 24
 #define CROSSOVER_RATIO 0.4
 #define MUTATED_HOSTS_LIMIT 3
@@ -170,6 +171,7 @@ Placement *genetic_evolve(Search *search, GPtrArray *seeds, int64_t step_limit)
             levels[level_count++] = level;
         }
     }
+    search->steps_to_best = search->steps;
     for (int barren = 0; barren < PATIENCE && search->steps < step_limit; barren++) {
         if (!breed(search, population, child, levels[random_below(&search->random, level_count)])) {
             continue;
@@ -180,6 +182,7 @@ Placement *genetic_evolve(Search *search, GPtrArray *seeds, int64_t step_limit)
         }
         if (placement_beats(child, best->cost)) {
             placement_assign(best, child);
+            search->steps_to_best = search->steps;
             barren = 0;
         }
         admit(population, child);

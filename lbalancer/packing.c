@@ -196,7 +196,6 @@ static void trade_down(Solver *solver, int64_t step_limit, PackingResult *result
     while (is_open(solver->packing, result) && solver_empty_pool(solver, step_limit)) {
         if (result->bins == 0 || solver->used < result->bins) {
             result->bins = record(solver, bin_of);
-            result->steps_to_best = solver->steps;
         }
         if (!is_open(solver->packing, result) || !give_up_bin(solver)) {
             return;
@@ -240,7 +239,6 @@ static void dive_down(Solver *solver, const int *largest_first, int64_t step_lim
         if (bins > 0) {
             memcpy(bin_of, found, packing->item_count * sizeof *found);
             result->bins = bins;
-            result->steps_to_best = solver->steps;
         } else if (reached) {
             break;
         }

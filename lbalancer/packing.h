@@ -24,7 +24,7 @@ typedef struct {
 typedef struct {
     int bins;        /* in use; 0 if some item found no place */
     int lower_bound; /* no packing has fewer */
-    int64_t steps_to_best;
+
 } PackingResult;
 
 /* A few seconds of search, spent in full only where the result stays above the bound. */

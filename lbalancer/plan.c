@@ -104,6 +104,7 @@ BalancerPlan *plan_describe(Search *search, Placement *placement)
         .move_count = placement->moves,
         .objective = placement->cost,
         .steps = search->steps,
+        .steps_to_best = search->steps_to_best,
     };
     add_host_savings(plan, search->current, placement);
     for (int i = 0; i < plan->move_count; i++) {

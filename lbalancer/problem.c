@@ -13,7 +13,7 @@
 
 /* The headroom is steered so that this share of the allowed overload is used. A record of less than
  * RECORD_PRIOR_S of allowed overload counts for little. */
-#define RECORD_AIM 0.95
+#define RECORD_AIM 0.94
 #define RECORD_PRIOR_S 3000.0
 #define RECORD_GAIN 0.8
 #define CORRECTION_MIN 0.9
@@ -22,6 +22,9 @@
 /* Keeps the penalties above zero where energy is free. */
 #define COST_PER_J_MIN 1e-15
 #define RESERVED_MOVES_RATIO 0.05
+#define SCARCITY_LIMIT 8.0
+/* The default for the day allows for following the sun; within a site less is spent on savings. */
+#define LOCAL_MOVES_RATIO 0.6
 #define RESTING_PENALTY_FACTOR 2
 
 /* A negative price is no reason to burn energy. */
@@ -73,7 +76,7 @@ static void add_bins(Problem *problem)
     }
     problem->mean_cost_per_j = MAX(sum_per_j / problem->bin_count, COST_PER_J_MIN);
     problem->cost_scale = MAX(dearest, COST_PER_J_MIN * limits->payback_s) * most_w +
-                          problem->mean_cost_per_j * limits->move_penalty_wh * HOUR_S;
+                          problem->mean_cost_per_j * problem->move_penalty_wh * HOUR_S;
 }
 
 static double price_of(const Problem *problem, const MigrationEstimate *estimate, int from_site,
@@ -92,7 +95,7 @@ static double cost_of(const Problem *problem, const Item *item, const MigrationE
     }
     const BalancerLimits *limits = &problem->snapshot->limits;
     const Bin *home = &problem->bins[item->home];
-    double penalty_wh = limits->move_penalty_wh * (item->resting ? RESTING_PENALTY_FACTOR : 1) +
+    double penalty_wh = problem->move_penalty_wh * (item->resting ? RESTING_PENALTY_FACTOR : 1) +
                         limits->downtime_penalty_wh_per_s * estimate->downtime_s;
     /* The source cannot sleep before the copy ends. */
     double waiting_j = home->always_awake ? 0 : server_idle_w(home->model) * estimate->duration_s;
@@ -203,11 +206,26 @@ static double correction(const Snapshot *snapshot)
     return CLAMP(factor, CORRECTION_MIN, CORRECTION_MAX);
 }
 
+/* The fewer moves the day has left, the more each counts, so that the last go where they do most.
+ */
+static void budget_moves(Problem *problem)
+{
+    const Snapshot *snapshot = problem->snapshot;
+    int daily_moves = balancer_limits_daily_moves(&snapshot->limits, snapshot->vm_count);
+    bool local = snapshot->limits.max_moves_per_day < 0 &&
+                 (!snapshot->fleet->policy.cross_site_migration || problem->site_count == 1);
+    double budget = daily_moves * (local ? LOCAL_MOVES_RATIO : 1);
+    double left = budget - (daily_moves - snapshot->moves_left);
+    double scarcity = left > 0 ? CLAMP(budget / left, 1, SCARCITY_LIMIT) : SCARCITY_LIMIT;
+    problem->move_penalty_wh = snapshot->limits.move_penalty_wh * scarcity;
+    problem->free_moves = (int)MAX(ceil(left - budget * RESERVED_MOVES_RATIO), 0);
+}
+
 Problem *problem_new(const Snapshot *snapshot)
 {
     const Fleet *fleet = snapshot->fleet;
     double deviations = usage_deviations(fleet->policy.max_overload_ratio) * correction(snapshot);
-    int daily_moves = balancer_limits_daily_moves(&snapshot->limits, snapshot->vm_count);
+
     Problem *problem = g_new(Problem, 1);
     *problem = (Problem){
         .snapshot = snapshot,
@@ -218,8 +236,9 @@ Problem *problem_new(const Snapshot *snapshot)
         .site_count = fleet->site_count,
         .deviations = deviations,
         .alarm_deviations = deviations * ALARM_RATIO,
-        .free_moves = MAX(snapshot->moves_left - (int)(daily_moves * RESERVED_MOVES_RATIO), 0),
+
     };
+    budget_moves(problem);
     add_bins(problem);
     add_items(problem);
     restrictions_resolve(problem);

@@ -65,6 +65,7 @@ typedef struct {
     double deviations;       /* of headroom that a host must keep to take a VM */
     double alarm_deviations; /* below which it is relieved */
     double mean_cost_per_j;
+    double move_penalty_wh;
     double cost_scale;           /* more than any one move can save */
     int free_moves;              /* those beyond are kept for relief and mending */
     GHashTable *affinity_groups; /* name to Group */

@@ -12,6 +12,7 @@ typedef struct {
     int levels; /* how many it knows of, from LEVEL_HOST up */
     Random random;
     int64_t steps; /* one for each host looked at, and the like for other work */
+    int64_t steps_to_best;
     int *by_merit; /* the usable hosts, the cheapest per GHz first */
     int usable_count;
     Ranked *orphans; /* the VMs that are lifted */

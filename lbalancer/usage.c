@@ -22,6 +22,7 @@
 #define PRIOR_MEAN_WEIGHT_S 100
 #define MEAN_DOUBT_S 100
 
+/* The fleet's drift is taken over this many of the latest slots. */
 #define DRIFT_SLOTS 12
 
 /* CPU use comes in bursts, so a host's demand has a longer upper tail than a normal one. */

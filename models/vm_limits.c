@@ -25,7 +25,7 @@ BalancerLimits balancer_limits_default(void)
         .max_moves_per_host = 1,
         .max_moves_per_link = 10,
         .max_moves_per_day = -1,
-        .move_penalty_wh = 8,
+        .move_penalty_wh = 3,
         .downtime_penalty_wh_per_s = 5,
     };
 }

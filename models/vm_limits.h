@@ -11,7 +11,7 @@ typedef struct {
     int max_moves_per_link; /* at once, between two sites */
     int max_moves_per_day;  /* negative to follow the number of VMs */
     int spare_hosts;        /* at each site, kept free of VMs */
-    double move_penalty_wh; /* what disturbing a VM counts as, on top of a move's real cost */
+    double move_penalty_wh; /* what disturbing a VM counts as, while the day's moves are unspent */
     double downtime_penalty_wh_per_s;
 } BalancerLimits;
 

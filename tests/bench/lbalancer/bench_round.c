@@ -44,8 +44,9 @@ static void run(int sites, int hosts_per_site, const char *balancer, int rounds)
     for (int round = 1; round <= rounds; round++) {
         clock_t start = clock();
         g_autoptr(BalancerPlan) plan = world_plan(&world, balancer);
-        printf("%6d %-8s %5d %6d %8d %10.3f %10.1f %7.3f\n", world.snapshot->vm_count, balancer,
-               round, plan->move_count, plan->hosts_emptied, plan->gain, (double)plan->steps / 1e6,
+        printf("%6d %-8s %5d %6d %8d %10.3f %10.2f %8.2f %7.3f\n", world.snapshot->vm_count,
+               balancer, round, plan->move_count, plan->hosts_emptied, plan->gain,
+               (double)plan->steps / 1e6, (double)plan->steps_to_best / 1e6,
                (double)(clock() - start) / CLOCKS_PER_SEC);
         world_apply(&world, plan);
         rounds = plan->move_count > 0 ? rounds : round;
@@ -54,7 +55,7 @@ static void run(int sites, int hosts_per_site, const char *balancer, int rounds)
 
 int main(void)
 {
-    puts("   VMs balancer round  moves  emptied       gain    M steps   CPU s");
+    puts("   VMs balancer round  moves  emptied       gain    M steps  to best   CPU s");
     const int sizes[][2] = {{4, 25}, {20, 250}};
     for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++) {
         run(sizes[i][0], sizes[i][1], "ffd", 1);
