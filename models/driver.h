@@ -1,6 +1,7 @@
-/* How attempts are run on hosts. One driver serves all the hosts of its kind. */
+/* How attempts are run and VMs are moved on hosts. One driver serves all the hosts of its kind. */
 #pragma once
 
+#include "models/command.h"
 #include "models/event.h"
 
 /* What is kept of each stream of each task. A task that writes more runs on, and its log ends
@@ -33,7 +34,7 @@ typedef struct {
 
 typedef struct Driver Driver;
 
-/* No call blocks, and none keeps `job`. */
+/* No call blocks, and none keeps its arguments. */
 struct Driver {
     /* Makes job->attempt run, adopting whatever exists of it and never running its command twice.
      * Reports STARTED, then EXITED. What ran stays on the hosts until `stop`, so that a controller
@@ -44,6 +45,29 @@ struct Driver {
      * that is certain. */
     void (*stop)(Driver *driver, const Job *job);
 
+    /* Moves the VM live, or adopts the move if it is under way, or settles one that has ended by
+     * asking both hosts; it never guesses, and keeps asking while a host that matters is silent.
+     * Aborts at migration->deadline or on a stall, and starts nothing after the deadline. Reports
+     * PROGRESS, then ENDED. Both hosts are this driver's, and the destination is awake. */
+    void (*migrate)(Driver *driver, const Migration *migration);
+
+    /* The same, but it stops the move if it still can, and never starts it. After a restart it may
+     * come without a `migrate` before it. */
+    void (*abort)(Driver *driver, const Migration *migration);
+
+    /* Deletes migration->kept_disks from its source, unless a domain there uses them. One that is
+     * gone already counts as deleted. Reports PURGE_ENDED. */
+    void (*purge)(Driver *driver, const Migration *migration);
+
+    /* Reports ASLEEP or AWAKE, also if it is so already, or POWER_FAILED within the power control's
+     * timeout_s. It powers off only a host on which it has just seen no active domain. HOST_DOWN
+     * and HOST_UP may be reported as ever; the core knows which hosts it has put to sleep. */
+    void (*set_power)(Driver *driver, int host, bool on);
+
+    /* The VmRecords that the core restored, once, as its first command. It is how simulated hosts
+     * remember their VMs. NULL for a driver that can ask its hosts. */
+    void (*recall)(Driver *driver, const GPtrArray *vms);
+
     /* Reports what is due by `now`, and returns when to call again. NULL for a driver that keeps
      * its own time. */
     Time (*advance)(Driver *driver, Time now);
@@ -51,3 +75,6 @@ struct Driver {
     /* Leaves what runs on the hosts running. */
     void (*free)(Driver *driver);
 };
+
+/* Passes any command but REPLAN and BALANCE to its driver. `drivers` is by DriverKind. */
+void drivers_carry_out(Driver *const *drivers, const Fleet *fleet, const Command *command);

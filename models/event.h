@@ -3,6 +3,7 @@
 
 #include "models/carbon_policy.h"
 #include "models/job.h"
+#include "models/records.h"
 
 typedef enum {
     EVENT_JOB_SUBMITTED,   /* job: the core takes it over */
@@ -14,6 +15,19 @@ typedef enum {
     EVENT_HOST_DOWN,       /* host, message: it gets no new work */
     EVENT_POLICY_CHANGED,  /* policy: the core takes it over; period_carbon_g */
     EVENT_PLAN_READY,      /* replan: the core takes it back */
+    /* host, inventory: after each HOST_UP, every policy.inventory_interval_s, and soon after a
+     * domain starts, stops or moves. Never a partial list. A real host gets no VM before its first.
+     */
+    EVENT_INVENTORY,
+    EVENT_MIGRATION_PROGRESS, /* migration, figures: about once a second */
+    /* migration, time, arrived, figures. If it arrived: kept_disks. If not: message, never_again.
+     * Only once it is certain where the VM is; until then the move holds its slot. */
+    EVENT_MIGRATION_ENDED,
+    EVENT_PURGE_ENDED,  /* migration, failed, message */
+    EVENT_HOST_ASLEEP,  /* host: it is confirmed off */
+    EVENT_HOST_AWAKE,   /* host: its hypervisor answers again */
+    EVENT_POWER_FAILED, /* host, message: the sleep or wake that was asked for did not happen */
+    EVENT_ROUND_READY,  /* round: the core takes it back */
 } EventKind;
 
 /* Events may be repeated or come late: the core ignores those that no longer apply. */
@@ -30,4 +44,18 @@ typedef struct {
     CarbonPolicy *policy;
     double period_carbon_g; /* in the ledger so far for the policy's current budget period */
     struct Replan *replan;
+    const Inventory *inventory; /* borrowed for the call */
+    int migration;              /* its id */
+    MigrationFigures figures;
+    bool arrived;
+    bool never_again; /* this VM cannot move to this host, so a second try would fail too */
+    bool failed;
+    char **kept_disks; /* the paths that it left on the source, or NULL; borrowed for the call */
+    struct Round *round;
 } Event;
+
+/* A copy for a queue, with its own hold on what the event borrows. */
+Event event_keep(const Event *event);
+
+/* Undoes event_keep. It leaves job, policy, replan and round alone. */
+void event_release(Event *event);

@@ -1,12 +1,14 @@
 #include "models/figures.h"
 
 const char *const energy_source_names[] = {"modelled", "simulated", NULL};
+const char *const owner_kind_names[] = {"idle", "job", "vm", "migration", NULL};
 
 void figures_add(Figures *sum, const Figures *part)
 {
     sum->it_energy_j += part->it_energy_j;
     sum->energy_j += part->energy_j;
     sum->carbon_g += part->carbon_g;
+    sum->water_l += part->water_l;
     sum->revenue += part->revenue;
     sum->energy_cost += part->energy_cost;
     sum->carbon_tax += part->carbon_tax;
@@ -37,6 +39,7 @@ json_t *figures_to_json(const Figures *figures, const Figures *total)
         {"energy_kwh", (double)figures->energy_j / J_PER_KWH},
         {"it_energy_kwh", (double)figures->it_energy_j / J_PER_KWH},
         {"carbon_kg", figures->carbon_g / G_PER_KG},
+        {"water_l", figures->water_l},
         {"revenue", figures->revenue},
         {"energy_cost", figures->energy_cost},
         {"carbon_tax", figures->carbon_tax},

@@ -5,12 +5,13 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "models/timestamp.h"
+#include "models/inventory.h"
 
 typedef struct {
     int64_t it_energy_j;
     int64_t energy_j; /* of the facility: IT, cooling and electrical losses */
     double carbon_g;
+    double water_l; /* used by cooling */
     double revenue;
     double energy_cost;
     double carbon_tax;
@@ -30,10 +31,22 @@ extern const char *const energy_source_names[];
 
 #define OWNER_IDLE 0
 
+typedef enum {
+    OWNER_KIND_IDLE,
+    OWNER_KIND_JOB,
+    OWNER_KIND_VM,
+    OWNER_KIND_MIGRATION,
+} OwnerKind;
+
+extern const char *const owner_kind_names[];
+
 /* What one owner used on one host over [start, end), which lies within one hour of UTC. */
 typedef struct {
     int host;
-    int64_t job_id; /* or OWNER_IDLE */
+    OwnerKind owner;
+    int64_t job_id; /* OWNER_IDLE unless a job is the owner */
+    Uuid vm;        /* of a VM or a migration; otherwise empty */
+    int migration;  /* its id, or 0 */
     Time start;
     Time end;
     EnergySource source;

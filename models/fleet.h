@@ -3,11 +3,14 @@
 #pragma once
 
 #include "models/cooling.h"
+#include "models/host_access.h"
 #include "models/image.h"
+#include "models/network.h"
 #include "models/policy.h"
 #include "models/provenance.h"
 #include "models/series.h"
 #include "models/server.h"
+#include "models/vm_limits.h"
 
 #define NO_INDEX (-1)
 
@@ -60,7 +63,7 @@ typedef struct {
     int site;
     const ServerModel *model;
     DriverKind driver;
-    bool sleeps;         /* its empty hosts really are powered down */
+    bool sleeps;         /* some of its hosts really are powered down when empty */
     bool sets_frequency; /* its hosts really can run below the top frequency */
     int boot_s;          /* what planners allow for a VM to boot and to be removed */
     int first_host;
@@ -72,13 +75,26 @@ typedef struct {
     char *uri; /* NULL unless the driver is libvirt */
     Accelerator accelerator;
     int pool;
+    char *peer_uri;      /* the libvirt URI by which other hosts reach it; by default `uri` */
+    char *migration_uri; /* where it receives a guest's memory, as in tcp://HOST; or NULL */
+    PowerControl *power; /* or NULL */
+    bool sleeps;         /* with host_sleep, if it is simulated or has `power`, unless never_off */
+    int rack;            /* numbered within its site */
+    int storage;         /* the same for hosts that declare the same name; NO_INDEX for none */
 } Host;
 
 typedef struct {
     FleetUse use;
     char *currency;
     Policy policy;
+    BalancerLimits limits; /* the configuration's `balancing` */
+    MigrationSettings migration;
+    Network *network;
+    char *directory;  /* of the configuration file, absolute; set by the file loader */
     json_t *workload; /* as configured, or NULL */
+    /* As configured, or NULL: the VMs on a served fleet's simulated hosts. Each has `host`,
+     * `usage_percent`, and the keys of vm_fields and vm_rules_fields. */
+    json_t *simulated_vms;
     ServerModel *models;
     int model_count;
     Image *images;
@@ -96,6 +112,11 @@ typedef struct {
 Fleet *fleet_from_json(const json_t *json, FleetUse use, GError **error);
 void fleet_free(Fleet *fleet);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Fleet, fleet_free)
+
+static inline const Pool *fleet_pool_of(const Fleet *fleet, int host)
+{
+    return &fleet->pools[fleet->hosts[host].pool];
+}
 
 /* NO_INDEX or NULL if there is none of that name. */
 int fleet_find_site(const Fleet *fleet, const char *name);

@@ -7,7 +7,6 @@
 #define HOST_COUNT_LIMIT 1000000
 #define CORE_COUNT_LIMIT 1e9
 #define VM_BOOT_S 20
-#define URI_HOST_PLACEHOLDER "{host}"
 
 typedef struct {
     char *currency;
@@ -16,6 +15,10 @@ typedef struct {
     json_t *images;
     json_t *sites;
     json_t *workload;
+    json_t *network;
+    json_t *balancing;
+    json_t *migration;
+    json_t *simulated_vms;
 } Document;
 
 static const Field document_fields[] = {
@@ -25,6 +28,10 @@ static const Field document_fields[] = {
     {FIELD(Document, images, FIELD_OBJECT)},
     {FIELD(Document, sites, FIELD_ARRAY), .required = true},
     {FIELD(Document, workload, FIELD_OBJECT)},
+    {FIELD(Document, network, FIELD_OBJECT)},
+    {FIELD(Document, balancing, FIELD_OBJECT)},
+    {FIELD(Document, migration, FIELD_OBJECT)},
+    {FIELD(Document, simulated_vms, FIELD_ARRAY)},
     {0},
 };
 
@@ -57,6 +64,12 @@ typedef struct {
     DriverKind driver;
     char *uri;
     Accelerator accelerator;
+    char *peer_uri;
+    char *migration_uri;
+    char *rack;
+    char *storage;
+    json_t *power;
+    bool never_off;
     int pool;
 } HostGroup;
 
@@ -69,6 +82,12 @@ static const Field group_fields[] = {
     {FIELD(HostGroup, driver, FIELD_CHOICE), .choices = driver_names},
     {FIELD(HostGroup, uri, FIELD_TEXT), .min = 1},
     {FIELD(HostGroup, accelerator, FIELD_CHOICE), .choices = accelerator_names},
+    {FIELD(HostGroup, peer_uri, FIELD_TEXT), .min = 1},
+    {FIELD(HostGroup, migration_uri, FIELD_TEXT), .min = 1},
+    {FIELD(HostGroup, rack, FIELD_NAME)},
+    {FIELD(HostGroup, storage, FIELD_NAME)},
+    {FIELD(HostGroup, power, FIELD_OBJECT)},
+    {FIELD(HostGroup, never_off, FIELD_BOOL)},
     {0},
 };
 
@@ -84,13 +103,6 @@ static void group_clear(void *group)
     codec_clear(group_fields, group);
 }
 
-static char *group_uri(const HostGroup *group, const char *host_name)
-{
-    GString *uri = g_string_new(group->uri);
-    g_string_replace(uri, URI_HOST_PLACEHOLDER, host_name, 0);
-    return g_string_free(uri, FALSE);
-}
-
 static bool check_uris(Builder *builder, const HostGroup *group, const char *path, GError **error)
 {
     if (!group->uri) {
@@ -100,14 +112,34 @@ static bool check_uris(Builder *builder, const HostGroup *group, const char *pat
     }
     for (int number = 1; number <= group->count; number++) {
         g_autofree char *name = g_strdup_printf("%s-%d", group->name, number);
-        if (!g_hash_table_add(builder->taken, group_uri(group, name))) {
+        if (!g_hash_table_add(builder->taken, host_text(group->uri, name))) {
             return fail_field(error, path, "uri",
-                              "%s shares it with another host; " URI_HOST_PLACEHOLDER
+                              "%s shares it with another host; " HOST_PLACEHOLDER
                               " in a URI stands for each host's name",
                               name);
         }
     }
     return true;
+}
+
+/* One address for several hosts would power down the wrong machine. */
+static bool check_power(const HostGroup *group, const char *group_path, GError **error)
+{
+    if (!group->power) {
+        return true;
+    }
+    g_autofree char *path = g_strconcat(group_path, ".power", NULL);
+    PowerControl *control = power_control_from_json(group->power, path, HOST_PLACEHOLDER, error);
+    if (!control) {
+        return false;
+    }
+    g_autofree char *off = control->off_command ? g_strjoinv(" ", control->off_command)
+                                                : g_strdup(control->redfish_url);
+    g_autofree char *on =
+        control->on_command ? g_strjoinv(" ", control->on_command) : g_strdup(control->redfish_url);
+    power_control_free(control);
+    return group->count == 1 || (strstr(off, HOST_PLACEHOLDER) && strstr(on, HOST_PLACEHOLDER)) ||
+           fail_field(error, path, "", "must tell the group's hosts apart with " HOST_PLACEHOLDER);
 }
 
 static const ServerModel *find_model(const Fleet *fleet, const char *name)
@@ -124,7 +156,7 @@ static void join_pool(Fleet *fleet, int site, const ServerModel *model, HostGrou
 {
     group->pool = fleet_find_pool(fleet, site, model->name, group->driver);
     if (group->pool == NO_INDEX) {
-        /* libvirt can neither power a host down nor set its frequency. */
+        /* libvirt cannot set a host's frequency. */
         bool simulated = group->driver == DRIVER_SIMULATED;
         group->pool = fleet->pool_count++;
         fleet->pools = g_renew(Pool, fleet->pools, fleet->pool_count);
@@ -132,7 +164,6 @@ static void join_pool(Fleet *fleet, int site, const ServerModel *model, HostGrou
             .site = site,
             .model = model,
             .driver = group->driver,
-            .sleeps = simulated && fleet->policy.host_sleep,
             .sets_frequency = simulated,
             .boot_s = simulated ? 0 : VM_BOOT_S,
         };
@@ -168,7 +199,8 @@ static bool add_group(Builder *builder, const json_t *json, const char *path, GE
         group->driver = DRIVER_SIMULATED;
     }
     join_pool(fleet, fleet->site_count - 1, model, group);
-    return group->driver != DRIVER_LIBVIRT || check_uris(builder, group, path, error);
+    return check_power(group, path, error) &&
+           (group->driver != DRIVER_LIBVIRT || check_uris(builder, group, path, error));
 }
 
 static bool add_groups(Builder *builder, const json_t *hosts, const char *path, GError **error)
@@ -231,6 +263,34 @@ static bool add_site(Builder *builder, const json_t *json, GError **error)
            add_cooling(fleet, site, cooling, path, error);
 }
 
+/* Numbers names from 0, as they come. */
+static int number_of(GHashTable *numbers, char *name)
+{
+    if (!g_hash_table_contains(numbers, name)) {
+        g_hash_table_insert(numbers, name, GUINT_TO_POINTER(g_hash_table_size(numbers)));
+    }
+    return GPOINTER_TO_INT(g_hash_table_lookup(numbers, name));
+}
+
+static Host make_host(const Fleet *fleet, const HostGroup *group, int number)
+{
+    Host host = {
+        .name = g_strdup_printf("%s-%d", group->name, number),
+        .accelerator = group->accelerator,
+        .pool = group->pool,
+    };
+    if (group->driver == DRIVER_LIBVIRT) {
+        host.uri = host_text(group->uri, host.name);
+        host.peer_uri = host_text(group->peer_uri ? group->peer_uri : group->uri, host.name);
+        host.migration_uri = host_text(group->migration_uri, host.name);
+        host.power =
+            group->power ? power_control_from_json(group->power, "", host.name, NULL) : NULL;
+    }
+    host.sleeps = fleet->policy.host_sleep && !group->never_off &&
+                  (host.power || group->driver == DRIVER_SIMULATED);
+    return host;
+}
+
 /* Lays the hosts out pool by pool, so that a pool is a range of indices. */
 static void add_hosts(Fleet *fleet, const GArray *groups)
 {
@@ -241,15 +301,20 @@ static void add_hosts(Fleet *fleet, const GArray *groups)
         first_host += pool->host_count;
         pool->host_count = 0;
     }
+    g_autoptr(GHashTable) racks = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) storages = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < groups->len; i++) {
         const HostGroup *group = &g_array_index(groups, HostGroup, i);
         Pool *pool = &fleet->pools[group->pool];
+        if (i > 0 && fleet->pools[group[-1].pool].site != pool->site) {
+            g_hash_table_remove_all(racks);
+        }
         for (int number = 1; number <= group->count; number++) {
             Host *host = &fleet->hosts[pool->first_host + pool->host_count++];
-            host->name = g_strdup_printf("%s-%d", group->name, number);
-            host->uri = group->driver == DRIVER_LIBVIRT ? group_uri(group, host->name) : NULL;
-            host->accelerator = group->accelerator;
-            host->pool = group->pool;
+            *host = make_host(fleet, group, number);
+            host->rack = number_of(racks, group->rack ? group->rack : "");
+            host->storage = group->storage ? number_of(storages, group->storage) : NO_INDEX;
+            pool->sleeps |= host->sleeps;
             g_hash_table_insert(fleet->hosts_by_name, host->name, host);
         }
     }
@@ -304,6 +369,20 @@ static bool add_images(Fleet *fleet, json_t *images, GError **error)
            image_from_json(IMAGE_DEFAULT, NULL, &fleet->images[fleet->image_count++], error);
 }
 
+static bool add_vm_settings(Fleet *fleet, const Document *document, GError **error)
+{
+    g_autofree const char **site_names = g_new0(const char *, fleet->site_count + 1);
+    for (int site = 0; site < fleet->site_count; site++) {
+        site_names[site] = fleet->sites[site].name;
+    }
+    fleet->network = network_from_json(document->network, site_names, error);
+    fleet->limits = balancer_limits_default();
+    return fleet->network &&
+           migration_settings_from_json(document->migration, &fleet->migration, error) &&
+           (!document->balancing || codec_decode(balancer_limits_fields, document->balancing,
+                                                 "balancing", &fleet->limits, error));
+}
+
 static bool check_forecast(const Fleet *fleet, GError **error)
 {
     return fleet->use == FLEET_SIMULATED || fleet->policy.forecast != FORECAST_ORACLE ||
@@ -320,9 +399,11 @@ Fleet *fleet_from_json(const json_t *json, FleetUse use, GError **error)
                  policy_from_json(document.policy, &fleet->policy, error) &&
                  check_forecast(fleet, error) && add_models(fleet, document.server_models, error) &&
                  add_images(fleet, document.images, error) &&
-                 add_sites(fleet, document.sites, error);
+                 add_sites(fleet, document.sites, error) &&
+                 add_vm_settings(fleet, &document, error);
     fleet->currency = g_steal_pointer(&document.currency);
     fleet->workload = g_steal_pointer(&document.workload);
+    fleet->simulated_vms = g_steal_pointer(&document.simulated_vms);
     codec_clear(document_fields, &document);
     return built ? g_steal_pointer(&fleet) : NULL;
 }
@@ -354,10 +435,16 @@ void fleet_free(Fleet *fleet)
     for (int i = 0; fleet->hosts && i < fleet->host_count; i++) {
         g_free(fleet->hosts[i].name);
         g_free(fleet->hosts[i].uri);
+        g_free(fleet->hosts[i].peer_uri);
+        g_free(fleet->hosts[i].migration_uri);
+        power_control_free(fleet->hosts[i].power);
     }
     g_hash_table_unref(fleet->hosts_by_name);
     policy_clear(&fleet->policy);
     json_decref(fleet->workload);
+    json_decref(fleet->simulated_vms);
+    network_free(fleet->network);
+    g_free(fleet->directory);
     g_free(fleet->currency);
     g_free(fleet->models);
     g_free(fleet->images);

@@ -14,6 +14,10 @@ Core *core_new(const Fleet *fleet, Time now, bool explains, GError **error)
         .changed = g_ptr_array_new(),
         .retries = g_ptr_array_new(),
         .output = {.jobs = g_ptr_array_new(),
+                   .vms = g_ptr_array_new(),
+                   .migrations = g_ptr_array_new(),
+                   .plans = g_ptr_array_new(),
+                   .hosts = g_ptr_array_new(),
                    .entries = g_array_new(FALSE, FALSE, sizeof(LedgerEntry)),
                    .commands = g_array_new(FALSE, FALSE, sizeof(Command)),
                    .settled_until = now,
@@ -43,6 +47,10 @@ void core_free(Core *core)
     g_ptr_array_unref(core->changed);
     g_ptr_array_unref(core->retries);
     g_ptr_array_unref(core->output.jobs);
+    g_ptr_array_unref(core->output.vms);
+    g_ptr_array_unref(core->output.migrations);
+    g_ptr_array_unref(core->output.plans);
+    g_ptr_array_unref(core->output.hosts);
     g_array_unref(core->output.entries);
     g_array_unref(core->output.commands);
     g_free(core);
@@ -117,6 +125,8 @@ void core_handle(Core *core, const Event *event)
         break;
     case EVENT_PLAN_READY:
         core->output.status_changed |= planner_adopt(core->planner, event->replan);
+        break;
+    default:
         break;
     }
 }

@@ -2,22 +2,29 @@
  * and one thread owns it.
  *
  * A turn is: core_set_time, any number of core_handle, core_decide, then act on core_output and
- * core_clear_output. Store the output's jobs and entries before carrying out its commands. */
+ * core_clear_output. Store the output, in one transaction, before carrying out its commands. */
 #pragma once
 
+#include "controller/core/round.h"
 #include "controller/scheduler/replan.h"
 #include "models/command.h"
 #include "models/event.h"
 #include "models/figures.h"
+#include "models/vm_request.h"
 
 typedef struct Core Core;
 
 typedef struct {
-    GPtrArray *jobs;     /* const Job *: those that changed, each once */
-    GArray *entries;     /* LedgerEntry */
-    GArray *commands;    /* Command, in order */
-    Time settled_until;  /* with these entries, the ledger is complete up to here */
-    bool status_changed; /* core_status has something new */
+    GPtrArray *jobs;        /* const Job *: those that changed, each once */
+    GPtrArray *vms;         /* const VmRecord *, likewise; usage alone changes one once a round */
+    GPtrArray *migrations;  /* const Migration *, likewise */
+    GPtrArray *plans;       /* const Plan *, likewise */
+    GPtrArray *hosts;       /* const HostRecord *, likewise */
+    const Control *control; /* NULL unless it changed; the first output has it */
+    GArray *entries;        /* LedgerEntry */
+    GArray *commands;       /* Command, in order */
+    Time settled_until;     /* with these entries, the ledger is complete up to here */
+    bool status_changed;    /* core_status has something new */
 } CoreOutput;
 
 /* `now` is where the ledger begins: after a restart, the last stored settled_until. Simulated
@@ -36,6 +43,23 @@ void core_restore(Core *core, Job *job);
  * the arrivals that it would have expected without the restart. */
 void core_recall_arrival(Core *core, const JobSpec *spec, Time submitted);
 
+/* Each takes a stored record in its JSON form. Call them before core_restore, in this order: the
+ * control, if one is stored; all hosts; all VMs; by id, the migrations that are waiting or running,
+ * have kept_disks, or started in the last 24 hours; the plans that are recommended, pending or
+ * running. They fail only on JSON that the codecs did not write. */
+bool core_restore_control(Core *core, const json_t *json, GError **error);
+bool core_restore_host(Core *core, const json_t *json, GError **error);
+bool core_restore_vm(Core *core, const json_t *json, GError **error);
+bool core_restore_migration(Core *core, const json_t *json, GError **error);
+bool core_restore_plan(Core *core, const json_t *json, GError **error);
+
+/* Answers a person within a turn, before core_decide, with a record's JSON. Store the answer with
+ * that turn's output. A refusal changes nothing: ERROR_NOT_FOUND for an unknown VM or host, or a
+ * migration or plan that the core no longer holds because it is over; ERROR_FIELD or ERROR_INPUT
+ * for bad rules or an unknown `to`; and otherwise ERROR_CONFLICT, whose message ends with
+ * "(rule: NAME)" if a rule blocks a move. */
+json_t *core_request(Core *core, const VmRequest *request, GError **error);
+
 /* Time never runs backwards: an earlier `now` is ignored. */
 void core_set_time(Core *core, Time now);
 
@@ -48,7 +72,7 @@ Time core_decide(Core *core);
 /* Brings the ledger up to now for every host. The core does so itself at each full hour. */
 void core_settle(Core *core);
 
-/* Valid, with the jobs that it points to, until core_clear_output. */
+/* Valid, with all that it points to, until core_clear_output. */
 const CoreOutput *core_output(const Core *core);
 void core_clear_output(Core *core);
 

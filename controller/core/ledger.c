@@ -175,6 +175,7 @@ static void charge(Ledger *ledger, Account *account)
         double it_j = usage.it_j;
         LedgerEntry entry = entry_from(ledger, share->host, account->charged_until, &usage);
         usage_add(&host->idle, 1, &usage, &(Usage){0});
+        entry.owner = OWNER_KIND_JOB;
         entry.job_id = job->id;
         money_settle(fleet, pool, &(Work){cores * newly_billed_s, cores * held_s}, &entry.figures);
         baseline_compare(&baseline, cores, it_j, &entry.figures);

@@ -90,6 +90,8 @@ static void carry_out(Replay *replay, const Command *command)
         replan_run(command->replan);
         queue_event(replay, &(Event){EVENT_PLAN_READY, .replan = command->replan});
         break;
+    default:
+        break;
     }
 }
 
