@@ -19,7 +19,8 @@ typedef struct {
 } Row;
 
 struct Cooling {
-    double pue; /* NAN with a plant */
+    double pue;          /* NAN with a plant */
+    double planning_pue; /* what planners assume; NAN for the plant's own */
     Plant plant;
     double peak_it_w;
     const Weather *weather;
@@ -34,30 +35,47 @@ typedef struct {
     double share;
 } Place;
 
-static const Field constant_fields[] = {
-    {FIELD(Cooling, pue, FIELD_NUMBER), .min = 1, .max = 10},
+static const Field pue_fields[] = {
+    {FIELD(Cooling, pue, FIELD_NUMBER), .min = 1, .max = PUE_LIMIT},
+    {FIELD(Cooling, planning_pue, FIELD_NUMBER), .min = 1, .max = PUE_LIMIT},
     {0},
 };
 
-static bool gives(const json_t *json, const char *key)
+/* Leaves the keys that describe a plant in `json`. */
+static bool take_pues(json_t *json, const char *path, Cooling *cooling, GError **error)
 {
-    return json_object_get(json, key) && !json_is_null(json_object_get(json, key));
+    json_auto_t *pues = json_object();
+    for (const Field *field = pue_fields; field->name; field++) {
+        json_object_set(pues, field->name, json_object_get(json, field->name));
+        json_object_del(json, field->name);
+    }
+    const char *key;
+    json_t *value;
+    void *next;
+    json_object_foreach_safe (json, next, key, value) {
+        if (json_is_null(value)) {
+            json_object_del(json, key);
+        }
+    }
+    return codec_decode(pue_fields, pues, path, cooling, error);
 }
 
 Cooling *cooling_from_json(const json_t *json, const char *path, double peak_it_w, GError **error)
 {
-    if (gives(json, "pue") == gives(json, "plant")) {
-        fail_field(error, path, "", "needs exactly one of pue and plant");
-        return NULL;
-    }
     g_autoptr(Cooling) cooling = g_new(Cooling, 1);
-    *cooling = (Cooling){.pue = NAN, .peak_it_w = peak_it_w};
-    json_auto_t *given = json_copy((json_t *)json);
-    json_object_del(given, gives(json, "pue") ? "plant" : "pue");
-    if (gives(json, "pue") ? !codec_decode(constant_fields, given, path, cooling, error)
-                           : !plant_from_json(given, path, &cooling->plant, error)) {
+    *cooling = (Cooling){.pue = NAN, .planning_pue = NAN, .peak_it_w = peak_it_w};
+    json_auto_t *plant = json_copy((json_t *)json);
+    if (!take_pues(plant, path, cooling, error)) {
         return NULL;
     }
+    if (isnan(cooling->pue) == (json_object_size(plant) == 0)) {
+        fail_field(error, path, "", "needs either pue, or plant with its parameters");
+        return NULL;
+    }
+    if (isnan(cooling->pue) && !plant_from_json(plant, path, &cooling->plant, error)) {
+        return NULL;
+    }
+    cooling->planning_pue = isnan(cooling->planning_pue) ? cooling->pue : cooling->planning_pue;
     if (isnan(cooling->plant.rated_it_w)) {
         cooling->plant.rated_it_w = MAX(peak_it_w, 1);
     }
@@ -178,7 +196,11 @@ static Series *sink_series(const Plant *plant, const Weather *weather)
         g_array_append_val(points, point);
         time = seen.end;
     }
-    return series_new(&g_array_index(points, SeriesPoint, 0), points->len);
+    Series *series = series_new(&g_array_index(points, SeriesPoint, 0), points->len);
+    if (series_repeats_yearly(weather->temperature_c)) {
+        series_repeat_yearly(series);
+    }
+    return series;
 }
 
 void cooling_set_weather(Cooling *cooling, const Weather *weather, double altitude_m)
@@ -231,7 +253,7 @@ void cooling_forecast(const Cooling *cooling, const ForecastWindow *window, doub
 {
     if (!cooling_plant(cooling)) {
         for (int step = 0; step < window->count; step++) {
-            marginal_pue[step] = cooling->pue;
+            marginal_pue[step] = cooling->planning_pue;
         }
         for (int step = 0; capacity_w && step < window->count; step++) {
             capacity_w[step] = INFINITY;
@@ -246,7 +268,9 @@ void cooling_forecast(const Cooling *cooling, const ForecastWindow *window, doub
         const Row *cold = &cooling->rows[sink.index];
         const Row *warm = cold + 1;
         marginal_pue[step] =
-            between(row_marginal_pue(cold, load), row_marginal_pue(warm, load), sink.share);
+            isnan(cooling->planning_pue)
+                ? between(row_marginal_pue(cold, load), row_marginal_pue(warm, load), sink.share)
+                : cooling->planning_pue;
         if (capacity_w) {
             capacity_w[step] =
                 cooling->plant.rated_it_w * between(cold->capacity, warm->capacity, sink.share);

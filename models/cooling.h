@@ -7,6 +7,8 @@
 #include "models/plant.h"
 #include "models/weather.h"
 
+#define PUE_LIMIT 10
+
 typedef struct Cooling Cooling;
 
 typedef struct {

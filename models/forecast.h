@@ -11,5 +11,5 @@ typedef struct {
 } ForecastWindow;
 
 /* Writes the signal's expected mean over each step of the window: the value where it is known,
- * and otherwise that of the same hour on the last known day. */
+ * and otherwise the builtin forecast from the end of what is known. */
 void forecast_means(const Series *series, const ForecastWindow *window, double *means);

@@ -93,6 +93,10 @@ static Plant defaults_for(PlantKind kind)
     if (kind == PLANT_CHILLER || kind == PLANT_AIR_COOLED) {
         make_mid_size(&plant);
     }
+    if (kind == PLANT_AIR_ECONOMIZER) { /* Its fans also pull through filters and pads. */
+        plant.room_fan_ratio = 0.09;
+        plant.min_airflow_ratio = 0.75;
+    }
     if (kind == PLANT_AIR_ECONOMIZER || kind == PLANT_AIR_COOLED) {
         plant.chiller_cop = kind == PLANT_AIR_COOLED ? 2.8 : 3.3;
         plant.max_condenser_c = 55;

@@ -21,3 +21,13 @@ typedef struct {
     CarbonBasis basis;
     Time issued_at; /* TIME_NEVER if unstated */
 } Provenance;
+
+/* "auto" stands for unstated. */
+extern const char *const carbon_accounting_names[];
+extern const char *const carbon_basis_names[];
+
+/* False if the two state different kinds, whose figures cannot be ranked against each other. */
+bool provenance_is_comparable(const Provenance *first, const Provenance *second);
+
+/* What it states of its kind, such as "marginal, direct". */
+char *provenance_kind(const Provenance *provenance);

@@ -1,8 +1,16 @@
 #include "models/series.h"
 
+#include "models/tariff.h"
+
+#define MEAN_YEAR_S 31556952
+
 struct Series {
-    GArray *points; /* SeriesPoint, with no gaps */
+    GArray *points;  /* SeriesPoint, with no gaps */
+    GArray *hours;   /* double: the mean of each whole hour from the first point's start */
+    double open_sum; /* over the hour that is not yet whole, in value-hours */
+    Tariff *tariff;
     bool daily;
+    bool yearly;
 };
 
 static const SeriesPoint *point_at(const Series *series, size_t index)
@@ -61,27 +69,141 @@ static SeriesPoint extend(const Series *series, size_t last, Time time)
     return point;
 }
 
+/* The whole days by which `time` lies from the same date in the data's own year. */
+static Time year_shift_s(const Series *series, Time time)
+{
+    if (!series->yearly || (series_start(series) <= time && time < series_end(series))) {
+        return 0;
+    }
+    return time_floor(time_floor(time - series_start(series), MEAN_YEAR_S) + DAY_S / 2, DAY_S);
+}
+
+static SeriesPoint shifted(SeriesPoint point, Time shift_s)
+{
+    return (SeriesPoint){point.start + shift_s, point.end + shift_s, point.value,
+                         point.estimated || shift_s != 0};
+}
+
+static SeriesPoint data_at(const Series *series, Time time)
+{
+    Time shift_s = year_shift_s(series, time);
+    return shifted(extend(series, series->points->len - 1, time - shift_s), shift_s);
+}
+
 SeriesPoint series_at(const Series *series, Time time)
 {
-    return extend(series, series->points->len - 1, time);
+    const Tariff *tariff = series->tariff;
+    SeriesPoint point = data_at(series, time);
+    return tariff ? tariff_charge(tariff, point, tariff_rate_at(tariff, time)) : point;
+}
+
+void series_reader_open(SeriesReader *reader, const Series *series, Time known_at)
+{
+    reader->series = series;
+    reader->sees_all = series->daily || (series->yearly && known_at == TIME_NEVER);
+    reader->shift_s = reader->sees_all ? 0 : year_shift_s(series, known_at);
+    reader->last = find(series, known_at - reader->shift_s);
+    reader->fitted = false;
+    reader->rate.end = -TIME_NEVER;
+}
+
+/* `time` is in the data's own year. */
+static SeriesPoint known_or_predicted(SeriesReader *reader, Time time)
+{
+    const Series *series = reader->series;
+    Time first = point_at(series, 0)->start;
+    Time end = point_at(series, reader->last)->end;
+    Time known_hours = (end - first) / HOUR_S;
+    if (time < end || known_hours < PREDICTOR_LEAST_HOURS) {
+        return extend(series, reader->last, time);
+    }
+    if (!reader->fitted) {
+        predictor_fit(&reader->predictor, &g_array_index(series->hours, double, 0), known_hours);
+        reader->fitted = true;
+    }
+    Time hour = (time - first) / HOUR_S;
+    Time start = first + hour * HOUR_S;
+    return (SeriesPoint){MAX(start, end), start + HOUR_S,
+                         predictor_at(&reader->predictor, hour - known_hours), true};
+}
+
+/* A tariff is a contract, so its future is known. */
+static SeriesPoint reader_at(SeriesReader *reader, Time time)
+{
+    const Tariff *tariff = reader->series->tariff;
+    SeriesPoint point =
+        reader->sees_all
+            ? data_at(reader->series, time)
+            : shifted(known_or_predicted(reader, time - reader->shift_s), reader->shift_s);
+    if (tariff && reader->rate.end <= time) {
+        reader->rate = tariff_rate_at(tariff, time);
+    }
+    return tariff ? tariff_charge(tariff, point, reader->rate) : point;
+}
+
+void series_reader_means(SeriesReader *reader, Time start, Time step_s, int count, double *means)
+{
+    SeriesPoint point = {.end = start};
+    for (int step = 0; step < count; step++) {
+        Time from = start + step * step_s;
+        Time to = from + step_s;
+        if (point.end <= from) {
+            point = reader_at(reader, from);
+        }
+        means[step] = point.value;
+        while (point.end < to) {
+            double before = point.value;
+            double share = (double)(to - point.end) / (double)step_s;
+            point = reader_at(reader, point.end);
+            means[step] += (point.value - before) * share;
+        }
+    }
 }
 
 SeriesPoint series_at_as_known(const Series *series, Time time, Time known_at)
 {
-    return extend(series, series->daily ? series->points->len - 1 : find(series, known_at), time);
+    SeriesReader reader;
+    series_reader_open(&reader, series, known_at);
+    return reader_at(&reader, time);
+}
+
+static void append(Series *series, const SeriesPoint *point)
+{
+    g_array_append_vals(series->points, point, 1);
+    Time hour_end = point_at(series, 0)->start + ((Time)series->hours->len + 1) * HOUR_S;
+    Time time = point->start;
+    for (; hour_end <= point->end; time = hour_end, hour_end += HOUR_S) {
+        double mean = series->open_sum + point->value * ((double)(hour_end - time) / HOUR_S);
+        g_array_append_val(series->hours, mean);
+        series->open_sum = 0;
+    }
+    series->open_sum += point->value * ((double)(point->end - time) / HOUR_S);
+}
+
+/* In intervals as long as the last one. */
+static void fill_gap(Series *series, Time until)
+{
+    SeriesReader reader;
+    series_reader_open(&reader, series, TIME_NEVER);
+    SeriesPoint filler = *point_at(series, reader.last);
+    Time step_s = filler.end - filler.start;
+    while (filler.end < until) {
+        filler = (SeriesPoint){filler.end, MIN(filler.end + step_s, until), 0, true};
+        series_reader_means(&reader, filler.start, filler.end - filler.start, 1, &filler.value);
+        append(series, &filler);
+    }
 }
 
 Series *series_new(const SeriesPoint *points, size_t count)
 {
-    Series *series = g_new0(Series, 1);
+    Series *series = g_atomic_rc_box_new0(Series);
     series->points = g_array_sized_new(FALSE, FALSE, sizeof(SeriesPoint), count);
+    series->hours = g_array_new(FALSE, FALSE, sizeof(double));
     for (size_t i = 0; i < count; i++) {
-        while (i > 0 && series_end(series) < points[i].start) {
-            SeriesPoint filler = series_at(series, series_end(series));
-            filler.end = MIN(filler.end, points[i].start);
-            g_array_append_val(series->points, filler);
+        if (i > 0 && points[i - 1].end < points[i].start) {
+            fill_gap(series, points[i].start);
         }
-        g_array_append_vals(series->points, &points[i], 1);
+        append(series, &points[i]);
     }
     return series;
 }
@@ -98,11 +220,38 @@ Series *series_new_daily(const double *values, size_t count)
     return series;
 }
 
+void series_repeat_yearly(Series *series)
+{
+    series->yearly = true;
+}
+
+bool series_repeats_yearly(const Series *series)
+{
+    return series->yearly;
+}
+
+void series_set_tariff(Series *series, Tariff *tariff)
+{
+    series->tariff = tariff;
+}
+
+Series *series_share(Series *series)
+{
+    return g_atomic_rc_box_acquire(series);
+}
+
+static void series_clear(void *data)
+{
+    Series *series = data;
+    g_array_unref(series->points);
+    g_array_unref(series->hours);
+    tariff_free(series->tariff);
+}
+
 void series_free(Series *series)
 {
     if (series) {
-        g_array_unref(series->points);
-        g_free(series);
+        g_atomic_rc_box_release_full(series, series_clear);
     }
 }
 
@@ -124,7 +273,7 @@ Time series_end(const Series *series)
 
 double series_integral(const Series *series, Time from, Time to)
 {
-    if (series->points->len == 1) {
+    if (series->points->len == 1 && !series->tariff) {
         return point_at(series, 0)->value * (double)(to - from);
     }
     double sum = 0;

@@ -1,8 +1,10 @@
-/* A signal over time, constant within each interval: carbon intensity in g/kWh, or a price per
- * MWh. It has a value at every time, because missing is never zero: gaps and the time outside
- * its data repeat the nearest day, and count as estimated. Immutable once made. */
+/* A signal over time, constant within each interval, such as carbon intensity in g/kWh or a price
+ * per MWh. It has a value at every time, because missing is never zero: gaps are forecast from what
+ * came before, the time outside its data repeats the nearest day, and both count as estimated.
+ * Immutable once it is in use. */
 #pragma once
 
+#include "models/predictor.h"
 #include "models/timestamp.h"
 
 typedef struct {
@@ -13,13 +15,26 @@ typedef struct {
 } SeriesPoint;
 
 typedef struct Series Series;
+typedef struct Tariff Tariff;
 
-/* `points` are sorted, do not overlap, and number at least one. */
+#define SERIES_SPAN_LIMIT_YEARS 100
+
+/* `points` are sorted, do not overlap, number at least one, and span no more than the limit. */
 Series *series_new(const SeriesPoint *points, size_t count);
 
 /* The same `count` values, evenly spaced from midnight UTC, on every day. One value makes a
  * constant. `count` divides a day's seconds. */
 Series *series_new_daily(const double *values, size_t count);
+
+/* Makes a year of data stand, as an estimate, for every other year too. */
+void series_repeat_yearly(Series *series);
+bool series_repeats_yearly(const Series *series);
+
+/* Takes `tariff` over, and charges it on top of every value but those of series_points. */
+void series_set_tariff(Series *series, Tariff *tariff);
+
+/* Another owner of the same series. */
+Series *series_share(Series *series);
 
 void series_free(Series *series);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Series, series_free)
@@ -34,8 +49,25 @@ Time series_end(const Series *series);
 /* The interval that holds `time`. */
 SeriesPoint series_at(const Series *series, Time time);
 
-/* The same, had the data ended with the interval that holds `known_at`. */
+/* The same, had the data ended with the interval that holds `known_at`, and been forecast from
+ * there. For many times, a SeriesReader is faster. */
 SeriesPoint series_at_as_known(const Series *series, Time time, Time known_at);
+
+/* Reads a series as it was known, at times that never go back. Its members are private. */
+typedef struct {
+    const Series *series;
+    Time shift_s; /* from the data's year to the one being read */
+    size_t last;  /* the last point that is known */
+    bool sees_all;
+    bool fitted;
+    Predictor predictor;
+    SeriesPoint rate;
+} SeriesReader;
+
+void series_reader_open(SeriesReader *reader, const Series *series, Time known_at);
+
+/* Writes the mean over each of `count` steps from `start`. */
+void series_reader_means(SeriesReader *reader, Time start, Time step_s, int count, double *means);
 
 /* The sum over [from, to), in value-seconds. */
 double series_integral(const Series *series, Time from, Time to);

@@ -1,4 +1,5 @@
 pkg_check_modules(YAML REQUIRED IMPORTED_TARGET GLOBAL yaml-0.1)
 pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET GLOBAL zlib)
+pkg_check_modules(FORMATS_XML REQUIRED IMPORTED_TARGET GLOBAL libxml-2.0)
 find_library(CSV_LIBRARY csv REQUIRED)
-sunward_part(formats models PkgConfig::YAML PkgConfig::ZLIB ${CSV_LIBRARY})
+sunward_part(formats models PkgConfig::YAML PkgConfig::ZLIB PkgConfig::FORMATS_XML ${CSV_LIBRARY})

@@ -1,5 +1,6 @@
 #include "datacenter/formats/csv.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "datacenter/formats/csv_grid.h"
@@ -125,10 +126,16 @@ static bool check_rows(CsvTable *table, GError **error)
 
 CsvTable *csv_table_read(const char *path, const char *key_column, GError **error)
 {
+    char *text = file_read_text(path, DATA_FILE_LIMIT_MIB, error);
+    return text ? csv_table_parse(text, path, key_column, error) : NULL;
+}
+
+CsvTable *csv_table_parse(char *text, const char *path, const char *key_column, GError **error)
+{
     g_autoptr(CsvTable) table = g_new0(CsvTable, 1);
     table->path = g_strdup(path);
     table->columns = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    bool read = csv_grid_read(&table->grid, path, key_column, error) &&
+    bool read = csv_grid_parse(&table->grid, text, path, key_column, error) &&
                 index_columns(table, error) && check_rows(table, error);
     return read ? g_steal_pointer(&table) : NULL;
 }
@@ -217,6 +224,18 @@ bool csv_table_number(CsvTable *table, int row, int column, double *number, GErr
     }
     return number_parse(cell, marks == MARK_COMMA ? ',' : '.', number) ||
            csv_table_fail(table, row, error, "%.80s: must be a number, not \"%.80s\"", name, cell);
+}
+
+bool csv_table_measure(CsvTable *table, int row, int column, double *number, GError **error)
+{
+    const char *cell = csv_table_cell(table, row, column);
+    *number = NAN;
+    if (!g_str_has_suffix(cell, "%")) {
+        return csv_cell_is_missing(cell) || csv_table_number(table, row, column, number, error);
+    }
+    g_autofree char *digits = g_strchomp(g_strndup(cell, strlen(cell) - 1));
+    return number_parse(digits, strchr(digits, ',') ? ',' : '.', number) ||
+           csv_table_number(table, row, column, number, error);
 }
 
 bool csv_table_decode(CsvTable *table, int row, int column, const Field *field, void *target,

@@ -1,6 +1,7 @@
 /* A CSV file as a table of text cells, read as people and spreadsheets save them: separated by
- * commas, semicolons or tabs, with titles above the header, blank rows and empty last columns.
- * Rows and columns count from 0, the header is not a row, and every row has every column. */
+ * commas, semicolons, tabs or bars, with titles above the header, blank rows and empty last
+ * columns. Rows and columns count from 0, the header is not a row, and every row has every column.
+ */
 #pragma once
 
 #include "models/codec.h"
@@ -12,6 +13,9 @@ typedef struct CsvTable CsvTable;
 
 /* `key_column` is NULL, or a column that the header should have: it helps to find the header. */
 CsvTable *csv_table_read(const char *path, const char *key_column, GError **error);
+
+/* The same from what file_read_text gave, which it takes over. */
+CsvTable *csv_table_parse(char *text, const char *path, const char *key_column, GError **error);
 void csv_table_free(CsvTable *table);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CsvTable, csv_table_free)
 
@@ -38,6 +42,9 @@ bool csv_cell_is_missing(const char *cell);
 
 /* Reads a cell as a finite number. The rest of the table decides what "1,234" means. */
 bool csv_table_number(CsvTable *table, int row, int column, double *number, GError **error);
+
+/* The same for a measurement: it is NAN if missing, and a percent sign after it is dropped. */
+bool csv_table_measure(CsvTable *table, int row, int column, double *number, GError **error);
 
 /* Decodes a cell into the member of `target` that `field` describes. */
 bool csv_table_decode(CsvTable *table, int row, int column, const Field *field, void *target,

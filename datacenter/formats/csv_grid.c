@@ -7,7 +7,7 @@
 
 #define HEADER_SEARCH_LINES 50
 #define BUFFER_STEP_BYTES (64 * 1024)
-#define SEPARATORS "\t;," /* a tie goes to the one that is rarest in prose */
+#define SEPARATORS "\t|;," /* a tie goes to the one that is rarest in prose */
 
 typedef struct csv_parser Parser;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Parser, csv_free)
@@ -198,12 +198,10 @@ static void find_header(const char *text, char separator, const char *key_column
     }
 }
 
-bool csv_grid_read(CsvGrid *grid, const char *path, const char *key_column, GError **error)
+bool csv_grid_parse(CsvGrid *grid, char *text, const char *path, const char *key_column,
+                    GError **error)
 {
-    *grid = (CsvGrid){.text = file_read_text(path, DATA_FILE_LIMIT_MIB, error)};
-    if (!grid->text) {
-        return false;
-    }
+    *grid = (CsvGrid){.text = text};
     Header header = {.width = 1, .line = 1, .separator = ','};
     for (const char *separator = SEPARATORS; *separator; separator++) {
         find_header(grid->text, *separator, key_column, &header);

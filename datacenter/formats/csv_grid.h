@@ -18,8 +18,9 @@ typedef struct {
     char separator;
 } CsvGrid;
 
-/* `grid` needs csv_grid_clear whatever the result. */
-bool csv_grid_read(CsvGrid *grid, const char *path, const char *key_column, GError **error);
+/* Takes `text` over. `grid` needs csv_grid_clear whatever the result. */
+bool csv_grid_parse(CsvGrid *grid, char *text, const char *path, const char *key_column,
+                    GError **error);
 void csv_grid_clear(CsvGrid *grid);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CsvGrid, csv_grid_clear)
 

@@ -18,6 +18,9 @@ bool fail_at(GError **error, const char *path, size_t line, const char *format, 
     va_end(arguments);
     /* A quoted value may have been cut in the middle of a character. */
     g_autofree char *valid = g_utf8_make_valid(problem, -1);
+    if (path && line == 0) {
+        return fail(error, ERROR_INPUT, "%s: %s", path, valid);
+    }
     return path ? fail(error, ERROR_INPUT, "%s:%zu: %s", path, line, valid)
                 : fail(error, ERROR_INPUT, "line %zu: %s", line, valid);
 }

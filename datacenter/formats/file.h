@@ -16,6 +16,7 @@ char *file_resolve(const char *referrer, const char *name);
 /* The line, counted from 1, of the byte at `offset`. */
 size_t text_line_at(const char *text, size_t offset);
 
-/* Fails with ERROR_INPUT and "PATH:LINE: problem", or "line LINE: problem" without a path. */
+/* Fails with ERROR_INPUT and "PATH:LINE: problem", or "line LINE: problem" without a path.
+ * Line 0 is left out. */
 bool fail_at(GError **error, const char *path, size_t line, const char *format, ...)
     G_GNUC_PRINTF(4, 5);

@@ -88,19 +88,21 @@ static void merge_repeats(GArray *samples, const char *path)
     guint kept = 0;
     for (guint next = 0; next < samples->len;) {
         Sample merged = *sample_at(samples, next++);
-        size_t rival_line = 0;
+        const Sample *rival = NULL;
         for (; next < samples->len && compare_samples(&merged, sample_at(samples, next)) == 0;
              next++) {
             const Sample *other = sample_at(samples, next);
             if (isnan(merged.point.value)) {
                 merged = *other;
             } else if (!isnan(other->point.value) && other->point.value != merged.point.value) {
-                rival_line = other->line;
+                rival = other;
             }
         }
-        if (rival_line) {
-            flaws_add(&flaws, "%s (lines %zu and %zu)", time_format(merged.point.start).text,
-                      merged.line, rival_line);
+        if (rival) {
+            g_autofree char *lines =
+                g_strdup_printf(" (lines %zu and %zu)", merged.line, rival->line);
+            flaws_add(&flaws, "%s%s", time_format(merged.point.start).text,
+                      merged.line ? lines : "");
             merged.point.estimated = true;
             merged.point.value = NAN;
         }
@@ -119,7 +121,9 @@ static void trim_overlaps(GArray *samples, const char *path)
         SeriesPoint *previous = &sample_at(samples, kept - 1)->point;
         const Sample *sample = sample_at(samples, i);
         if (sample->point.start < previous->end) {
-            flaws_add(&flaws, "%s (line %zu)", time_format(sample->point.start).text, sample->line);
+            g_autofree char *line = g_strdup_printf(" (line %zu)", sample->line);
+            flaws_add(&flaws, "%s%s", time_format(sample->point.start).text,
+                      sample->line ? line : "");
             if (sample->point.start == previous->start) {
                 continue;
             }
@@ -198,6 +202,12 @@ static bool collect(const GArray *samples, const char *path, GArray *points, GEr
             return fail_at(error, path, sample->line,
                            "the gaps up to %s pass the limit of %d intervals; is the date right?",
                            time_format(sample->point.start).text, FILLED_INTERVALS_LIMIT);
+        }
+        if (sample->point.end - sample_at(samples, 0)->point.start >
+            (Time)SERIES_SPAN_LIMIT_YEARS * (YEAR_S + DAY_S)) {
+            return fail_at(error, path, sample->line,
+                           "the times up to %s pass the limit of %d years; is the date right?",
+                           time_format(sample->point.end).text, SERIES_SPAN_LIMIT_YEARS);
         }
         add_gap(&gaps, covered, sample->point.start);
         covered = sample->point.end;

@@ -10,8 +10,8 @@ typedef enum {
 } SampleTiming;
 
 typedef struct {
-    SeriesPoint point; /* the value is NAN where the file has none */
-    size_t line;
+    SeriesPoint point;   /* the value is NAN where the file has none */
+    size_t line;         /* 0 where lines mean nothing */
     const char *skipped; /* its local time as written, if that does not exist; else NULL */
 } Sample;
 

@@ -6,6 +6,7 @@
 #include "datacenter/formats/jobs.h"
 #include "datacenter/formats/override.h"
 #include "datacenter/formats/signal.h"
+#include "datacenter/formats/weather_file.h"
 #include "datacenter/formats/yaml.h"
 
 typedef struct {
@@ -24,7 +25,7 @@ typedef struct {
     const char *text;
     const char *const *overrides;
     GPtrArray *overridden; /* the field that each override has set */
-    GHashTable *series;    /* those loaded so far, by their settings */
+    GHashTable *loaded;    /* the signals so far, by their settings */
 } Config;
 
 static void resolve_path(const char *config_path, char **path)
@@ -46,22 +47,55 @@ static bool load_signal(const Config *config, Fleet *fleet, int site, SignalKind
     resolve_path(config->path, &settings.file);
     g_autofree char *source = json_dumps(signal->source, JSON_SORT_KEYS);
     g_autofree char *key = g_strconcat(signal_kind_names[kind], source, NULL);
-    const Series *loaded = settings.file ? g_hash_table_lookup(config->series, key) : NULL;
+    const Signal *loaded = g_hash_table_lookup(config->loaded, key);
     if (loaded) {
-        size_t count;
-        const SeriesPoint *points = series_points(loaded, &count);
-        signal->series = series_new(points, count);
+        signal->series = series_share(loaded->series);
+        signal->provenance = loaded->provenance;
         return true;
     }
     g_autoptr(GError) cause = NULL;
-    signal->series = signal_load(&settings, fleet->currency, &cause);
-    g_hash_table_insert(config->series, g_steal_pointer(&key), signal->series);
+    signal->series = signal_load(&settings, fleet->currency, &signal->provenance, &cause);
+    g_hash_table_insert(config->loaded, g_steal_pointer(&key), signal);
     return signal->series || fail_field(error, field, "", "%s", cause->message);
 }
 
-static bool load_weather(Fleet *fleet, int site, GError **error)
+static bool load_weather(const Config *config, Fleet *fleet, int index, GError **error)
 {
-    return !fleet->sites[site].weather.source || fail(error, ERROR_INPUT, "weather is not read yet");
+    Site *site = &fleet->sites[index];
+    if (!site->weather.source) {
+        return true;
+    }
+    g_autofree char *field = g_strdup_printf("sites[%d].weather", index);
+    g_auto(WeatherSettings) settings;
+    if (!weather_settings_from_json(site->weather.source, field, &settings, error)) {
+        return false;
+    }
+    resolve_path(config->path, &settings.file);
+    g_autoptr(GError) cause = NULL;
+    if (!weather_load(&settings, &site->weather, &cause)) {
+        return fail_field(error, field, "", "%s", cause->message);
+    }
+    cooling_set_weather(site->cooling, &site->weather, site->altitude_m);
+    return true;
+}
+
+static bool check_carbon_kind(const Fleet *fleet, int index, GError **error)
+{
+    const Site *site = &fleet->sites[index];
+    for (const Site *other = fleet->sites; other < site; other++) {
+        if (provenance_is_comparable(&site->carbon.provenance, &other->carbon.provenance)) {
+            continue;
+        }
+        g_autofree char *field = g_strdup_printf("sites[%d]", index);
+        g_autofree char *kind = provenance_kind(&site->carbon.provenance);
+        g_autofree char *other_kind = provenance_kind(&other->carbon.provenance);
+        return fail_field(error, field, "carbon",
+                          "%s (%s) cannot be ranked against %s (%s); give every site a signal of "
+                          "one kind, such as by basis: direct where a file has both, or run them "
+                          "as separate fleets",
+                          site->name, kind, other->name, other_kind);
+    }
+    return true;
 }
 
 /* Leaves `settings` alone if the workload has no jobs. */
@@ -87,7 +121,7 @@ static Fleet *build_fleet(const Config *config, const json_t *document, FleetUse
     for (int site = 0; site < fleet->site_count; site++) {
         if (!load_signal(config, fleet, site, SIGNAL_CARBON, error) ||
             !load_signal(config, fleet, site, SIGNAL_PRICE, error) ||
-            !load_weather(fleet, site, error)) {
+            !load_weather(config, fleet, site, error) || !check_carbon_kind(fleet, site, error)) {
             return NULL;
         }
     }
@@ -137,8 +171,8 @@ Fleet *scenario_load_fleet(const char *path, const char *const *overrides, Fleet
     g_autofree char *text = file_read_text(path, CONFIG_FILE_LIMIT_MIB, error);
     json_auto_t *document = text ? yaml_file_to_json(path, text, error) : NULL;
     g_autoptr(GPtrArray) overridden = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GHashTable) series = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    const Config config = {path, text, overrides, overridden, series};
+    g_autoptr(GHashTable) loaded = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    const Config config = {path, text, overrides, overridden, loaded};
     if (!document || (json_is_object(document) && !apply_overrides(&config, document, error))) {
         return NULL;
     }

@@ -2,21 +2,31 @@
 
 #include <math.h>
 
+#include "datacenter/formats/file.h"
+#include "datacenter/formats/reply.h"
 #include "datacenter/formats/signal_csv.h"
 
+/* On the size of a value, in g/kWh or per MWh. */
+#define SIGNAL_LIMIT 1e12
+
 const char *const signal_kind_names[] = {"carbon", "price", NULL};
-static const char *const basis_names[] = {"auto", "lifecycle", "direct", NULL};
-static const char *const edge_names[] = {"auto", "start", "end", NULL};
+const char *const stamp_edge_names[] = {"auto", "start", "end", NULL};
 
 static const Field signal_fields[] = {
     {FIELD(SignalSettings, constant, FIELD_NUMBER), .min = -SIGNAL_LIMIT, .max = SIGNAL_LIMIT},
     {FIELD(SignalSettings, daily, FIELD_NUMBERS), .min = -SIGNAL_LIMIT, .max = SIGNAL_LIMIT},
     {FIELD(SignalSettings, synthetic, FIELD_BOOL)},
+    {FIELD(SignalSettings, basis, FIELD_CHOICE), .choices = carbon_basis_names},
+    {FIELD(SignalSettings, accounting, FIELD_CHOICE), .choices = carbon_accounting_names},
+    {FIELD(SignalSettings, tariff, FIELD_OBJECT)},
+    {"surcharge_per_mwh", offsetof(SignalSettings, surcharge.per_mwh), FIELD_NUMBER,
+     .min = -SIGNAL_LIMIT, .max = SIGNAL_LIMIT},
+    {"surcharge_ratio", offsetof(SignalSettings, surcharge.ratio), FIELD_NUMBER, .min = -1,
+     .max = 10},
     {FIELD(SignalSettings, file, FIELD_TEXT), .min = 1},
     /* The rest go with a file. */
     STAMP_FIELDS(SignalSettings),
-    {FIELD(SignalSettings, stamp, FIELD_CHOICE), .choices = edge_names},
-    {FIELD(SignalSettings, basis, FIELD_CHOICE), .choices = basis_names},
+    {FIELD(SignalSettings, stamp, FIELD_CHOICE), .choices = stamp_edge_names},
     {FIELD(SignalSettings, exchange_rate, FIELD_NUMBER), .min = 1e-9, .max = 1e9},
     {FIELD(SignalSettings, column, FIELD_TEXT), .min = 1},
     {FIELD(SignalSettings, unit, FIELD_TEXT), .min = 1, .max = 100},
@@ -29,15 +39,51 @@ static Numbers day_values(const SignalSettings *settings)
     return settings->daily.count ? settings->daily : (Numbers){(double *)&settings->constant, 1};
 }
 
-static bool check_day(const SignalSettings *settings, const json_t *json, const char *path,
-                      GError **error)
+static bool gives(const json_t *json, const char *key)
 {
-    for (const Field *field = codec_find(signal_fields, "file") + 1; field->name; field++) {
-        const json_t *value = json_object_get(json, field->name);
-        if (value && !json_is_null(value)) {
+    return json_object_get(json, key) && !json_is_null(json_object_get(json, key));
+}
+
+bool settings_check_no_file(const Field *fields, const json_t *json, const char *path,
+                            GError **error)
+{
+    for (const Field *field = codec_find(fields, "file") + 1; field->name; field++) {
+        if (gives(json, field->name)) {
             return fail_field(error, path, field->name, "applies only to a file");
         }
     }
+    return true;
+}
+
+static bool check_kind(const json_t *json, SignalKind kind, const char *path, GError **error)
+{
+    bool is_carbon = kind == SIGNAL_CARBON;
+    const char *const *foreign =
+        is_carbon ? WORDS("exchange_rate", "tariff", "surcharge_per_mwh", "surcharge_ratio")
+                  : WORDS("basis", "accounting");
+    for (; *foreign; foreign++) {
+        if (gives(json, *foreign)) {
+            return fail_field(error, path, *foreign, "applies only to %s",
+                              is_carbon ? "prices" : "carbon");
+        }
+    }
+    return true;
+}
+
+static Tariff *make_tariff(const SignalSettings *settings, const char *path, GError **error)
+{
+    g_autofree char *tariff_path = g_strconcat(path, *path ? "." : "", "tariff", NULL);
+    const StampSettings clock = {
+        .timezone = (char *)json_string_value(json_object_get(settings->tariff, "timezone"))};
+    if (!stamp_settings_check(&clock, tariff_path, error)) {
+        return NULL;
+    }
+    g_autoptr(GTimeZone) zone = clock.timezone ? stamp_find_zone(clock.timezone) : NULL;
+    return tariff_new(settings->tariff, zone, settings->surcharge, tariff_path, error);
+}
+
+static bool check_day(const SignalSettings *settings, const char *path, GError **error)
+{
     Numbers day = day_values(settings);
     if (DAY_S % day.count != 0) {
         return fail_field(error, path, "daily", "%d values do not divide a day evenly", day.count);
@@ -53,13 +99,6 @@ static bool check_day(const SignalSettings *settings, const json_t *json, const 
 
 static bool check_file(const SignalSettings *settings, const char *path, GError **error)
 {
-    bool is_carbon = settings->kind == SIGNAL_CARBON;
-    if (is_carbon && !isnan(settings->exchange_rate)) {
-        return fail_field(error, path, "exchange_rate", "applies only to prices");
-    }
-    if (!is_carbon && settings->basis != BASIS_UNSTATED) {
-        return fail_field(error, path, "basis", "applies only to carbon");
-    }
     Unit unit;
     if (settings->unit && !(unit_parse(settings->unit, settings->kind, &unit) && unit.stated)) {
         return fail_field(error, path, "unit", "must be a unit such as %s, not \"%s\"",
@@ -72,14 +111,25 @@ bool signal_settings_from_json(const json_t *json, SignalKind kind, const char *
                                SignalSettings *settings, GError **error)
 {
     *settings = (SignalSettings){.kind = kind, .constant = NAN, .exchange_rate = NAN};
-    if (!codec_decode(signal_fields, json, path, settings, error)) {
+    if (!codec_decode(signal_fields, json, path, settings, error) ||
+        !check_kind(json, kind, path, error)) {
         return false;
     }
-    if (!isnan(settings->constant) + (settings->daily.count > 0) + (settings->file != NULL) != 1) {
-        return fail_field(error, path, "", "needs exactly one of constant, daily and file");
+    int sources =
+        !isnan(settings->constant) + (settings->daily.count > 0) + (settings->file != NULL);
+    if (sources == 0 && settings->tariff) {
+        settings->constant = 0;
+    } else if (sources != 1) {
+        return fail_field(error, path, "", "needs exactly one of constant, daily and file%s",
+                          kind == SIGNAL_PRICE ? ", or a tariff" : "");
+    }
+    g_autoptr(Tariff) tariff = make_tariff(settings, path, error);
+    if (!tariff) {
+        return false;
     }
     return settings->file ? check_file(settings, path, error)
-                          : check_day(settings, json, path, error);
+                          : settings_check_no_file(signal_fields, json, path, error) &&
+                                check_day(settings, path, error);
 }
 
 void signal_settings_clear(SignalSettings *settings)
@@ -87,11 +137,122 @@ void signal_settings_clear(SignalSettings *settings)
     codec_clear(signal_fields, settings);
 }
 
-Series *signal_load(const SignalSettings *settings, const char *currency, GError **error)
+/* Takes the unit that `text` states, if any, and keeps the currency unless it names one. */
+static bool overrule_unit(const char *text, SignalKind kind, Unit *unit)
 {
-    if (settings->file) {
-        return signal_csv_read(settings, currency, error);
+    Unit given;
+    if (!unit_parse(text, kind, &given) || !given.stated) {
+        return false;
     }
+    given.currencies = given.currencies ? given.currencies : unit->currencies;
+    *unit = given;
+    return true;
+}
+
+bool signal_find_factor(const SignalSettings *settings, const char *words, const char *title,
+                        const char *currency, double *factor, GError **error)
+{
+    Unit unit;
+    bool known = unit_parse(words, settings->kind, &unit);
+    if (settings->unit) {
+        known = overrule_unit(settings->unit, settings->kind, &unit);
+    } else if (known && !unit.stated) {
+        overrule_unit(title, settings->kind, &unit);
+    }
+    if (!known) {
+        return fail(error, ERROR_INPUT, "\"%.80s\" has no known unit of %s; set unit, such as %s",
+                    words, signal_kind_names[settings->kind], unit_examples[settings->kind]);
+    }
+    bool converts = !isnan(settings->exchange_rate);
+    if (currency && !converts && !unit_allows_currency(&unit, currency)) {
+        return fail(error, ERROR_INPUT,
+                    "the prices are in %s and the fleet counts in %s; set exchange_rate to what "
+                    "one unit of theirs is worth",
+                    unit.currencies, currency);
+    }
+    *factor = unit.factor * (converts ? settings->exchange_rate : 1);
+    return true;
+}
+
+bool signal_value_is_possible(SignalKind kind, double value)
+{
+    return value >= (kind == SIGNAL_CARBON ? 0 : -SIGNAL_LIMIT) && value <= SIGNAL_LIMIT;
+}
+
+static bool convert_reply(Reply *reply, const SignalSettings *settings, const char *currency,
+                          GError **error)
+{
+    if (reply->kind != settings->kind) {
+        return fail(error, ERROR_INPUT, "this is a %s reply of %s, not a %s one",
+                    signal_kind_names[reply->kind], reply->provenance.service,
+                    signal_kind_names[settings->kind]);
+    }
+    double factor = 1;
+    if (!signal_find_factor(settings, reply->unit, "", currency, &factor, error)) {
+        return false;
+    }
+    for (guint i = 0; i < reply->samples->len; i++) {
+        SeriesPoint *point = &g_array_index(reply->samples, Sample, i).point;
+        point->value *= factor;
+        if (!isnan(point->value) && !signal_value_is_possible(reply->kind, point->value)) {
+            return fail(error, ERROR_INPUT, "%g at %s is out of range for %s", point->value,
+                        time_format(point->start).text, signal_kind_names[reply->kind]);
+        }
+    }
+    return true;
+}
+
+static Series *read_file(const SignalSettings *settings, const char *currency,
+                         Provenance *provenance, GError **error)
+{
+    g_autofree char *text = file_read_text(settings->file, DATA_FILE_LIMIT_MIB, error);
+    if (!text) {
+        return NULL;
+    }
+    if (!reply_is_likely(text)) {
+        return signal_csv_parse(g_steal_pointer(&text), settings, currency, provenance, error);
+    }
+    if (settings->column) {
+        fail_at(error, settings->file, 0, "this is a service's reply, and has no columns to name");
+        return NULL;
+    }
+    g_auto(Reply) reply;
+    g_autoptr(GError) cause = NULL;
+    if (!reply_parse(text, &reply, &cause) || !convert_reply(&reply, settings, currency, &cause)) {
+        fail_at(error, settings->file, 0, "%s", cause->message);
+        return NULL;
+    }
+    *provenance = reply.provenance;
+    return samples_to_series(reply.samples, reply.timing, settings->file, error);
+}
+
+/* The settings may say what the file does not, but cannot contradict it. */
+static bool declare_kind(const SignalSettings *settings, Provenance *provenance, GError **error)
+{
+    Provenance declared = {.accounting = settings->accounting, .basis = settings->basis};
+    if (!provenance_is_comparable(provenance, &declared)) {
+        g_autofree char *found = provenance_kind(provenance);
+        g_autofree char *wanted = provenance_kind(&declared);
+        return fail_at(error, settings->file, 0, "it holds %s intensity, and the settings say %s",
+                       found, wanted);
+    }
+    provenance->accounting = settings->accounting ? settings->accounting : provenance->accounting;
+    provenance->basis = settings->basis ? settings->basis : provenance->basis;
+    return true;
+}
+
+Series *signal_load(const SignalSettings *settings, const char *currency, Provenance *provenance,
+                    GError **error)
+{
+    *provenance = (Provenance){.issued_at = TIME_NEVER};
     Numbers day = day_values(settings);
-    return series_new_daily(day.values, day.count);
+    g_autoptr(Series) series = settings->file ? read_file(settings, currency, provenance, error)
+                                              : series_new_daily(day.values, day.count);
+    if (!series || !declare_kind(settings, provenance, error)) {
+        return NULL;
+    }
+    if (settings->tariff || settings->surcharge.per_mwh != 0 || settings->surcharge.ratio != 0) {
+        series_set_tariff(series, make_tariff(settings, "", NULL));
+    }
+    return g_steal_pointer(&series);
 }

@@ -4,9 +4,10 @@
 #include "datacenter/formats/stamp.h"
 #include "datacenter/formats/unit.h"
 #include "models/provenance.h"
-#include "models/series.h"
+#include "models/tariff.h"
 
 extern const char *const signal_kind_names[];
+extern const char *const stamp_edge_names[];
 
 typedef enum {
     STAMP_AUTO, /* the start, unless the header says otherwise */
@@ -23,6 +24,9 @@ typedef struct {
     StampSettings stamps;
     StampEdge stamp;
     CarbonBasis basis;
+    CarbonAccounting accounting;
+    json_t *tariff;
+    Surcharge surcharge;
     double exchange_rate; /* NAN if not given */
     char *column;
     char *unit;
@@ -35,4 +39,15 @@ void signal_settings_clear(SignalSettings *settings);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SignalSettings, signal_settings_clear)
 
 /* In g/kWh or per MWh. `currency` is the one that prices must end up in, or NULL for any. */
-Series *signal_load(const SignalSettings *settings, const char *currency, GError **error);
+Series *signal_load(const SignalSettings *settings, const char *currency, Provenance *provenance,
+                    GError **error);
+
+/* Refuses the keys that `fields` lists after `file`. */
+bool settings_check_no_file(const Field *fields, const json_t *json, const char *path,
+                            GError **error);
+
+/* What to multiply values by, given the words of their unit and a title that may hold it. */
+bool signal_find_factor(const SignalSettings *settings, const char *words, const char *title,
+                        const char *currency, double *factor, GError **error);
+
+bool signal_value_is_possible(SignalKind kind, double value);

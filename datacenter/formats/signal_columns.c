@@ -4,9 +4,9 @@
 
 #include "datacenter/formats/stamp_text.h"
 
-#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define END_WORDS WORDS("end", "ending", "to", "until")
 #define TIME_WORDS WORDS("time", "datetime", "timestamp", "date", "start", "from", "utc")
+#define LIFECYCLE_WORDS WORDS("lca", "lifecycle", "life")
 #define LISTED_COLUMNS_LIMIT 12
 
 static const char *header(const CsvTable *table, int column)
@@ -14,7 +14,7 @@ static const char *header(const CsvTable *table, int column)
     return csv_table_cell(table, CSV_HEADER_ROW, column);
 }
 
-static bool mentions(const CsvTable *table, int column, const char *const *wanted)
+bool column_mentions(const CsvTable *table, int column, const char *const *wanted)
 {
     g_auto(GStrv) words = header_words(header(table, column));
     for (char **word = words; *word; word++) {
@@ -23,6 +23,20 @@ static bool mentions(const CsvTable *table, int column, const char *const *wante
         }
     }
     return false;
+}
+
+int column_mentioning(const CsvTable *table, const char *const *wanted, const char *const *unwanted)
+{
+    int found = CSV_NO_COLUMN;
+    int count = 0;
+    for (int column = 0; column < csv_table_columns(table); column++) {
+        if (column_mentions(table, column, wanted) &&
+            !(unwanted && column_mentions(table, column, unwanted))) {
+            found = column;
+            count++;
+        }
+    }
+    return count == 1 ? found : CSV_NO_COLUMN;
 }
 
 static int find_any(const CsvTable *table, const char *const *names)
@@ -41,12 +55,12 @@ static int find_time(const CsvTable *table, bool end)
     int best_score = 0;
     for (int column = 0; column < csv_table_columns(table); column++) {
         if (!stamp_text_is_valid(csv_table_cell(table, 0, column)) ||
-            mentions(table, column, END_WORDS) != end ||
-            mentions(table, column, WORDS("created", "updated", "issued", "generated"))) {
+            column_mentions(table, column, END_WORDS) != end ||
+            column_mentions(table, column, WORDS("created", "updated", "issued", "generated"))) {
             continue;
         }
-        int score =
-            1 + mentions(table, column, TIME_WORDS) + mentions(table, column, WORDS("utc", "gmt"));
+        int score = 1 + column_mentions(table, column, TIME_WORDS) +
+                    column_mentions(table, column, WORDS("utc", "gmt"));
         if (score > best_score) {
             best = column;
             best_score = score;
@@ -68,8 +82,7 @@ static int find_clock(const CsvTable *table, int date_column)
     return CSV_NO_COLUMN;
 }
 
-static bool find_times(const CsvTable *table, StampEdge edge, SignalColumns *columns,
-                       GError **error)
+bool time_columns_find(const CsvTable *table, StampEdge edge, TimeColumns *columns, GError **error)
 {
     int start = find_time(table, false);
     int end = find_time(table, true);
@@ -87,9 +100,10 @@ static bool find_times(const CsvTable *table, StampEdge edge, SignalColumns *col
     }
     columns->clock = find_clock(table, columns->time);
     bool named_end = start == CSV_NO_COLUMN || (columns->clock != CSV_NO_COLUMN &&
-                                                mentions(table, columns->clock, END_WORDS));
-    columns->stamps_end =
-        columns->end == CSV_NO_COLUMN && (edge == STAMP_AUTO ? named_end : edge == STAMP_END);
+                                                column_mentions(table, columns->clock, END_WORDS));
+    bool stamps_end = edge == STAMP_AUTO ? named_end : edge == STAMP_END;
+    columns->timing = stamps_end ? SAMPLES_ENDS : SAMPLES_STARTS;
+    columns->timing = columns->end != CSV_NO_COLUMN ? SAMPLES_SPANS : columns->timing;
     return true;
 }
 
@@ -98,10 +112,10 @@ static int find_only(const CsvTable *table, const SignalColumns *columns, const 
 {
     int found = CSV_NO_COLUMN;
     for (int column = 0; column < csv_table_columns(table); column++) {
-        bool taken = column == columns->time || column == columns->clock ||
-                     column == columns->end || column == columns->estimated ||
+        bool taken = column == columns->times.time || column == columns->times.clock ||
+                     column == columns->times.end || column == columns->estimated ||
                      column == columns->unit || column == columns->currency;
-        if (taken || !*header(table, column) || (words && !mentions(table, column, words))) {
+        if (taken || !*header(table, column) || (words && !column_mentions(table, column, words))) {
             continue;
         }
         if (found != CSV_NO_COLUMN) {
@@ -128,15 +142,15 @@ static int guess_value(const CsvTable *table, SignalKind kind, const SignalColum
     return guesses[first];
 }
 
-static bool refuse_columns(const CsvTable *table, const char *problem, GError **error)
+bool refuse_columns(const CsvTable *table, const char *problem, const char *setting, GError **error)
 {
     g_autoptr(GString) names = g_string_new(NULL);
     int count = MIN(csv_table_columns(table), LISTED_COLUMNS_LIMIT);
     for (int column = 0; column < count; column++) {
         g_string_append_printf(names, "%s\"%.80s\"", column ? ", " : "", header(table, column));
     }
-    return csv_table_fail(table, CSV_HEADER_ROW, error, "%s; set column to one of %s%s", problem,
-                          names->str, count < csv_table_columns(table) ? ", ..." : "");
+    return csv_table_fail(table, CSV_HEADER_ROW, error, "%s; set %s to one of %s%s", problem,
+                          setting, names->str, count < csv_table_columns(table) ? ", ..." : "");
 }
 
 static bool find_value(const CsvTable *table, const SignalSettings *settings,
@@ -145,9 +159,9 @@ static bool find_value(const CsvTable *table, const SignalSettings *settings,
     if (settings->column) {
         columns->value = csv_table_find(table, settings->column);
         return columns->value != CSV_NO_COLUMN ||
-               refuse_columns(table, "no column has the name given", error);
+               refuse_columns(table, "no column has the name given", "column", error);
     }
-    int lifecycle = find_only(table, columns, WORDS("lca", "lifecycle", "life"));
+    int lifecycle = find_only(table, columns, LIFECYCLE_WORDS);
     int direct = find_only(table, columns, WORDS("direct"));
     if (settings->kind == SIGNAL_CARBON &&
         (lifecycle != CSV_NO_COLUMN || direct != CSV_NO_COLUMN)) {
@@ -155,22 +169,39 @@ static bool find_value(const CsvTable *table, const SignalSettings *settings,
                             (settings->basis == BASIS_UNSTATED && lifecycle == CSV_NO_COLUMN);
         columns->value = wants_direct ? direct : lifecycle;
         return columns->value != CSV_NO_COLUMN ||
-               refuse_columns(table, "no column has the basis given", error);
+               refuse_columns(table, "no column has the basis given", "column", error);
     }
     columns->value = guess_value(table, settings->kind, columns);
     return columns->value != CSV_NO_COLUMN ||
-           refuse_columns(table, "it is not clear which column holds the values", error);
+           refuse_columns(table, "it is not clear which column holds the values", "column", error);
 }
 
 bool signal_columns_find(const CsvTable *table, const SignalSettings *settings,
                          SignalColumns *columns, GError **error)
 {
     *columns = (SignalColumns){
+        .times = columns->times,
         .estimated =
             find_any(table, WORDS("data_estimated", "estimated", "is_estimated", "isestimated")),
         .unit = find_any(table, WORDS("unit", "units")),
         .currency = csv_table_find(table, "currency"),
     };
-    return find_times(table, settings->stamp, columns, error) &&
-           find_value(table, settings, columns, error);
+    return find_value(table, settings, columns, error);
+}
+
+void signal_columns_describe(const CsvTable *table, const SignalColumns *columns,
+                             Provenance *provenance)
+{
+    if (column_mentions(table, columns->value, LIFECYCLE_WORDS)) {
+        provenance->basis = BASIS_LIFECYCLE;
+    } else if (column_mentions(table, columns->value, WORDS("direct"))) {
+        provenance->basis = BASIS_DIRECT;
+    }
+    bool is_electricity_maps =
+        csv_table_find(table, "zone_id") != CSV_NO_COLUMN && provenance->basis != BASIS_UNSTATED;
+    if (column_mentions(table, columns->value, WORDS("marginal", "moer"))) {
+        provenance->accounting = ACCOUNTING_MARGINAL;
+    } else if (is_electricity_maps || column_mentions(table, columns->value, WORDS("aoer"))) {
+        provenance->accounting = ACCOUNTING_AVERAGE;
+    }
 }

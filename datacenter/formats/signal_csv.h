@@ -1,9 +1,12 @@
-/* Carbon intensity or prices from a CSV file. */
+/* Series from tables that have a time on each row. */
 #pragma once
 
-#include "datacenter/formats/signal.h"
+#include "datacenter/formats/signal_columns.h"
 
-/* On the size of a value, in g/kWh or per MWh. */
-#define SIGNAL_LIMIT 1e12
+/* A Sample for each row, with its times and its line. */
+GArray *table_read_times(const CsvTable *table, const StampSettings *stamps, StampEdge edge,
+                         TimeColumns *columns, GError **error);
 
-Series *signal_csv_read(const SignalSettings *settings, const char *currency, GError **error);
+/* Carbon intensity or prices. Takes `text` over, and notes what the header says of its kind. */
+Series *signal_csv_parse(char *text, const SignalSettings *settings, const char *currency,
+                         Provenance *provenance, GError **error);

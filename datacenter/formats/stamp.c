@@ -7,7 +7,7 @@
 const char *const date_order_names[] = {"auto", "day-first", "month-first", NULL};
 
 /* GLib would also take a path, or a POSIX rule, in which "UTC+8" lies west of Greenwich. */
-static GTimeZone *find_zone(const char *name)
+GTimeZone *stamp_find_zone(const char *name)
 {
     bool is_offset = *name == '+' || *name == '-';
     bool is_rule =
@@ -21,7 +21,7 @@ static GTimeZone *find_zone(const char *name)
 
 bool stamp_settings_check(const StampSettings *settings, const char *path, GError **error)
 {
-    g_autoptr(GTimeZone) zone = settings->timezone ? find_zone(settings->timezone) : NULL;
+    g_autoptr(GTimeZone) zone = settings->timezone ? stamp_find_zone(settings->timezone) : NULL;
     return zone || !settings->timezone ||
            fail_field(error, path, "timezone",
                       "must be an IANA zone such as Europe/Berlin, UTC, or an offset such as "
@@ -64,7 +64,7 @@ StampColumn stamp_column_open(const CsvTable *table, int column, const StampSett
         .table = table,
         .column = column,
         .clock_column = CSV_NO_COLUMN,
-        .zone = zone || !settings->timezone ? zone : find_zone(settings->timezone),
+        .zone = zone || !settings->timezone ? zone : stamp_find_zone(settings->timezone),
         .order = settings->date_order ? settings->date_order : find_order(table, column),
     };
 }

@@ -24,6 +24,9 @@ typedef struct {
         "date_order", offsetof(type, stamps.date_order), FIELD_CHOICE, .choices = date_order_names \
     }
 
+/* An IANA zone, UTC or an offset; NULL for anything else. */
+GTimeZone *stamp_find_zone(const char *name);
+
 /* `path` is the settings' place in their document, for messages. */
 bool stamp_settings_check(const StampSettings *settings, const char *path, GError **error);
 

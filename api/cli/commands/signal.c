@@ -5,6 +5,8 @@
 
 #include "api/cli/cli.h"
 #include "datacenter/formats/number.h"
+#include "datacenter/formats/weather_file.h"
+#include "models/backtest.h"
 
 static struct {
     char *timezone;
@@ -14,9 +16,13 @@ static struct {
     char *unit;
     char *basis;
     char *exchange_rate;
+    char *humidity_column;
+    gboolean about;
+    gboolean backtest;
+    char *against;
 } given;
 
-/* Each stands for the setting of the same name. */
+/* Each of those before --about stands for the setting of the same name. */
 static const GOptionEntry options[] = {
     {"timezone", 0, 0, G_OPTION_ARG_STRING, &given.timezone,
      "The zone of times that state none, such as Europe/Berlin", "ZONE"},
@@ -31,6 +37,14 @@ static const GOptionEntry options[] = {
      "lifecycle|direct"},
     {"exchange-rate", 0, 0, G_OPTION_ARG_STRING, &given.exchange_rate, "What to multiply prices by",
      "RATE"},
+    {"humidity-column", 0, 0, G_OPTION_ARG_STRING, &given.humidity_column,
+     "The column of the humidity or the dew point", "NAME"},
+    {"about", 0, 0, G_OPTION_ARG_NONE, &given.about,
+     "Print its span, service, kind and time of issue instead", NULL},
+    {"backtest", 0, 0, G_OPTION_ARG_NONE, &given.backtest,
+     "Print the builtin forecast's day-ahead error instead", NULL},
+    {"against", 0, 0, G_OPTION_ARG_STRING, &given.against,
+     "Backtest, and score the forecasts in this column too", "NAME"},
     G_OPTION_ENTRY_NULL,
 };
 
@@ -38,7 +52,7 @@ static json_t *options_to_json(const char *file)
 {
     json_t *json = json_object();
     json_object_set_new(json, "file", json_string_nocheck(file));
-    for (const GOptionEntry *option = options; option->long_name; option++) {
+    for (const GOptionEntry *option = options; option->arg_data != &given.about; option++) {
         const char *text = *(char **)option->arg_data;
         if (text) {
             g_autofree char *key = g_strdelimit(g_strdup(option->long_name), "-", '_');
@@ -71,35 +85,150 @@ static void print_json(const SeriesPoint *points, size_t count)
     cli_print_json(list);
 }
 
-static bool run(const CliCall *call, GError **error)
+static void print_weather(const Weather *weather, bool as_json)
 {
-    SignalKind kind = 0;
-    while (signal_kind_names[kind] && strcmp(signal_kind_names[kind], call->arguments[0]) != 0) {
-        kind++;
+    json_auto_t *list = json_array();
+    if (!as_json) {
+        puts("start,end,temperature_c,humidity_percent");
     }
-    if (!signal_kind_names[kind]) {
-        return fail(error, ERROR_INPUT, "the signal must be carbon or price, not \"%s\"",
-                    call->arguments[0]);
+    for (Time time = weather_start(weather); time < weather_end(weather);) {
+        WeatherPoint point = weather_at(weather, time);
+        if (as_json) {
+            json_array_append_new(list, json_pack("{so so so so sb}", "start", time_to_json(time),
+                                                  "end", time_to_json(point.end), "temperature_c",
+                                                  number_to_json(point.air.temperature_c),
+                                                  "humidity_percent",
+                                                  number_to_json(point.air.humidity_percent),
+                                                  "estimated", point.estimated));
+        } else {
+            printf("%s,%s,%.12g,%.12g\n", time_format(time).text, time_format(point.end).text,
+                   point.air.temperature_c, point.air.humidity_percent);
+        }
+        time = point.end;
     }
-    json_auto_t *json = options_to_json(call->arguments[1]);
-    g_auto(SignalSettings) settings;
-    if (!signal_settings_from_json(json, kind, "", &settings, error)) {
+    if (as_json) {
+        cli_print_json(list);
+    }
+}
+
+static void print_about(const Series *series, const Provenance *provenance, bool as_json)
+{
+    json_auto_t *json =
+        json_pack("{so so ss? ss? ss? so}", "start", time_to_json(series_start(series)), "end",
+                  time_to_json(series_end(series)), "service", provenance->service, "accounting",
+                  provenance->accounting ? carbon_accounting_names[provenance->accounting] : NULL,
+                  "basis", provenance->basis ? carbon_basis_names[provenance->basis] : NULL,
+                  "issued_at", time_to_json(provenance->issued_at));
+    if (as_json) {
+        cli_print_json(json);
+        return;
+    }
+    const char *key;
+    json_t *value;
+    json_object_foreach (json, key, value) {
+        printf("%-11s %s\n", key, json_is_null(value) ? "unstated" : json_string_value(value));
+    }
+}
+
+static bool print_backtest(const Series *series, const Series *rival, bool as_json, GError **error)
+{
+    Backtest result = backtest_run(series, rival);
+    if (result.days == 0) {
+        return fail(error, ERROR_INPUT, "a backtest needs more than %d whole days",
+                    BACKTEST_WARM_UP_DAYS);
+    }
+    if (as_json) {
+        json_auto_t *json = json_pack("{si so so so}", "days", result.days, "builtin_error",
+                                      number_to_json(result.builtin_error), "yesterday_error",
+                                      number_to_json(result.yesterday_error), "against_error",
+                                      number_to_json(result.rival_error));
+        cli_print_json(json);
+        return true;
+    }
+    printf("Mean absolute error a day ahead, over %d days:\n%10.2f  same hour yesterday\n"
+           "%10.2f  builtin\n",
+           result.days, result.yesterday_error, result.builtin_error);
+    if (rival) {
+        printf("%10.2f  %s\n", result.rival_error, given.against);
+    }
+    return true;
+}
+
+static bool show_weather(const json_t *json, bool as_json, GError **error)
+{
+    if (given.against) {
+        return fail(error, ERROR_INPUT, "--against applies only to carbon and prices");
+    }
+    g_auto(WeatherSettings) settings;
+    g_auto(Weather) weather = {0};
+    if (!weather_settings_from_json(json, "", &settings, error) ||
+        !weather_load(&settings, &weather, error)) {
         return false;
     }
-    g_autoptr(Series) series = signal_load(&settings, NULL, error);
+    if (given.backtest) {
+        return print_backtest(weather.temperature_c, NULL, as_json, error);
+    }
+    if (given.about) {
+        print_about(weather.temperature_c, &(Provenance){.issued_at = TIME_NEVER}, as_json);
+    } else {
+        print_weather(&weather, as_json);
+    }
+    return true;
+}
+
+static Series *load(const json_t *json, SignalKind kind, Provenance *provenance, GError **error)
+{
+    g_auto(SignalSettings) settings;
+    return signal_settings_from_json(json, kind, "", &settings, error)
+               ? signal_load(&settings, NULL, provenance, error)
+               : NULL;
+}
+
+static bool show_signal(json_t *json, SignalKind kind, bool as_json, GError **error)
+{
+    Provenance provenance;
+    g_autoptr(Series) series = load(json, kind, &provenance, error);
     if (!series) {
         return false;
     }
+    if (given.against) {
+        json_object_set_new(json, "column", json_string(given.against));
+        g_autoptr(Series) rival = load(json, kind, &provenance, error);
+        return rival && print_backtest(series, rival, as_json, error);
+    }
+    if (given.backtest) {
+        return print_backtest(series, NULL, as_json, error);
+    }
+    if (given.about) {
+        print_about(series, &provenance, as_json);
+        return true;
+    }
     size_t count;
     const SeriesPoint *points = series_points(series, &count);
-    (call->json ? print_json : print_csv)(points, count);
+    (as_json ? print_json : print_csv)(points, count);
     return true;
+}
+
+static bool run(const CliCall *call, GError **error)
+{
+    const char *name = call->arguments[0];
+    json_auto_t *json = options_to_json(call->arguments[1]);
+    if (strcmp(name, "weather") == 0) {
+        return show_weather(json, call->json, error);
+    }
+    for (SignalKind kind = 0; signal_kind_names[kind]; kind++) {
+        if (strcmp(signal_kind_names[kind], name) == 0) {
+            return show_signal(json, kind, call->json, error);
+        }
+    }
+    return fail(error, ERROR_INPUT, "the signal must be carbon, price or weather, not \"%s\"",
+                name);
 }
 
 const CliCommand signal_command = {
     .name = "signal",
-    .usage = "carbon|price FILE",
-    .summary = "Print a carbon or price file as Sunward reads it, in g/kWh or per MWh",
+    .usage = "carbon|price|weather FILE",
+    .summary = "Print a carbon, price or weather file as Sunward reads it",
     .example = "sunward signal price prices.csv --timezone Europe/Berlin",
     .options = options,
     .min_arguments = 2,

@@ -71,7 +71,7 @@ static bool read_jobs(char *path, GError **error)
 static bool read_prices(char *path, GError **error)
 {
     const SignalSettings settings = {.kind = SIGNAL_PRICE, .file = path, .exchange_rate = 1};
-    g_autoptr(Series) series = signal_load(&settings, NULL, error);
+    g_autoptr(Series) series = signal_load(&settings, NULL, &(Provenance){0}, error);
     return series != NULL;
 }
 

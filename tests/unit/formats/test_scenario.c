@@ -72,7 +72,7 @@ static void test_errors_name_the_line_or_override(void)
          "*c.yaml:12: workload.jobs.start: is required*"},
         {"", "polcy.forecast=oracle", "--set polcy.forecast=oracle: polcy: unknown key*"},
         {"", "sites.0.cooling.pue=low", "--set sites.0.cooling.pue=low: *must be a number*"},
-        {"", "sites.0.price.file=a", "--set *exactly one of constant, daily and file"},
+        {"", "sites.0.price.file=a", "--set *exactly one of constant, daily and file*"},
         {"", "sites.0.price.timezone=UTC", "--set *timezone: applies only to a file"},
         {"", "sites.0.price={file: absent.csv}", "--set *absent.csv: No such file*"},
         {"", "sites.0.carbon.daily=[1,2,3,4,5,6,7]", "--set *do not divide a day*"},

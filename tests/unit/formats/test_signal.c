@@ -28,7 +28,7 @@ static Series *load(SignalKind kind, const Case *test, GError **error)
     json_auto_t *json = yaml_to_json(yaml, strlen(yaml), NULL);
     g_auto(SignalSettings) settings;
     return signal_settings_from_json(json, kind, "", &settings, error)
-               ? signal_load(&settings, "USD", error)
+               ? signal_load(&settings, "USD", &(Provenance){0}, error)
                : NULL;
 }
 

@@ -1,0 +1,29 @@
+/* The replies of data services, from bytes to values. A reply's shape tells whose it is. Nothing
+ * here reads a file or a socket, and an error form fails with the service's own words. */
+#pragma once
+
+#include "datacenter/formats/samples.h"
+#include "datacenter/formats/unit.h"
+#include "models/provenance.h"
+#include "models/weather.h"
+
+typedef struct {
+    Provenance provenance;
+    SignalKind kind;
+    char *zone;      /* as the reply names it, or NULL */
+    char *unit;      /* of the samples, in words that unit_parse reads */
+    GArray *samples; /* Sample; forecasts count as estimated */
+    SampleTiming timing;
+} Reply;
+
+/* Whether the text is JSON or XML, and so no table. */
+bool reply_is_likely(const char *text);
+
+/* Electricity Maps, WattTime, NESO, ENTSO-E or Energy-Charts. `reply` needs clearing whatever the
+ * result. */
+bool reply_parse(const char *text, Reply *reply, GError **error);
+void reply_clear(Reply *reply);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reply, reply_clear)
+
+/* Open-Meteo. `name` is what warnings and errors call the reply. */
+bool reply_parse_weather(const char *text, const char *name, Weather *weather, GError **error);
