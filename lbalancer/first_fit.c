@@ -55,7 +55,7 @@ static int *order_hosts(const Search *search)
         ranked[rank] = (Ranked){key - search->current->hosts[host].count, host};
     }
     ranked_sort(ranked, search->usable_count);
-    int *hosts = g_new(int, search->usable_count);
+    int *hosts = g_new0(int, search->usable_count);
     for (int rank = 0; rank < search->usable_count; rank++) {
         hosts[rank] = ranked[rank].index;
     }

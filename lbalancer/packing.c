@@ -83,7 +83,7 @@ static void measure(Solver *solver)
                                : 0;
         }
     }
-    g_autofree Ranked *ranked = g_new(Ranked, packing->bin_count);
+    g_autofree Ranked *ranked = g_new0(Ranked, packing->bin_count);
     for (int bin = 0; bin < packing->bin_count; bin++) {
         double share = G_MAXDOUBLE;
         for (int d = 0; d < packing->dimensions; d++) {
@@ -144,7 +144,7 @@ static void fit_decreasing(Solver *solver)
 {
     const Packing *packing = solver->packing;
     g_autofree double *rooms = copy_capacities(packing);
-    g_autofree Ranked *ranked = g_new(Ranked, packing->item_count);
+    g_autofree Ranked *ranked = g_new0(Ranked, packing->item_count);
     for (int item = 0; item < packing->item_count; item++) {
         double volume = solver->volumes[item];
         ranked[item] = (Ranked){is_confined(packing, item) ? -volume : 1 / volume, item};
@@ -250,9 +250,9 @@ PackingResult packing_solve(const Packing *packing, int64_t step_limit, int *bin
 {
     g_auto(Solver) solver = {
         .packing = packing,
-        .volumes = g_new(double, packing->item_count),
+        .volumes = g_new0(double, packing->item_count),
         .values = g_new(double, packing->item_count),
-        .bins = g_new(int, packing->bin_count),
+        .bins = g_new0(int, packing->bin_count),
         .contents = g_new0(GArray *, packing->bin_count),
         .pool = g_array_new(FALSE, FALSE, sizeof(int)),
         .bins_differ = packing->allows != NULL,

@@ -176,7 +176,7 @@ static Placement *allocate(const Problem *problem)
         .problem = problem,
         .awake = g_new(int, problem->bin_count),
         .seats = g_new(Seat, problem->item_count + 1),
-        .hosts = g_new(Occupancy, problem->bin_count),
+        .hosts = g_new0(Occupancy, problem->bin_count),
         .sites = g_new0(SiteUse, problem->site_count),
     };
     return placement;

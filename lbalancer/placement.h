@@ -71,5 +71,5 @@ bool placement_beats(const Placement *placement, double cost);
 double placement_excess(const Problem *problem, int host, const Load *load);
 
 #define FOR_EACH_GUEST(vm, placement, host)                                                        \
-    for (int vm = (placement)->hosts[host].first; (vm) != NO_INDEX;                                \
+    for (int(vm) = (placement)->hosts[host].first; (vm) != NO_INDEX;                               \
          (vm) = (placement)->seats[vm].next)

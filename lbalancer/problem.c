@@ -16,13 +16,13 @@
 #define RECORD_AIM 0.94
 #define RECORD_PRIOR_S 3000.0
 #define RECORD_GAIN 0.8
-#define CORRECTION_MIN 0.9
+#define CORRECTION_MIN 0.85
 #define CORRECTION_MAX 2.0
 
 /* Keeps the penalties above zero where energy is free. */
 #define COST_PER_J_MIN 1e-15
 #define RESERVED_MOVES_RATIO 0.05
-#define SCARCITY_LIMIT 8.0
+#define SCARCITY_LIMIT 3
 /* The default for the day allows for following the sun; within a site less is spent on savings. */
 #define LOCAL_MOVES_RATIO 0.6
 #define RESTING_PENALTY_FACTOR 2
@@ -229,9 +229,9 @@ Problem *problem_new(const Snapshot *snapshot)
     Problem *problem = g_new(Problem, 1);
     *problem = (Problem){
         .snapshot = snapshot,
-        .items = g_new(Item, snapshot->vm_count),
+        .items = g_new0(Item, snapshot->vm_count),
         .item_count = snapshot->vm_count,
-        .bins = g_new(Bin, fleet->host_count),
+        .bins = g_new0(Bin, fleet->host_count),
         .bin_count = fleet->host_count,
         .site_count = fleet->site_count,
         .deviations = deviations,

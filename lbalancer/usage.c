@@ -25,8 +25,10 @@
 /* The fleet's drift is taken over this many of the latest slots. */
 #define DRIFT_SLOTS 12
 
-/* CPU use comes in bursts, so a host's demand has a longer upper tail than a normal one. */
-#define SKEWNESS 0.5
+/* CPU use comes in bursts, so a host's demand has a narrower body and a longer upper tail than a
+ * normal one of the same variance. */
+#define BODY_RATIO 0.72
+#define SKEWNESS 1.6
 #define DEVIATIONS_UNREACHABLE 1e6
 #define NORMAL_DEVIATIONS_LIMIT 10
 #define BISECTIONS 40
@@ -235,5 +237,5 @@ double usage_deviations(double overload_ratio)
         *(erfc(middle / G_SQRT2) / 2 > overload_ratio ? &low : &high) = middle;
     }
     /* The Cornish-Fisher correction of a normal quantile. */
-    return high + SKEWNESS * MAX(high * high - 1, 0) / 6;
+    return MAX(high, BODY_RATIO * high + SKEWNESS * (high * high - 1) / 6);
 }

@@ -138,7 +138,7 @@ static bool read_original(CsvTable *table, Traces *traces, GError **error)
     static const char *const names[] = {ORIGINAL_STAMP, "CPU capacity provisioned [MHZ]",
                                         "CPU usage [MHZ]", "Memory capacity provisioned [KB]",
                                         NULL};
-    int columns[COUNT];
+    int columns[COUNT] = {0};
     if (!find_columns(table, names, columns, error)) {
         return false;
     }
@@ -172,7 +172,7 @@ static bool read_converted(CsvTable *table, Traces *traces, GError **error)
     };
     static const char *const names[] = {CONVERTED_STAMP, "duration_ms", "cpu_usage_mhz", "id",
                                         NULL};
-    int columns[COUNT];
+    int columns[COUNT] = {0};
     if (!find_columns(table, names, columns, error)) {
         return false;
     }

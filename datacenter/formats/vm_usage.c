@@ -91,8 +91,8 @@ bool vm_usage_read(CsvTable *table, const VmSettings *settings, VmWorkload *work
                               count ? "needs workload.vms.file, the list of its VMs"
                                     : "has no samples");
     }
-    g_autofree TimedRow *rows = g_new(TimedRow, count);
-    g_autofree int *columns = g_new(int, vm_count);
+    g_autofree TimedRow *rows = g_new0(TimedRow, count);
+    g_autofree int *columns = g_new0(int, vm_count);
     if (!read_times(table, settings, rows, error) ||
         !find_columns(table, workload, columns, error)) {
         return false;
