@@ -14,11 +14,10 @@ static const GOptionEntry options[] = {
     G_OPTION_ENTRY_NULL,
 };
 
-static Snapshot *take_snapshot(const Fleet *fleet, const Network *network,
-                               const VmWorkload *workload)
+static Snapshot *take_snapshot(const Fleet *fleet, const VmWorkload *workload)
 {
-    BalancerLimits limits = balancer_limits_default();
-    Snapshot *snapshot = snapshot_new(fleet, network, &limits, (int)workload->vms->len);
+    Snapshot *snapshot =
+        snapshot_new(fleet, fleet->network, &fleet->limits, (int)workload->vms->len);
     for (int vm = 0; vm < snapshot->vm_count; vm++) {
         snapshot->vms[vm].vm = vm_ref(vm_workload_at(workload, vm)->vm);
         snapshot->vms[vm].host = vm_workload_at(workload, vm)->host;
@@ -62,16 +61,11 @@ static bool run(const CliCall *call, GError **error)
     if (!fleet) {
         return false;
     }
-    g_autofree const char **site_names = g_new0(const char *, fleet->site_count + 1);
-    for (int site = 0; site < fleet->site_count; site++) {
-        site_names[site] = fleet->sites[site].name;
-    }
-    g_autoptr(Network) network = network_from_json(NULL, site_names, NULL);
-    g_autoptr(VmWorkload) workload = vm_files_load(path, fleet, network, error);
+    g_autoptr(VmWorkload) workload = vm_files_load(path, fleet, fleet->network, error);
     if (!workload) {
         return false;
     }
-    g_autoptr(Snapshot) snapshot = take_snapshot(fleet, network, workload);
+    g_autoptr(Snapshot) snapshot = take_snapshot(fleet, workload);
     g_autofree int *host_of = g_new(int, snapshot->vm_count);
     PackingResult result;
     if (!pack_vms(snapshot, host_of, &result, error) ||
