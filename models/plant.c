@@ -162,7 +162,7 @@ static PlantWater use_water(const Room *room, const PlantState *state)
     };
 }
 
-/* Slows the outdoor fans from full speed for as long as no curve or limit is left. */
+/* Slows the outdoor fans from full speed while that can pay, and leaves no curve or limit. */
 static PlantState choose_fan_speed(const Room *room, const PlantState *indoors)
 {
     double hottest_c = has_tower(room->plant) ? CHILLER_HOTTEST_CONDENSER_C : INFINITY;
@@ -170,7 +170,8 @@ static PlantState choose_fan_speed(const Room *room, const PlantState *indoors)
     for (int step = 1; step <= FAN_STEPS; step++) {
         PlantState state =
             run_outdoors(room, *indoors, 1 - (1 - LEAST_FAN_SPEED) * step / FAN_STEPS);
-        if (state.overloaded || state.condenser_c > hottest_c) {
+        bool hopeless = state.chiller > best.chiller + best.outdoor_fans;
+        if (hopeless || state.overloaded || state.condenser_c > hottest_c) {
             break;
         }
         if (plant_cooling_power(&state) <= plant_cooling_power(&best)) {
@@ -203,6 +204,9 @@ PlantState plant_operate(const Plant *plant, double sink_c, double load)
     for (int step = 0; step <= SUPPLY_STEPS; step++) {
         double supply_air_c = plant->max_supply_air_c - span_k * step / SUPPLY_STEPS;
         PlantState indoors = run_room(&room, load, supply_air_c);
+        if (indoors.room_fans >= plant_cooling_power(&best)) {
+            continue;
+        }
         PlantState state = choose_fan_speed(&room, &indoors);
         if (plant_cooling_power(&state) < plant_cooling_power(&best)) {
             best = state;

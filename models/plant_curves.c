@@ -90,14 +90,19 @@ double tower_approach_k(double wet_bulb_c, double range_k, double air_ratio, boo
 {
     double wet_c = CLAMP(wet_bulb_c, TOWER_COLDEST_C, TOWER_HOTTEST_C);
     double range = CLAMP(range_k, TOWER_LEAST_K, TOWER_MOST_RANGE_K);
-    double by_flow[3];
-    for (int power = 0; power < 3; power++) {
-        const double(*terms)[3] = approach_curve[power];
-        const double by_range[] = {quadratic(terms[0], wet_c), quadratic(terms[1], wet_c),
-                                   quadratic(terms[2], wet_c)};
-        by_flow[power] = quadratic(by_range, range);
+    double flow_ratio = MIN(1 / air_ratio, TOWER_MOST_FLOW_RATIO);
+    double terms[3] = {0};
+    for (int flow_power = 2; flow_power >= 0; flow_power--) {
+        const double(*by_range)[3] = approach_curve[flow_power];
+        for (int i = 0; i < 3; i++) {
+            terms[i] = terms[i] * flow_ratio + by_range[0][i] +
+                       range * (by_range[1][i] + range * by_range[2][i]);
+        }
     }
-    double approach_k = quadratic(by_flow, MIN(1 / air_ratio, TOWER_MOST_FLOW_RATIO));
+    /* In deep cold and at low airflow the fit turns, and would give warmer water in colder air. */
+    bool turned = terms[2] > 0 && 1 + terms[1] + 2 * terms[2] * wet_c < 0;
+    double fitted_c = turned ? -(1 + terms[1]) / (2 * terms[2]) : wet_c;
+    double approach_k = quadratic(terms, fitted_c) + fitted_c - wet_c;
     *clamped |= wet_c != wet_bulb_c || range_k > range || approach_k > TOWER_MOST_APPROACH_K;
     return CLAMP(approach_k, TOWER_LEAST_K, TOWER_MOST_APPROACH_K);
 }

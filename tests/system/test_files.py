@@ -158,6 +158,121 @@ def test_bad_scenario_is_refused(scenario, old, new, message):
     assert message in run("simulate", scenario, status=2).stderr
 
 
+OPEN_METEO = {
+    "utc_offset_seconds": 7200,
+    "timezone": "Europe/Berlin",
+    "hourly_units": {"temperature_2m": "°F"},
+    "hourly": {
+        "time": ["2030-10-27T02:00", "2030-10-27T03:00"],
+        "temperature_2m": [50, 14],
+        "relative_humidity_2m": [80, 55],
+    },
+}
+EPW = """LOCATION,Town,,,,,50,8,1.0,111
+DATA PERIODS,1,1,Data,Sunday,10/27,10/27
+2030,10,27,2,60,?,10.0,6.7,80,100000
+2030,10,27,3,60,?,-10.0,-17,55,100000
+"""
+WEATHER_AS_READ = """start,end,temperature_c,humidity_percent
+2030-10-27T00:00:00Z,2030-10-27T01:00:00Z,10,80
+2030-10-27T01:00:00Z,2030-10-27T02:00:00Z,-10,55
+"""
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        WEATHER_AS_READ,
+        EPW.replace("\n", "\r\n"),
+        json.dumps(OPEN_METEO),
+        json.dumps(
+            OPEN_METEO | {"hourly": OPEN_METEO["hourly"] | {"time": [1919289600, 1919293200]}}
+        ),
+        "latitude,longitude,elevation,utc_offset_seconds,timezone\n50,8,111,7200,Europe/Berlin\n\n"
+        "time,temperature_2m (°C),relative_humidity_2m (%)\n"
+        "2030-10-27T02:00,10,80\n2030-10-27T03:00,-10,55\n",
+        "Roof station\nTime;Temp (°F);RH\n27.10.2030 02:00;50,0;80 %\n27.10.2030 02:00;14;55 %\n",
+    ],
+    ids=["own-output", "epw", "open-meteo", "unix-times", "open-meteo-csv", "spreadsheet"],
+)
+def test_weather_forms_read_alike_across_a_clock_change(tmp_path, content):
+    path = write(tmp_path / "weather", content)
+    result = run("signal", "weather", path, "--timezone", "Europe/Berlin")
+    assert (result.stdout, result.stderr) == (WEATHER_AS_READ, "")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        EPW.replace("-10.0,-17,55", "99.9,99.9,999") + "2030,10,27,4,0,?,1,0,90,100000\n",
+        json.dumps(
+            {
+                "hourly": {
+                    "time": [1919289600, 1919293200, 1919296800],
+                    "temperature_2m": [10, None, 1],
+                    "relative_humidity_2m": [80, None, 90],
+                }
+            }
+        ),
+    ],
+    ids=["epw", "open-meteo"],
+)
+def test_missing_weather_is_estimated(tmp_path, content):
+    result = run("signal", "weather", write(tmp_path / "weather", content), "--json")
+    point = json.loads(result.stdout)[1]
+    assert (point["temperature_c"], point["humidity_percent"], point["estimated"]) == (10, 80, True)
+    assert "a gap from 2030-10-27T01:00:00Z" in result.stderr
+
+
+def test_dew_point_stands_for_humidity(tmp_path):
+    path = write(tmp_path / "weather.csv", "time,temperature,dew point\n2030-01-01T00:00Z,25,5\n")
+    (point,) = json.loads(run("signal", "weather", path, "--json").stdout)
+    assert point["humidity_percent"] == pytest.approx(100 * 872.6 / 3169.7, abs=0.02)
+
+
+@pytest.mark.parametrize(
+    "content, message",
+    [
+        ('{"error": true, "reason": "No such variable"}', "an error, not data"),
+        (EPW[:-9], "weather:4: a record needs"),
+        ("time,temp,rh\n2030-01-01T00:00Z,75,50\n", "set unit"),
+        ("time,temp,rh\n2030-01-01T00:00Z,20,0.5\n", "may be a fraction"),
+        ("time,temp\n2030-01-01T00:00Z,20\n", "set humidity_column"),
+    ],
+)
+def test_bad_weather_is_refused(tmp_path, content, message):
+    path = write(tmp_path / "weather", content)
+    assert message in run("signal", "weather", path, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    "second, message",
+    [
+        ("{file: both.csv}", "south (lifecycle) cannot be ranked against no (average, direct)"),
+        ("{constant: 1, accounting: marginal}", "south (marginal) cannot be ranked against no"),
+        ("{file: gb.json, basis: lifecycle}", "direct intensity, and the settings say lifecycle"),
+        ("{file: both.csv, basis: direct}", None),
+    ],
+)
+def test_sites_are_not_ranked_across_kinds(scenario, second, message):
+    period = {"from": "2030-06-30T22:00Z", "to": "2030-06-30T22:30Z", "intensity": {"actual": 9}}
+    write(scenario.with_name("gb.json"), json.dumps({"data": [period]}))
+    write(scenario.with_name("both.csv"), "time,direct,LCA\n2030-06-30T22:00Z,1,2\n")
+    south = (
+        f"  - {{name: south, carbon: {second}, price: {{constant: 1}}, cooling: {{pue: 1}},"
+        " hosts: [{name: south, model: one}]}\nworkload:"
+    )
+    text = SCENARIO.replace("{constant: 100}", "{file: gb.json}").replace("workload:", south)
+    result = run("simulate", write(scenario, text), status=2 if message else 0)
+    assert message in result.stderr if message else "ranked" not in result.stderr
+
+
+def test_tariff_reaches_the_figures(scenario):
+    tariff = "{timezone: Europe/Berlin, per_mwh: 10, periods: [{to: '00:30', per_mwh: 30}]}"
+    result = run("simulate", scenario, f"--set=sites.0.price={{tariff: {tariff}}}", "--json")
+    assert json.loads(result.stdout)["energy_cost"] == pytest.approx(20 / 1000)
+
+
 def values_by_start(result):
     points = json.loads(result.stdout)
     return {datetime.fromisoformat(point["start"]).timestamp(): point for point in points}
@@ -208,6 +323,75 @@ def test_public_forecast_files_give_the_actuals(zone):
     assert {start: point["value"] for start, point in points.items()} == pytest.approx(
         {to_seconds(r["UTC time"], "UTC"): float(r["carbon_intensity"]) for r in read_rows(path)}
     )
+
+
+def backtest(*arguments):
+    errors = json.loads(run("signal", *arguments, "--backtest", "--json").stdout)
+    return 1 - errors["builtin_error"] / errors["yesterday_error"]
+
+
+@needs_data
+def test_forecast_beats_yesterday_by_a_fifth():
+    gains = [backtest("carbon", path) for path in DATA.glob("carbon-forecasts/*.csv")]
+    assert len(gains) == 4 and sum(gains) / 4 >= 0.2
+
+
+@needs_data
+@pytest.mark.parametrize("site, zone", PRICE_CLOCKS.items())
+def test_forecast_holds_up_on_other_signals(site, zone):
+    folder = DATA / "sites" / site
+    assert backtest("carbon", folder / "carbon_2023.csv") > 0.05
+    assert backtest("weather", folder / "weather_2023.json") > 0
+    assert backtest("price", folder / "price_2023.csv", "--timezone", zone) > -0.02
+
+
+@needs_data
+@pytest.mark.parametrize("site", PRICE_CLOCKS)
+def test_public_weather(site):
+    path = DATA / "sites" / site / "weather_2023.json"
+    reply = json.loads(path.read_text())
+    hourly = reply["hourly"]
+    starts = [to_seconds(time, "UTC") - reply["utc_offset_seconds"] for time in hourly["time"]]
+    points = values_by_start(run("signal", "weather", path, "--json"))
+    assert list(points) == starts
+    assert [point["temperature_c"] for point in points.values()] == hourly["temperature_2m"]
+    assert [p["humidity_percent"] for p in points.values()] == hourly["relative_humidity_2m"]
+
+
+@needs_data
+@pytest.mark.parametrize("state", ["AZ", "CO"])
+def test_public_typical_years(state):
+    (path,) = DATA.glob(f"weather-epw/USA_{state}*.epw")
+    records = [line.split(",") for line in path.read_text().splitlines()[8:]]
+    points = json.loads(run("signal", "weather", path, "--json").stdout)
+    assert points[0]["start"] == "2001-01-01T07:00:00Z"
+    assert [(p["temperature_c"], p["humidity_percent"], p["estimated"]) for p in points] == [
+        (float(record[6]), float(record[8]), False) for record in records
+    ]
+
+
+@needs_data
+@pytest.mark.parametrize(
+    "kind, name, count, first",
+    [
+        ("carbon", "electricitymaps/forecast.json", 48, 557),
+        ("carbon", "electricitymaps/history.json", 24, 599),
+        ("carbon", "electricitymaps/latest.json", 1, 216),
+        ("carbon", "neso/national.json", 49, 143),
+        ("carbon", "neso/regional.json", 48, 307),
+        ("carbon", "watttime/historical.json", 2, 870 * 0.45359237),
+        ("carbon", "watttime/forecast_historical.json", 3, 870 * 0.45359237),
+        ("price", "entsoe/BE_60M.xml", 24, 64.98),
+        ("price", "entsoe/BE_60M_15M_mix.xml", 96 + 96 + 24, 55.35),
+        ("price", "entsoe/DE_60M_15M_overlap.xml", 48, 67.04),
+        ("weather", "open-meteo/forecast_melbourne.json", 168, 13.6),
+    ],
+)
+def test_public_replies(kind, name, count, first):
+    result = run("signal", kind, DATA / "api" / name)
+    rows = result.stdout.splitlines()[1:]
+    assert (len(rows), result.stderr) == (count, "")
+    assert float(rows[0].split(",")[2]) == pytest.approx(first)
 
 
 @needs_data

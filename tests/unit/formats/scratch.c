@@ -1,6 +1,7 @@
 #include "tests/unit/formats/scratch.h"
 
 #include <glib/gstdio.h>
+#include <string.h>
 #include <zlib.h>
 
 static char *folder;
@@ -37,4 +38,18 @@ void assert_refused(GError **error, const char *pattern)
     }
     g_assert_true(error_is_bad_input(*error));
     g_clear_error(error);
+}
+
+char *describe_series(const Series *series)
+{
+    GString *text = g_string_new(NULL);
+    size_t count;
+    const SeriesPoint *points = series_points(series, &count);
+    for (size_t i = 0; i < count; i++) {
+        g_string_append_printf(text, "%.5s%c%g ",
+                               strchr(time_format(points[i].start).text, 'T') + 1,
+                               points[i].estimated ? '~' : '=', points[i].value);
+    }
+    g_string_append_len(text, strchr(time_format(series_end(series)).text, 'T') + 1, 5);
+    return g_string_free(text, FALSE);
 }

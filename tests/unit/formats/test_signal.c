@@ -15,7 +15,7 @@
 typedef struct {
     const char *text;
     const char *settings;
-    const char *expected; /* "HH:MM=value ... HH:MM" in UTC, ~ for an estimate; or the error */
+    const char *expected; /* as describe_series has it, or the error */
     const char *warning;
 } Case;
 
@@ -30,20 +30,6 @@ static Series *load(SignalKind kind, const Case *test, GError **error)
     return signal_settings_from_json(json, kind, "", &settings, error)
                ? signal_load(&settings, "USD", &(Provenance){0}, error)
                : NULL;
-}
-
-static char *describe(const Series *series)
-{
-    GString *text = g_string_new(NULL);
-    size_t count;
-    const SeriesPoint *points = series_points(series, &count);
-    for (size_t i = 0; i < count; i++) {
-        g_string_append_printf(text, "%.5s%c%g ",
-                               strchr(time_format(points[i].start).text, 'T') + 1,
-                               points[i].estimated ? '~' : '=', points[i].value);
-    }
-    g_string_append_len(text, strchr(time_format(series_end(series)).text, 'T') + 1, 5);
-    return g_string_free(text, FALSE);
 }
 
 static void check(SignalKind kind, const Case *cases)
@@ -61,7 +47,7 @@ static void check(SignalKind kind, const Case *cases)
             continue;
         }
         g_assert_no_error(error);
-        g_autofree char *description = describe(series);
+        g_autofree char *description = describe_series(series);
         g_assert_cmpstr(description, ==, test->expected);
     }
 }
