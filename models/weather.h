@@ -1,6 +1,7 @@
 /* The air outside a site, over time. */
 #pragma once
 
+#include "models/provenance.h"
 #include "models/psychrometrics.h"
 #include "models/series.h"
 
@@ -14,6 +15,7 @@ typedef struct {
     Series *temperature_c; /* dry bulb; NULL for a site without weather */
     Series *humidity_percent;
     double elevation_m; /* as the file states it, or NAN */
+    Provenance provenance;
     bool synthetic;
 } Weather;
 

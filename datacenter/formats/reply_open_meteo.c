@@ -84,6 +84,7 @@ bool reply_parse_weather(const char *text, const char *name, Weather *weather, G
             return false;
         }
     }
+    weather->provenance = (Provenance){.service = "Open-Meteo", .issued_at = TIME_NEVER};
     reply_number(json_object_get(json, "elevation"), &weather->elevation_m, NULL);
     return weather_samples_finish(&samples, SAMPLES_STARTS, weather, error);
 }

@@ -125,6 +125,8 @@ static Fleet *build_fleet(const Config *config, const json_t *document, FleetUse
             return NULL;
         }
     }
+    g_autofree char *folder = g_path_get_dirname(config->path);
+    fleet->directory = g_canonicalize_filename(folder, NULL);
     for (int image = 0; image < fleet->image_count; image++) {
         resolve_path(config->path, &fleet->images[image].kernel);
         resolve_path(config->path, &fleet->images[image].initrd);

@@ -81,6 +81,7 @@ bool weather_load(const WeatherSettings *settings, Weather *weather, GError **er
 {
     weather->synthetic = settings->synthetic;
     weather->elevation_m = NAN;
+    weather->provenance.issued_at = TIME_NEVER;
     if (!settings->file) {
         weather->temperature_c = series_new_daily(&settings->constant.temperature_c, 1);
         weather->humidity_percent = series_new_daily(&settings->constant.humidity_percent, 1);

@@ -169,7 +169,7 @@ static bool show_weather(const json_t *json, bool as_json, GError **error)
         return print_backtest(weather.temperature_c, NULL, as_json, error);
     }
     if (given.about) {
-        print_about(weather.temperature_c, &(Provenance){.issued_at = TIME_NEVER}, as_json);
+        print_about(weather.temperature_c, &weather.provenance, as_json);
     } else {
         print_weather(&weather, as_json);
     }
