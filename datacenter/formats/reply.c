@@ -13,9 +13,10 @@ static char first_character(const char *text)
     return text[strspn(text, " \t\r\n")];
 }
 
-bool reply_is_likely(const char *text)
+bool reply_is_likely(const char *path, const char *text)
 {
-    return first_character(text) == '{' || first_character(text) == '<';
+    return first_character(text) == '{' || first_character(text) == '<' ||
+           g_str_has_suffix(path, ".json");
 }
 
 const char *reply_text_at(const json_t *object, const char *key)

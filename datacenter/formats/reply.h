@@ -16,8 +16,8 @@ typedef struct {
     SampleTiming timing;
 } Reply;
 
-/* Whether the text is JSON or XML, and so no table. */
-bool reply_is_likely(const char *text);
+/* Whether a file is meant as JSON or XML, and so is no table. */
+bool reply_is_likely(const char *path, const char *text);
 
 /* Electricity Maps, WattTime, NESO, ENTSO-E or Energy-Charts. `reply` needs clearing whatever the
  * result. */

@@ -63,15 +63,15 @@ bool reply_parse_weather(const char *text, const char *name, Weather *weather, G
 {
     json_auto_t *json = reply_load_json(text, error);
     Columns columns;
-    if (!json || !find_columns(json, &columns, error)) {
+    double offset_s;
+    if (!json || !find_columns(json, &columns, error) ||
+        !reply_number(json_object_get(json, "utc_offset_seconds"), &offset_s, error)) {
         g_prefix_error(error, "%s: ", name);
         return false;
     }
     /* Its local times keep one offset across clock changes, whatever zone it names. */
-    const json_t *offset = json_object_get(json, "utc_offset_seconds");
-    bool has_offset = json_is_number(offset) && fabs(json_number_value(offset)) < DAY_S;
     g_autoptr(GTimeZone) zone =
-        has_offset ? g_time_zone_new_offset((int)json_number_value(offset)) : NULL;
+        fabs(offset_s) < DAY_S ? g_time_zone_new_offset((int)offset_s) : NULL;
     g_auto(WeatherSamples) samples = weather_samples_new(name);
     for (size_t row = 0; row < json_array_size(columns.times); row++) {
         Sample when = {0};

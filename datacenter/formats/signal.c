@@ -209,7 +209,7 @@ static Series *read_file(const SignalSettings *settings, const char *currency,
     if (!text) {
         return NULL;
     }
-    if (!reply_is_likely(text)) {
+    if (!reply_is_likely(settings->file, text)) {
         return signal_csv_parse(g_steal_pointer(&text), settings, currency, provenance, error);
     }
     if (settings->column) {

@@ -67,7 +67,7 @@ static bool read_file(const WeatherSettings *settings, Weather *weather, GError 
     if (!text) {
         return false;
     }
-    if (reply_is_likely(text)) {
+    if (reply_is_likely(settings->file, text)) {
         return reply_parse_weather(text, settings->file, weather, error);
     }
     if (g_regex_match_simple("^\"?DATA PERIODS\\b", text, G_REGEX_CASELESS | G_REGEX_MULTILINE,

@@ -250,7 +250,8 @@ static bool run_over_weather(const CliCall *call, Cooling *cooling, Conditions c
     g_auto(Weather) weather = {0};
     if (!weather_settings_from_json(json, "", &settings, error) ||
         !weather_load(&settings, &weather, error)) {
-        g_prefix_error(error, "%s", given.weather ? "" : "without --weather, ");
+        g_prefix_error(error, "%s",
+                       given.weather ? "" : "with no --weather, the weather is read from ");
         return false;
     }
     cooling_set_weather(cooling, &weather, conditions.altitude_m);
