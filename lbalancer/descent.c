@@ -42,8 +42,7 @@ static bool relieve_once(Search *search, Placement *placement, int host, const S
     double least_excess = placement_excess(problem, host, load);
     Choice best = {NO_INDEX, -INFINITY};
     int best_vm = NO_INDEX;
-    FOR_EACH_GUEST(vm, placement, host)
-    {
+    FOR_EACH_GUEST (vm, placement, host) {
         const Item *item = &problem->items[vm];
         Load rest = load_add(load, &item->load, -1);
         double excess = placement_excess(problem, host, &rest);
@@ -153,8 +152,7 @@ static double emptying_cost(const Placement *placement, int host)
     const Problem *problem = placement->problem;
     double cost = 0;
     int count = 0;
-    FOR_EACH_GUEST(vm, placement, host)
-    {
+    FOR_EACH_GUEST (vm, placement, host) {
         const Item *item = &problem->items[vm];
         count += item->movable;
         cost += item->home == host && item->local_move_cost > 0 ? item->local_move_cost : 0;

@@ -225,8 +225,7 @@ static int find_victim(Search *search, const Placement *placement, int vm, int h
     Load crowded = load_add(&placement->hosts[host].load, &problem->items[vm].load, 1);
     int victim = NO_INDEX;
     double least = size_of(search, vm);
-    FOR_EACH_GUEST(guest, placement, host)
-    {
+    FOR_EACH_GUEST (guest, placement, host) {
         Load load = load_add(&crowded, &problem->items[guest].load, -1);
         search->steps++;
         if (problem->items[guest].movable &&

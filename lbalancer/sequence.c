@@ -18,8 +18,7 @@ static int list_moves(const Search *search, const Placement *target, int *vms)
             continue;
         }
         bool urgent = problem->bins[host].alarmed;
-        FOR_EACH_GUEST(vm, search->current, host)
-        {
+        FOR_EACH_GUEST (vm, search->current, host) {
             urgent |= problem->items[vm].broken != RULE_NONE;
         }
         sources[source_count++] = (Ranked){urgent ? 0 : leaving, host};
@@ -27,8 +26,7 @@ static int list_moves(const Search *search, const Placement *target, int *vms)
     ranked_sort(sources, source_count);
     int count = 0;
     for (int i = 0; i < source_count; i++) {
-        FOR_EACH_GUEST(vm, search->current, sources[i].index)
-        {
+        FOR_EACH_GUEST (vm, search->current, sources[i].index) {
             if (target->seats[vm].host != sources[i].index) {
                 vms[count++] = vm;
             }
@@ -80,8 +78,7 @@ static bool keep_host(Search *search, Placement *placement, int host)
 {
     bool returned = true;
     search_begin(search, placement);
-    FOR_EACH_GUEST(vm, search->current, host)
-    {
+    FOR_EACH_GUEST (vm, search->current, host) {
         returned = returned && send_home(search, placement, vm);
     }
     return search_conclude(search, placement, returned);

@@ -40,6 +40,14 @@ CarbonPolicy *carbon_policy_new(const Fleet *fleet)
     return policy;
 }
 
+CarbonPolicy *carbon_policy_copy(const CarbonPolicy *policy, const Fleet *fleet)
+{
+    CarbonPolicy *copy = g_memdup2(policy, sizeof *policy);
+    copy->site_tax_per_tonne =
+        g_memdup2(policy->site_tax_per_tonne, fleet->site_count * sizeof(double));
+    return copy;
+}
+
 void carbon_policy_free(CarbonPolicy *policy)
 {
     if (policy) {

@@ -12,6 +12,7 @@ typedef struct {
 
 /* As the fleet's file has it. */
 CarbonPolicy *carbon_policy_new(const Fleet *fleet);
+CarbonPolicy *carbon_policy_copy(const CarbonPolicy *policy, const Fleet *fleet);
 void carbon_policy_free(CarbonPolicy *policy);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CarbonPolicy, carbon_policy_free)
 

@@ -52,6 +52,12 @@ Time duration_ceil_s(double seconds)
     return (Time)ceil(seconds - DURATION_TOLERANCE_S);
 }
 
+bool placement_equal(const Placement *a, const Placement *b)
+{
+    return a->pool == b->pool && a->start == b->start && a->end == b->end &&
+           a->frequency_ghz == b->frequency_ghz;
+}
+
 void placement_delay(Placement *placement, Time start)
 {
     placement->end += start - placement->start;

@@ -36,6 +36,8 @@ typedef struct {
 
 #define PLACEMENT_NONE ((Placement){.pool = NO_INDEX, .start = TIME_NEVER, .end = TIME_NEVER})
 
+bool placement_equal(const Placement *a, const Placement *b);
+
 /* Moves the run to `start`, keeping its length. */
 void placement_delay(Placement *placement, Time start);
 

@@ -13,6 +13,8 @@
 /* Work comes in lumps, so a day's shape is trusted only in part, and only after a whole day. */
 #define DAILY_SHAPE_WEIGHT 0.5
 
+/* Wide jobs are rare, so their width is remembered this many times longer. */
+#define WIDTH_MEMORIES 4
 #define SHORT_SLACK_S (12 * HOUR_S)
 
 #define CPU_BOUND_STEPS 4
@@ -38,11 +40,6 @@ uint64_t demand_kind(const Demand *demand, const Fleet *fleet)
                              : -1);
     }
     return kind;
-}
-
-Time demand_slack_s(const Demand *demand, Time from)
-{
-    return demand->deadline == TIME_NEVER ? -1 : demand->deadline - from - (Time)demand->runtime_s;
 }
 
 static void stream_clear(void *stream)
@@ -88,7 +85,7 @@ void arrivals_set_time(Arrivals *arrivals, Time now)
     arrivals->observed_s = arrivals->observed_s * kept + (1 - kept) * MEMORY_S;
     arrivals->estimated_core_s *= kept;
     arrivals->used_core_s *= kept;
-    arrivals->widest_cores *= sqrt(sqrt(kept));
+    arrivals->widest_cores *= pow(kept, 1.0 / WIDTH_MEMORIES);
     arrivals->weighed_at = now;
     for (guint i = 0; i < arrivals->streams->len; i++) {
         Stream *stream = &g_array_index(arrivals->streams, Stream, i);
@@ -160,6 +157,15 @@ double arrivals_work_ratio(const Arrivals *arrivals)
 {
     /* An hour of one core at its estimate keeps the first few jobs from deciding it. */
     return (arrivals->used_core_s + HOUR_S) / (arrivals->estimated_core_s + HOUR_S);
+}
+
+double arrivals_mean_cores(const Arrivals *arrivals)
+{
+    double core_s = 0;
+    for (guint i = 0; i < arrivals->streams->len; i++) {
+        core_s += g_array_index(arrivals->streams, Stream, i).core_s;
+    }
+    return core_s / MAX(arrivals->observed_s, LEAST_OBSERVED_S);
 }
 
 double arrivals_expected_core_s(const Arrivals *arrivals, const Stream *stream, Time time)

@@ -9,10 +9,6 @@
  */
 uint64_t demand_kind(const Demand *demand, const Fleet *fleet);
 
-/* The time that it could spare if it started at `from` at the top frequency; negative for a job
- * that is not to be delayed or slowed. */
-Time demand_slack_s(const Demand *demand, Time from);
-
 /* Jobs of one kind and about the same slack. Older ones weigh less. */
 typedef struct {
     uint64_t kind;
@@ -25,7 +21,7 @@ typedef struct {
 
 typedef struct {
     const Fleet *fleet;
-    GArray *streams;         /* Stream, by key */
+    GArray *streams;         /* Stream */
     double widest_cores;     /* of the recent jobs that could not wait long */
     double estimated_core_s; /* of the jobs that have ended */
     double used_core_s;
@@ -45,6 +41,9 @@ void arrivals_note_end(Arrivals *arrivals, const Demand *demand, double runtime_
 
 /* How much work jobs turn out to be, for each unit that they were estimated at. */
 double arrivals_work_ratio(const Arrivals *arrivals);
+
+/* The cores that arrivals are estimated to keep busy, on average. */
+double arrivals_mean_cores(const Arrivals *arrivals);
 
 /* The estimated work that the stream is expected to bring in the hour that holds `time`. */
 double arrivals_expected_core_s(const Arrivals *arrivals, const Stream *stream, Time time);

@@ -65,6 +65,13 @@ void budget_solve(Budget *budget, const CarbonPolicy *policy, Market *market, Ou
     }
 }
 
+void budget_adopt(Budget *budget, const Budget *solved)
+{
+    budget->tax_per_tonne = solved->tax_per_tonne;
+    budget->projected_g = solved->projected_g;
+    budget->is_attainable = solved->is_attainable;
+}
+
 static const char *verdict(const Budget *budget)
 {
     if (budget->used_g > budget->limit_g) {

@@ -21,5 +21,8 @@ void budget_set_time(Budget *budget, const CarbonPolicy *policy, Time time);
  * projects fit the budget. Leaves the outlook and the market cleared at that tax. */
 void budget_solve(Budget *budget, const CarbonPolicy *policy, Market *market, Outlook *outlook);
 
+/* Takes over what was found for a copy. */
+void budget_adopt(Budget *budget, const Budget *solved);
+
 /* Null without a budget. */
 json_t *budget_to_json(const Budget *budget);

@@ -88,3 +88,8 @@ double demand_footprint(const Demand *demand, const Fleet *fleet, int pool)
     double memory_share = (double)demand->task_memory_mib[pool] / server_memory_mib(model);
     return MAX(demand->cores, demand->tasks * memory_share * model->cores);
 }
+
+Time demand_slack_s(const Demand *demand, Time from)
+{
+    return demand->deadline == TIME_NEVER ? -1 : demand->deadline - from - (Time)demand->runtime_s;
+}

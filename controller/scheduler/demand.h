@@ -46,3 +46,7 @@ Time demand_duration_s(const Demand *demand, const Pool *pool, double frequency_
 /* The cores that it takes or strands in a pool: more than its own if its memory is the larger
  * share of a host. */
 double demand_footprint(const Demand *demand, const Fleet *fleet, int pool);
+
+/* The time that it could spare if it started at `from` at the top frequency; negative for a job
+ * that is not to be delayed or slowed. */
+Time demand_slack_s(const Demand *demand, Time from);

@@ -24,13 +24,12 @@ static Quote quote_of(const Decision *decision, const Placement *placement)
     const Outlook *outlook = decision->outlook;
     const Demand *demand = decision->demand;
     const Pool *pool = &outlook->fleet->pools[placement->pool];
-    const Site *site = site_of(outlook->fleet, placement);
     const SiteOutlook *rates = &outlook->sites[pool->site];
     Time from_s = placement->start - outlook->start;
     Time to_s = placement->end - outlook->start;
     double power_w = demand->cores * pool_core_power_w(pool, placement->frequency_ghz);
     Quote quote = {.placement = *placement};
-    quote.figures.energy_j = llround(power_w * (double)(to_s - from_s) * site->pue);
+    quote.figures.energy_j = llround(power_w * curve_sum(&rates->pue, from_s, to_s));
     quote.figures.carbon_g = power_w * curve_sum(&rates->carbon_g, from_s, to_s);
     quote.figures.energy_cost = power_w * curve_sum(&rates->energy_cost, from_s, to_s);
     Work work = {.billed_core_s = demand->cores * demand->runtime_s,
@@ -234,7 +233,9 @@ json_t *explain_decision(const Decision *decision)
     const Fleet *fleet = decision->outlook->fleet;
     json_t *explanation =
         explain_wait(fleet, decision->scheduler, decision->search->now, REASON_NO_HOST);
-    weigh_other_sites(decision, explanation);
+    if (decision->with_alternatives) {
+        weigh_other_sites(decision, explanation);
+    }
     if (!decision->chosen) {
         return explanation;
     }

@@ -9,6 +9,7 @@ typedef struct {
     const char *scheduler;
     const Demand *demand;
     const Placement *chosen; /* NULL if no host could run it */
+    bool with_alternatives;
 } Decision;
 
 #define REASON_NO_HOST "No host that could run it is up."

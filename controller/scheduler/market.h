@@ -25,5 +25,5 @@ void market_add_expected(Market *market, const Arrivals *arrivals);
  * the new ones there. More rounds are needed from a cold start. */
 void market_clear(Market *market, Outlook *outlook, int rounds);
 
-/* What the bidders would emit in each hour from the present one, as last cleared. */
+/* What the fleet would emit in each hour from the present one, as last cleared. */
 const double *market_carbon_g(const Market *market);

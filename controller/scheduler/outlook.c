@@ -7,6 +7,7 @@
 /* Far below any real price. Where energy is free, it still makes less of it the better choice. */
 #define TOKEN_PRICE_PER_J 1e-15
 
+#define DISCOUNT_FADE_SLOTS (4 * SLOTS_PER_HOUR)
 #define LEAST_CORE_POWER_W 1e-3
 
 Outlook *outlook_new(const Fleet *fleet, int slots)
@@ -15,13 +16,14 @@ Outlook *outlook_new(const Fleet *fleet, int slots)
     *outlook = (Outlook){
         .fleet = fleet,
         .start = -TIME_NEVER,
+        .expected_cores = INFINITY,
         .headroom = curve_new(slots),
         .sites = g_new0(SiteOutlook, fleet->site_count),
         .pools = g_new0(PoolOutlook, fleet->pool_count),
     };
     for (int site = 0; site < fleet->site_count; site++) {
-        outlook->sites[site] =
-            (SiteOutlook){curve_new(slots), curve_new(slots), curve_new(slots), 0};
+        outlook->sites[site] = (SiteOutlook){curve_new(slots), curve_new(slots), curve_new(slots),
+                                             curve_new(slots), 0};
     }
     for (int index = 0; index < fleet->pool_count; index++) {
         const Pool *pool = &fleet->pools[index];
@@ -39,6 +41,7 @@ static void each_curve(Outlook *outlook, void (*visit)(Curve *curve))
 {
     visit(&outlook->headroom);
     for (int site = 0; site < outlook->fleet->site_count; site++) {
+        visit(&outlook->sites[site].pue);
         visit(&outlook->sites[site].carbon_g);
         visit(&outlook->sites[site].energy_cost);
         visit(&outlook->sites[site].objective);
@@ -95,31 +98,41 @@ void outlook_adopt_scarcity(Outlook *outlook, const Outlook *source)
                     outlook->start - source->start);
     }
     shift_curve(&outlook->headroom, &source->headroom, outlook->start - source->start);
-    outlook_discount(outlook, 0.3, 0.9, 4);
+    outlook_charge_scarcity(outlook, LEFTOVER_SHARE, 1);
 }
 
-void outlook_discount(Outlook *outlook, double near, double far, double hours)
+void outlook_charge_scarcity(Outlook *outlook, double share_now, double later_share)
 {
     for (int index = 0; index < outlook->fleet->pool_count; index++) {
         PoolOutlook *pool = &outlook->pools[index];
-        double gap = far - near;
+        double discount = later_share - share_now;
         for (int slot = 0; slot < pool->scarcity.slots; slot++) {
             pool->scarcity.rate[slot] =
-                (far - gap) * pool->clearing.rate[slot] + outlook->headroom.rate[slot];
-            gap *= 1 - 1 / (hours * SLOTS_PER_HOUR);
+                (later_share - discount) * pool->clearing.rate[slot] + outlook->headroom.rate[slot];
+            discount *= 1 - 1.0 / DISCOUNT_FADE_SLOTS;
         }
         curve_finish(&pool->scarcity);
     }
 }
 
 static void forecast_curve(Curve *curve, const Signal *signal, const ForecastWindow *window,
-                           double factor)
+                           const double *pues, double per_kwh)
 {
     forecast_means(signal->series, window, curve->rate);
     for (int slot = 0; slot < curve->slots; slot++) {
-        curve->rate[slot] *= factor;
+        curve->rate[slot] *= pues[slot] * per_kwh / J_PER_KWH;
     }
     curve_finish(curve);
+}
+
+static double half_load_w(const Fleet *fleet, const Site *site)
+{
+    double power_w = 0;
+    for (int i = 0; i < site->pool_count; i++) {
+        const Pool *pool = &fleet->pools[site->first_pool + i];
+        power_w += pool->host_count * server_power_w(pool->model, 0.5);
+    }
+    return power_w;
 }
 
 void outlook_forecast(Outlook *outlook, Time now, Time signals_known_at)
@@ -132,10 +145,12 @@ void outlook_forecast(Outlook *outlook, Time now, Time signals_known_at)
                              outlook->sites->objective.slots};
     for (int index = 0; index < fleet->site_count; index++) {
         const Site *site = &fleet->sites[index];
-        double kwh_per_j = site->pue / J_PER_KWH;
-        forecast_curve(&outlook->sites[index].carbon_g, &site->carbon, &window, kwh_per_j);
-        forecast_curve(&outlook->sites[index].energy_cost, &site->price, &window,
-                       kwh_per_j / KWH_PER_MWH);
+        double *pues = outlook->sites[index].pue.rate;
+        cooling_forecast(site->cooling, &window, half_load_w(fleet, site), pues, NULL);
+        curve_finish(&outlook->sites[index].pue);
+        forecast_curve(&outlook->sites[index].carbon_g, &site->carbon, &window, pues, 1);
+        forecast_curve(&outlook->sites[index].energy_cost, &site->price, &window, pues,
+                       1 / KWH_PER_MWH);
     }
 }
 
@@ -143,6 +158,7 @@ void outlook_set_taxes(Outlook *outlook, const CarbonPolicy *policy, double flee
 {
     const Fleet *fleet = outlook->fleet;
     double total = 0;
+    outlook->has_negative_cost = false;
     for (int index = 0; index < fleet->site_count; index++) {
         SiteOutlook *site = &outlook->sites[index];
         double own_tax = policy->site_tax_per_tonne[index];
@@ -152,6 +168,7 @@ void outlook_set_taxes(Outlook *outlook, const CarbonPolicy *policy, double flee
         for (int slot = 0; slot < site->objective.slots; slot++) {
             site->objective.rate[slot] = site->energy_cost.rate[slot] +
                                          tax_per_g * site->carbon_g.rate[slot] + TOKEN_PRICE_PER_J;
+            outlook->has_negative_cost |= site->objective.rate[slot] < 0;
             total += fabs(site->objective.rate[slot]);
         }
         curve_finish(&site->objective);

@@ -10,8 +10,12 @@
 /* Twice the horizon, so that a late start is scored on its whole run. */
 #define PLANNING_SLOTS (2 * HORIZON_S / SLOT_S)
 
+/* The share of the clearing price that the present moment's leftover capacity goes for. */
+#define LEFTOVER_SHARE 0.3
+
 /* Rates are per joule of IT energy, with the cooling overhead at the margin. */
 typedef struct {
+    Curve pue;
     Curve carbon_g;
     Curve energy_cost;
     Curve objective; /* energy cost, carbon tax and virtual carbon tax */
@@ -31,7 +35,8 @@ typedef struct {
     PoolOutlook *pools;
     Curve headroom; /* per core-second anywhere, while the fleet is too full for a wide arrival */
     double typical_objective; /* the scale of the objective's rates, for tie-breaks */
-    double arriving_cores_per_s;
+    bool has_negative_cost;
+    double expected_cores; /* that arrivals keep busy on average; INFINITY ignores waking hosts */
 } Outlook;
 
 Outlook *outlook_new(const Fleet *fleet, int slots);
@@ -48,7 +53,10 @@ void outlook_set_taxes(Outlook *outlook, const CarbonPolicy *policy, double flee
 /* Takes over the scarcity of an outlook whose window starts no later. */
 void outlook_adopt_scarcity(Outlook *outlook, const Outlook *source);
 
-void outlook_discount(Outlook *outlook, double near, double far, double hours);
+/* Sets what searches are charged: this share of the clearing price at once, rising within hours to
+ * `later_share`. Capacity that is still free when its hour comes is lost, so it is cheap to take.
+ */
+void outlook_charge_scarcity(Outlook *outlook, double share_now, double later_share);
 
 /* What a busy core typically costs: the natural unit for a price of scarcity. Never zero. */
 double outlook_core_cost_per_s(const Outlook *outlook);

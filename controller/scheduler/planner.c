@@ -19,6 +19,7 @@ Planner *planner_new(const Fleet *fleet, const Scheduler *scheduler,
         .sites_changed = g_new0(bool, fleet->site_count),
         .occupancy = occupancy_new(fleet),
         .outlook = outlook_new(fleet, PLANNING_SLOTS),
+        .crowding = crowding_new(fleet),
         .history = arrivals_new(fleet),
         .pools = g_new0(PoolQueues, fleet->pool_count),
         .shares = g_array_new(FALSE, FALSE, sizeof(Share)),
@@ -36,6 +37,7 @@ void planner_free(Planner *planner)
     timeline_free(planner->timeline);
     occupancy_free(planner->occupancy);
     outlook_free(planner->outlook);
+    crowding_free(planner->crowding);
     arrivals_free(planner->history);
     carbon_policy_free(planner->policy);
     heap_clear(&planner->releases);
@@ -66,9 +68,8 @@ void planner_set_policy(Planner *planner, CarbonPolicy *policy, double period_ca
     };
     planner_note_carbon(planner, planner->now, period_carbon_g);
     planner->outlook_expires = -TIME_NEVER;
-    planner->review.policy_changes++;
+    planner->review.policy_changed = true;
     planner->review.priced_at = 0;
-    planner->review.is_urgent = true;
 }
 
 void planner_note_carbon(Planner *planner, Time time, double carbon_g)
@@ -83,6 +84,11 @@ const Outlook *planner_outlook(Planner *planner)
         outlook_forecast(planner->outlook, planner->now,
                          fleet_signals_known_at(planner->fleet, planner->now));
         outlook_set_taxes(planner->outlook, planner->policy, planner->budget.tax_per_tonne);
+        crowding_forget(planner->crowding);
+        if (planner->scheduler->replans) {
+            arrivals_set_time(planner->history, planner->now);
+            planner->outlook->expected_cores = arrivals_mean_cores(planner->history);
+        }
         planner->outlook_expires = planner->outlook->start + SLOT_S;
     }
     return planner->outlook;
@@ -90,9 +96,12 @@ const Outlook *planner_outlook(Planner *planner)
 
 Search planner_search(Planner *planner)
 {
-    return (Search){planner->timeline, planner->fleet,
-                    planner->scheduler->weighs_cost ? planner_outlook(planner) : NULL, planner->now,
-                    NO_INDEX};
+    return (Search){planner->timeline,
+                    planner->fleet,
+                    planner->scheduler->weighs_cost ? planner_outlook(planner) : NULL,
+                    planner->now,
+                    NO_INDEX,
+                    planner->starts.count >= CROWD_SIZE ? planner->crowding : NULL};
 }
 
 void ticket_enqueue(Ticket *ticket, GQueue *queue)
@@ -123,18 +132,31 @@ int planner_free_cores(const Planner *planner, int pool)
     return profile_at(timeline_pool_profile(planner->timeline, pool), planner->now).units;
 }
 
-static json_t *explain(Planner *planner, const Demand *demand, const Placement *chosen)
+static json_t *explain(Planner *planner, const Demand *demand, const Placement *chosen,
+                       bool with_alternatives)
 {
     Search search = planner_search(planner);
-    return explain_decision(
-        &(Decision){&search, planner_outlook(planner), planner->scheduler->name, demand, chosen});
+    return explain_decision(&(Decision){&search, planner_outlook(planner), planner->scheduler->name,
+                                        demand, chosen, with_alternatives});
+}
+
+void planner_announce_move(Planner *planner, Ticket *ticket, bool with_alternatives)
+{
+    Booking *booking = &ticket->booking;
+    json_t *explanation = NULL;
+    if (planner->listener.explains) {
+        timeline_release(planner->timeline, booking);
+        explanation = explain(planner, booking->demand, &booking->placement, with_alternatives);
+        timeline_book(planner->timeline, booking);
+    }
+    planner->listener.placed(planner->listener.context, ticket, NULL, explanation);
 }
 
 void planner_book(Planner *planner, Ticket *ticket, const Placement *placement)
 {
     Booking *booking = &ticket->booking;
     json_t *explanation =
-        planner->listener.explains ? explain(planner, booking->demand, placement) : NULL;
+        planner->listener.explains ? explain(planner, booking->demand, placement, true) : NULL;
     booking->placement = *placement;
     booking_drop_hosts(booking);
     timeline_book(planner->timeline, booking);
@@ -192,7 +214,7 @@ void planner_launch(Planner *planner, Ticket *ticket)
 
 void planner_note_arrival(Planner *planner, Demand *demand, Time submitted)
 {
-    if (planner->scheduler->replans) {
+    if (planner->scheduler->weighs_cost) {
         arrivals_note(planner->history, demand, submitted);
     }
 }
@@ -315,7 +337,7 @@ json_t *planner_quote(Planner *planner, const Demand *demand)
     Search search = planner_search(planner);
     Option option;
     return explain(planner, demand,
-                   search_best(&search, demand, &option) ? &option.placement : NULL);
+                   search_best(&search, demand, &option) ? &option.placement : NULL, true);
 }
 
 json_t *planner_status(const Planner *planner)

@@ -19,7 +19,7 @@ typedef struct {
     GList link;
     Heap *heap;
     HeapNode timer;
-    guint entry; /* its place in the replan under way, from 1; 0 if it has none */
+    guint entry; /* its place in the last replan */
 } Ticket;
 
 typedef struct {

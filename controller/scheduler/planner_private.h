@@ -6,7 +6,7 @@
 #include "controller/scheduler/explain.h"
 #include "controller/scheduler/occupancy.h"
 #include "controller/scheduler/planner.h"
-#include "controller/scheduler/search.h"
+#include "controller/scheduler/quick_search.h"
 
 typedef struct {
     GQueue hurried; /* booked, and waiting only for room */
@@ -17,10 +17,14 @@ typedef struct {
 typedef struct {
     bool is_under_way;
     bool is_urgent; /* a job is planned late */
-    bool is_stale;  /* something has happened that the plan did not expect */
+    bool was_urgent;
+    bool is_stale; /* something has happened that the plan did not expect */
+    bool policy_changed;
+    int fruitless; /* urgent replans in a row that helped no late job */
     Time last_at;
-    Time priced_at;
-    int policy_changes; /* so that a replan under an older policy is known */
+    guint waiting;  /* jobs, at that time */
+    Time priced_at; /* 0 if the prices are of no use */
+    guint priced_for;
 } Review;
 
 struct Planner {
@@ -35,6 +39,7 @@ struct Planner {
     bool *sites_changed; /* a host came or went */
     Occupancy *occupancy;
     Timeline *timeline;
+    Crowding *crowding;
     Time tidied_at;
 
     CarbonPolicy *policy;
@@ -64,6 +69,9 @@ void ticket_set_timer(Ticket *ticket, Heap *heap, Time time);
 
 /* Books the placement and tells the listener. The ticket must not be booked. */
 void planner_book(Planner *planner, Ticket *ticket, const Placement *placement);
+
+/* Tells the listener of a booked ticket's new placement. */
+void planner_announce_move(Planner *planner, Ticket *ticket, bool with_alternatives);
 
 /* Leaves the ticket without a placement, in `queue`. */
 void planner_defer(Planner *planner, Ticket *ticket, GQueue *queue, const char *reason);

@@ -25,6 +25,31 @@ void profile_clear(Profile *profile)
     *profile = (Profile){0};
 }
 
+static int compare_times(const void *a, const void *b)
+{
+    Time difference = ((const Step *)a)->time - ((const Step *)b)->time;
+    return (difference > 0) - (difference < 0);
+}
+
+void profile_from_changes(Profile *profile, Step *changes, int count)
+{
+    profile_reset(profile, (Amount){0, 0});
+    if (count == 0) {
+        return;
+    }
+    profile->capacity = MAX(profile->capacity, count + 1);
+    profile->steps = g_renew(Step, profile->steps, profile->capacity);
+    qsort(changes, count, sizeof *changes, compare_times);
+    for (const Step *change = changes; change < changes + count; change++) {
+        Step *last = &profile->steps[profile->count - 1];
+        Step sum = {
+            change->time,
+            {last->free.units + change->free.units, last->free.memory + change->free.memory}};
+        profile->count += change->time != last->time;
+        profile->steps[profile->count - 1] = sum;
+    }
+}
+
 int profile_find(const Profile *profile, Time time)
 {
     const Step *step = profile->steps;

@@ -30,6 +30,9 @@ typedef struct {
 void profile_reset(Profile *profile, Amount total);
 void profile_clear(Profile *profile);
 
+/* Makes the profile the running sum of `changes`, which it sorts. */
+void profile_from_changes(Profile *profile, Step *changes, int count);
+
 /* Takes `amount` over [from, to); a negative one gives back. What is free may go below zero. */
 void profile_take(Profile *profile, Time from, Time to, Amount amount);
 

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-/* The smallest jobs, up to this share of all work, keep their place while it is free. */
-#define NEGLIGIBLE_SHARE 0.01
+/* Jobs with less than this share of the mean work keep their place while it is free. */
+#define NEGLIGIBLE_SHARE 0.1
 
 Time entry_promise(const Entry *entry)
 {
@@ -21,15 +21,8 @@ static bool is_hurried(const Entry *entry)
     return entry_promise(entry) != entry->booking.demand->deadline;
 }
 
-static double rank(const Entry *entry)
-{
-    const Demand *d = entry->booking.demand;
-    return entry->rank;
-    (void)d;
-}
-
-/* Jobs that wait only for room come first, in their order. Then large before small, which fits
- * the small into what the large leave. */
+/* Jobs that wait only for room come first, in their order. Then the awkward ones, so that
+ * the small and patient fit into what those leave. */
 static int compare_entries(const void *a, const void *b)
 {
     const Entry *left = *(Entry *const *)a;
@@ -38,7 +31,7 @@ static int compare_entries(const void *a, const void *b)
         return is_hurried(left) ? -1 : 1;
     }
     double excess = is_hurried(left) ? (double)(left->before.start - right->before.start)
-                                     : rank(right) - rank(left);
+                                     : right->awkwardness - left->awkwardness;
     excess = excess != 0 ? excess : (double)(left->booking.demand->id - right->booking.demand->id);
     return (excess > 0) - (excess < 0);
 }
@@ -49,7 +42,7 @@ static double negligible_work(Entry **entries, int count)
     for (int i = 0; i < count; i++) {
         total += work_core_s(entries[i]);
     }
-    return NEGLIGIBLE_SHARE * total / MAX(count, 1) * 10;
+    return NEGLIGIBLE_SHARE * total / MAX(count, 1);
 }
 
 static void restore(Entry *entry)
@@ -112,8 +105,10 @@ static bool place(const Search *search, Entry *entry, double negligible_core_s, 
         return true;
     }
     Option option;
-    if (search_best(search, entry->booking.demand, &option) &&
-        option.placement.end <= entry_promise(entry)) {
+    const Demand *demand = entry->booking.demand;
+    bool found = is_hurried(entry) ? search_best(search, demand, &option)
+                                   : search_cheapest(search, demand, demand->deadline, &option);
+    if (found && option.placement.end <= entry_promise(entry)) {
         book(search, entry, &option.placement);
         return true;
     }
@@ -123,9 +118,8 @@ static bool place(const Search *search, Entry *entry, double negligible_core_s, 
 bool repack(const Search *search, Entry **entries, int count)
 {
     for (int i = 0; i < count; i++) {
-        const Demand *d = entries[i]->booking.demand;
-        entries[i]->rank = pow(d->cores, 1) * pow(d->runtime_s + 1, 1) /
-                           pow(MAX(0, d->deadline - search->now - d->runtime_s) + 3600, 0);
+        Time slack_s = MAX(0, demand_slack_s(entries[i]->booking.demand, search->now));
+        entries[i]->awkwardness = work_core_s(entries[i]) / sqrt((double)(slack_s + HOUR_S));
     }
     qsort(entries, count, sizeof *entries, compare_entries);
     double negligible_core_s = negligible_work(entries, count);

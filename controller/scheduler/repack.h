@@ -9,8 +9,8 @@ typedef struct {
     Placement before;
     Share *shares_before;
     int share_count_before;
-    bool is_anchored; /* back at `before`, for good */
-    double rank;
+    bool is_anchored;   /* back at `before`, for good */
+    double awkwardness; /* grows with its work, and as its slack shrinks */
 } Entry;
 
 /* A job on time is promised its deadline, and any other the end that it was last given. */

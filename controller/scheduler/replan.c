@@ -3,6 +3,9 @@
 #include <math.h>
 
 #include "controller/scheduler/market.h"
+#include "controller/scheduler/quick_search.h"
+
+#define CROWD_SHARE 0.8
 
 static void booking_clear(void *data)
 {
@@ -35,13 +38,13 @@ Replan *replan_new(const Outlook *outlook, const Arrivals *arrivals, const HostR
     return replan;
 }
 
-void replan_add(Replan *replan, const Booking *booking)
+guint replan_add(Replan *replan, const Booking *booking)
 {
     Booking copy = {demand_ref(booking->demand), booking->placement, .running = booking->running};
     booking_set_hosts(&copy, booking->shares, booking->share_count);
     if (booking->running) {
         g_array_append_val(replan->running, copy);
-        return;
+        return 0;
     }
     Entry entry = {
         .booking = copy,
@@ -50,6 +53,14 @@ void replan_add(Replan *replan, const Booking *booking)
         .share_count_before = copy.share_count,
     };
     g_array_append_val(replan->waiting, entry);
+    return replan->waiting->len - 1;
+}
+
+Entry *replan_entry(const Replan *replan, guint place, const Demand *demand)
+{
+    Entry *entry =
+        place < replan->waiting->len ? &g_array_index(replan->waiting, Entry, place) : NULL;
+    return entry && entry->booking.demand == demand ? entry : NULL;
 }
 
 void replan_free(Replan *replan)
@@ -57,6 +68,7 @@ void replan_free(Replan *replan)
     if (replan) {
         g_array_unref(replan->running);
         g_array_unref(replan->waiting);
+        carbon_policy_free(replan->policy);
         arrivals_free(replan->arrivals);
         outlook_free(replan->outlook);
         g_free(replan->hosts);
@@ -72,6 +84,33 @@ static void set_prices(Replan *replan, const Timeline *timeline)
     }
     market_add_expected(market, replan->arrivals);
     market_clear(market, replan->outlook, replan->market_rounds);
+    if (!isnan(replan->budget.limit_g)) {
+        budget_solve(&replan->budget, replan->policy, market, replan->outlook);
+    }
+}
+
+/* At the full prices each job goes where the market would have it. That leaves holes, which a
+ * second pass fills at a discount. A crowd gets one pass, with some of the discount in it. */
+static bool make_plan(Replan *replan, Timeline *timeline)
+{
+    int count = (int)replan->waiting->len;
+    g_autofree Entry **entries = g_new(Entry *, count + 1);
+    for (int i = 0; i < count; i++) {
+        entries[i] = &g_array_index(replan->waiting, Entry, i);
+    }
+    g_autoptr(Crowding) crowding = count >= CROWD_SIZE ? crowding_new(replan->fleet) : NULL;
+    Search search = {timeline, replan->fleet, replan->outlook, replan->now, NO_INDEX, crowding};
+    if (crowding) {
+        outlook_charge_scarcity(replan->outlook, CROWD_SHARE, CROWD_SHARE);
+        return repack(&search, entries, count);
+    }
+    outlook_charge_scarcity(replan->outlook, 1, 1);
+    if (!repack(&search, entries, count)) {
+        return false;
+    }
+    outlook_charge_scarcity(replan->outlook, LEFTOVER_SHARE, 1);
+    repack_refine(&search, entries, count);
+    return true;
 }
 
 void replan_run(Replan *replan)
@@ -83,16 +122,5 @@ void replan_run(Replan *replan)
     if (replan->market_rounds > 0) {
         set_prices(replan, timeline);
     }
-    int count = (int)replan->waiting->len;
-    g_autofree Entry **entries = g_new(Entry *, count + 1);
-    for (int i = 0; i < count; i++) {
-        entries[i] = &g_array_index(replan->waiting, Entry, i);
-    }
-    Search search = {timeline, replan->fleet, replan->outlook, replan->now, NO_INDEX};
-    outlook_discount(replan->outlook, 0.9, 0.9, 4);
-    replan->has_plan = repack(&search, entries, count);
-    outlook_discount(replan->outlook, 0.3, 0.9, 4);
-    for (int i = 0; i < 1 && replan->has_plan; i++) {
-        repack_refine(&search, entries, count);
-    }
+    replan->has_plan = replan->repacks && make_plan(replan, timeline);
 }

@@ -67,6 +67,9 @@ static bool keep_placement(Planner *planner, Ticket *ticket)
         return false;
     }
     reserve_track(planner, ticket);
+    if (delayed) {
+        planner->listener.placed(planner->listener.context, ticket, NULL, NULL);
+    }
     return true;
 }
 

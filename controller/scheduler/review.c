@@ -1,87 +1,239 @@
 /* When to replan, and how a plan made on the side becomes the standing one. */
 #include "controller/scheduler/planner_private.h"
 
+#include <math.h>
+
 #include "controller/scheduler/replan_private.h"
 
-#define REVIEW_INTERVAL_S ((Time)30 * MINUTE_S)
+#define REVIEW_INTERVAL_S (30 * MINUTE_S)
 
-#define COLD_MARKET_ROUNDS 200
-#define WARM_MARKET_ROUNDS ((int)20)
+/* The wait before an unscheduled replan grows with its cost, so replans take a bounded share of a
+ * core however often they are called for. */
+#define STALE_WAIT_S_PER_JOB 2.0
+#define URGENT_WAIT_S_PER_JOB 0.01
+#define URGENT_BACKOFF_LIMIT 6
+
+/* Prices are found again each hour, and sooner if jobs are late or the queue has leapt. */
+#define URGENT_PRICING_WAIT_S (10 * MINUTE_S)
+#define COLD_MARKET_ROUNDS 120
+#define WARM_MARKET_ROUNDS 20
+#define QUEUE_GROWTH 1.5
+
+/* Moved jobs beyond these are explained without their alternatives. */
+#define FULL_EXPLANATIONS 200
+
+static bool has_budget(const Planner *planner)
+{
+    return !isnan(planner->budget.limit_g) && planner->scheduler->weighs_cost;
+}
 
 static Time review_due(const Planner *planner)
 {
     const Review *review = &planner->review;
-    if (review->is_under_way || planner->starts.count == 0) {
+    guint waiting = planner->scheduler->replans ? planner->starts.count : 0;
+    if (review->is_under_way || (waiting == 0 && !has_budget(planner))) {
         return TIME_NEVER;
     }
-    if (review->is_urgent) {
-        return review->last_at;
+    double wait_s = REVIEW_INTERVAL_S;
+    if (review->priced_at == 0) {
+        wait_s = 0;
+    } else if (waiting > 0 && review->is_urgent) {
+        wait_s = waiting * URGENT_WAIT_S_PER_JOB * (1 << review->fruitless);
+    } else if (waiting > 0 && (review->is_stale || waiting > QUEUE_GROWTH * review->waiting)) {
+        wait_s = 1 + review->waiting * STALE_WAIT_S_PER_JOB;
     }
-    if (review->is_stale) {
-        return review->last_at + (Time)MIN(REVIEW_INTERVAL_S, 1 + planner->starts.count * 2);
+    return MIN(review->last_at + (Time)wait_s,
+               time_floor(review->last_at, REVIEW_INTERVAL_S) + REVIEW_INTERVAL_S);
+}
+
+static int market_rounds(Planner *planner)
+{
+    Review *review = &planner->review;
+    bool is_cold = planner->now > review->priced_at + DAY_S ||
+                   planner->starts.count > QUEUE_GROWTH * QUEUE_GROWTH * (review->priced_for + 1);
+    bool is_due = planner->now >= time_floor(review->priced_at, HOUR_S) + HOUR_S ||
+                  (review->is_urgent && planner->now >= review->priced_at + URGENT_PRICING_WAIT_S);
+    if (!is_cold && !is_due) {
+        return 0;
     }
-    return time_floor(review->last_at, REVIEW_INTERVAL_S) + REVIEW_INTERVAL_S;
+    review->priced_at = planner->now;
+    review->priced_for = planner->starts.count;
+    return is_cold ? COLD_MARKET_ROUNDS : WARM_MARKET_ROUNDS;
 }
 
 Replan *planner_review(Planner *planner, Time *wakeup)
 {
-    Review *review = &planner->review;
-    Time due = planner->scheduler->replans ? review_due(planner) : TIME_NEVER;
+    Time due = review_due(planner);
     if (due > planner->now) {
         *wakeup = MIN(*wakeup, due);
         return NULL;
     }
     arrivals_set_time(planner->history, planner->now);
+    budget_set_time(&planner->budget, planner->policy, planner->now);
     Replan *replan =
         replan_new(planner_outlook(planner), planner->history, planner->hosts, planner->now);
-    if (planner->now >= review->priced_at + (Time)60 * 60) {
-        replan->market_rounds =
-            planner->now > review->priced_at + DAY_S ? COLD_MARKET_ROUNDS : WARM_MARKET_ROUNDS;
-        review->priced_at = time_floor(planner->now, SLOT_S);
-    }
+    replan->market_rounds = market_rounds(planner);
+    replan->repacks = planner->scheduler->replans;
+    replan->policy = carbon_policy_copy(planner->policy, planner->fleet);
+    replan->budget = planner->budget;
     for (int pool = 0; pool < planner->fleet->pool_count; pool++) {
         for (GList *link = timeline_bookings(planner->timeline, pool)->head; link;
              link = link->next) {
-            const Booking *booking = link->data;
-            ((Ticket *)booking)->entry = booking->running ? 0 : replan->waiting->len + 1;
-            replan_add(replan, booking);
+            ((Ticket *)link->data)->entry = replan_add(replan, link->data);
         }
     }
+    Review *review = &planner->review;
     review->is_under_way = true;
-    review->is_urgent = review->is_stale = false;
+    review->was_urgent = review->is_urgent;
+    review->is_urgent = review->is_stale = review->policy_changed = false;
+    review->waiting = planner->starts.count;
     review->last_at = planner->now;
     return replan;
 }
 
-static bool same_placement(const Placement *a, const Placement *b)
+/* A ticket, and where the replan would have it. */
+typedef struct {
+    Ticket *ticket;
+    Entry *entry;
+} Change;
+
+static bool is_unchanged(const Booking *now, const Booking *planned)
 {
-    return a->pool == b->pool && a->start == b->start && a->end == b->end &&
-           a->frequency_ghz == b->frequency_ghz;
+    return placement_equal(&now->placement, &planned->placement) &&
+           (planned->share_count == 0 ||
+            (now->share_count == planned->share_count &&
+             memcmp(now->shares, planned->shares, now->share_count * sizeof(Share)) == 0));
+}
+
+/* Jobs that have arrived, started or been moved since the snapshot stay as they are. */
+static GArray *list_changes(const Planner *planner, const Replan *replan)
+{
+    GArray *changes = g_array_new(FALSE, FALSE, sizeof(Change));
+    for (guint i = 1; i <= planner->starts.count; i++) {
+        Ticket *ticket = planner->starts.nodes[i]->owner;
+        Change change = {ticket, replan_entry(replan, ticket->entry, ticket->booking.demand)};
+        if (change.entry && placement_equal(&ticket->booking.placement, &change.entry->before) &&
+            !is_unchanged(&ticket->booking, &change.entry->booking)) {
+            g_array_append_val(changes, change);
+        }
+    }
+    return changes;
+}
+
+/* Exchanges the ticket's place and hosts with the entry's, so that doing it twice undoes it. */
+static void swap_places(const Change *change)
+{
+    Booking *ours = &change->ticket->booking;
+    Booking *theirs = &change->entry->booking;
+    Booking old = *ours;
+    ours->placement = theirs->placement;
+    ours->shares = theirs->shares;
+    ours->share_count = theirs->share_count;
+    theirs->placement = old.placement;
+    theirs->shares = old.shares;
+    theirs->share_count = old.share_count;
+}
+
+static bool book_as_planned(Planner *planner, Booking *booking, Time promise)
+{
+    if (booking->placement.start < planner->now) {
+        placement_delay(&booking->placement, planner->now);
+    }
+    return booking->placement.end <= promise && timeline_try_book(planner->timeline, booking);
+}
+
+/* Time has passed and jobs have come, so a few places may be gone; those jobs look for others. */
+static bool book_changes(Planner *planner, const Change *changes, guint count)
+{
+    for (guint i = 0; i < count; i++) {
+        book_as_planned(planner, &changes[i].ticket->booking, entry_promise(changes[i].entry));
+    }
+    Search search = planner_search(planner);
+    for (guint i = 0; i < count; i++) {
+        Booking *booking = &changes[i].ticket->booking;
+        Option option;
+        if (booking_is_held(booking)) {
+            continue;
+        }
+        if (!search_best(&search, booking->demand, &option) ||
+            option.placement.end > entry_promise(changes[i].entry)) {
+            return false;
+        }
+        booking->placement = option.placement;
+        booking_drop_hosts(booking);
+        timeline_book(planner->timeline, booking);
+    }
+    return true;
+}
+
+static void release_and_swap(Planner *planner, const Change *changes, guint count)
+{
+    for (guint i = 0; i < count; i++) {
+        if (booking_is_held(&changes[i].ticket->booking)) {
+            timeline_release(planner->timeline, &changes[i].ticket->booking);
+        }
+        swap_places(&changes[i]);
+    }
+}
+
+/* Returns whether any late job now ends earlier. */
+static bool announce(Planner *planner, const Change *changes, guint count)
+{
+    bool has_helped = false;
+    int explained = 0;
+    for (guint i = 0; i < count; i++) {
+        Ticket *ticket = changes[i].ticket;
+        const Placement *before = &changes[i].entry->before;
+        if (!placement_equal(&ticket->booking.placement, before)) {
+            has_helped |=
+                before->end > MAX(ticket->booking.demand->deadline, ticket->booking.placement.end);
+            reserve_track(planner, ticket);
+            planner_announce_move(planner, ticket, explained++ < FULL_EXPLANATIONS);
+        }
+    }
+    return has_helped;
+}
+
+/* All or nothing: if any job would lose its promise, the standing plan stays. */
+static void follow_plan(Planner *planner, const Replan *replan)
+{
+    g_autoptr(GArray) list = list_changes(planner, replan);
+    const Change *changes = (const Change *)list->data;
+    Review *review = &planner->review;
+    bool has_helped = false;
+    crowding_forget(planner->crowding);
+    release_and_swap(planner, changes, list->len);
+    if (book_changes(planner, changes, list->len)) {
+        has_helped = announce(planner, changes, list->len);
+    } else {
+        release_and_swap(planner, changes, list->len);
+        for (guint i = 0; i < list->len; i++) {
+            timeline_book(planner->timeline, &changes[i].ticket->booking);
+        }
+        review->is_stale = true;
+    }
+    if (review->was_urgent) {
+        review->fruitless = has_helped ? 0 : MIN(review->fruitless + 1, URGENT_BACKOFF_LIMIT);
+    }
 }
 
 bool planner_adopt(Planner *planner, Replan *replan)
 {
     planner->review.is_under_way = false;
-    planner_outlook(planner);
-    outlook_adopt_scarcity(planner->outlook, replan->outlook);
-    g_autoptr(GPtrArray) moved = g_ptr_array_new();
-    for (guint i = 1; replan->has_plan && i <= planner->starts.count; i++) {
-        Ticket *ticket = planner->starts.nodes[i]->owner;
-        if (ticket->entry &&
-            !same_placement(
-                &ticket->booking.placement,
-                &g_array_index(replan->waiting, Entry, ticket->entry - 1).booking.placement)) {
-            g_ptr_array_add(moved, ticket);
-            timeline_release(planner->timeline, &ticket->booking);
-        }
+    bool is_current = !planner->review.policy_changed;
+    bool sets_tax = is_current && has_budget(planner) && replan->market_rounds > 0;
+    if (sets_tax) {
+        budget_adopt(&planner->budget, &replan->budget);
+        planner->outlook_expires = -TIME_NEVER;
     }
-    for (guint i = 0; i < moved->len; i++) {
-        Ticket *ticket = moved->pdata[i];
-        ticket->booking.placement =
-            g_array_index(replan->waiting, Entry, ticket->entry - 1).booking.placement;
-        reserve_again(planner, ticket);
-        planner->listener.placed(planner->listener.context, ticket, NULL, NULL);
+    if (is_current && replan->repacks) {
+        planner_outlook(planner);
+        outlook_adopt_scarcity(planner->outlook, replan->outlook);
+    }
+    if (is_current && replan->has_plan) {
+        planner_follow_hosts(planner);
+        follow_plan(planner, replan);
     }
     replan_free(replan);
-    return true;
+    return sets_tax;
 }

@@ -9,6 +9,9 @@
 
 #define BATCH_STARTS 256
 
+/* Dwarfs any real cost, and unlike infinity may be multiplied by zero. */
+#define FULL_COST 1e200
+
 RunCost run_cost_of(const Outlook *outlook, const Demand *demand, int pool_index, int frequency)
 {
     const Fleet *fleet = outlook->fleet;
@@ -85,6 +88,15 @@ static void keep_cheaper(PricedStart *best, Time start, double cost)
     }
 }
 
+static int position_of(const double *costs, double cost)
+{
+    int position = 0;
+    while (costs[position] != cost) {
+        position++;
+    }
+    return position;
+}
+
 /* Tries `first` and every start a whole number of slots after it. */
 static void try_every_slot(const RunCost *run, Time first, Time last, PricedStart *best)
 {
@@ -94,10 +106,8 @@ static void try_every_slot(const RunCost *run, Time first, Time last, PricedStar
         double costs[BATCH_STARTS];
         int count = (int)MIN((last_on_curves - first) / SLOT_S + 1, BATCH_STARTS);
         double least = price_starts(run, first - run->origin, count, costs);
-        for (int i = 0; least < best->cost && i < count; i++) {
-            if (costs[i] == least) {
-                *best = (PricedStart){first + i * SLOT_S, least};
-            }
+        if (least < best->cost) {
+            *best = (PricedStart){first + position_of(costs, least) * SLOT_S, least};
         }
         first += count * SLOT_S;
     }
@@ -120,5 +130,40 @@ PricedStart run_cost_cheapest(const RunCost *run, Starts starts)
                        &best);
     }
     keep_cheaper(&best, starts.last, run_cost_at(run, starts.last));
+    return best;
+}
+
+FOR_EACH_CPU static double rule_out_full(const int *full_before, int span, int count,
+                                         double *restrict costs)
+{
+    double least = INFINITY;
+#pragma omp simd reduction(min : least)
+    for (int i = 0; i < count; i++) {
+        costs[i] += (full_before[i + span] - full_before[i]) * FULL_COST;
+        least = costs[i] < least ? costs[i] : least;
+    }
+    return least;
+}
+
+PricedStart run_cost_cheapest_open(const RunCost *run, Starts starts, const int *full_before)
+{
+    Time from_s = starts.first - run->origin;
+    Time duration_s = run->request.duration_s;
+    PricedStart best = {.cost = INFINITY};
+    if (!full_before || full_before[time_ceil(from_s + duration_s, SLOT_S) / SLOT_S] ==
+                            full_before[from_s / SLOT_S]) {
+        best = (PricedStart){starts.first, run_cost_at(run, starts.first)};
+    }
+    Time slot = from_s / SLOT_S + 1;
+    int count = (int)MIN((starts.last - run->origin) / SLOT_S - slot + 1, BATCH_STARTS);
+    double costs[BATCH_STARTS];
+    double least = price_starts(run, slot * SLOT_S, count, costs);
+    if (full_before && least < best.cost) {
+        least = rule_out_full(full_before + slot, (int)(time_ceil(duration_s, SLOT_S) / SLOT_S),
+                              count, costs);
+    }
+    if (least < MIN(best.cost, FULL_COST / 2)) {
+        best = (PricedStart){run->origin + (slot + position_of(costs, least)) * SLOT_S, least};
+    }
     return best;
 }

@@ -33,3 +33,8 @@ double run_cost_at(const RunCost *run, Time start);
 
 /* The exact minimum; the earliest of equals. */
 PricedStart run_cost_cheapest(const RunCost *run, Starts starts);
+
+/* The cheapest of the first start and those at a slot's start, avoiding runs that touch a full
+ * slot. `full_before` is NULL, or counts the full slots before each. The runs must end within the
+ * curves. */
+PricedStart run_cost_cheapest_open(const RunCost *run, Starts starts, const int *full_before);

@@ -2,9 +2,13 @@
 
 #include <math.h>
 
+#include "controller/scheduler/quick_search.h"
 #include "models/admission.h"
 
 #define STACK_CANDIDATES 128
+
+/* With this many hosts' worth of work in a pool, no host stays partly filled for long. */
+#define BUSY_POOL_HOSTS 1.0
 
 /* Leaves room to add a duration without passing TIME_NEVER. */
 #define LATEST_START (TIME_NEVER / 2)
@@ -16,14 +20,9 @@ typedef struct {
     PricedStart bound;
 } Candidate;
 
-static bool may_use(const Search *search, const Demand *demand, int pool)
+bool search_may_use(const Search *search, const Demand *demand, int pool)
 {
     return demand_may_use(demand, pool) && (search->pool == NO_INDEX || search->pool == pool);
-}
-
-static Placement placement_of(const Request *request, Time start)
-{
-    return (Placement){request->pool, start, start + request->duration_s, request->frequency_ghz};
 }
 
 static int frequency_index(const ServerModel *model, double frequency_ghz)
@@ -35,12 +34,49 @@ static int frequency_index(const ServerModel *model, double frequency_ghz)
     return index;
 }
 
-static double energy_j(const RunCost *run)
+double search_least_energy_j(const Search *search, const Demand *demand)
 {
-    return run->power_w * (double)run->request.duration_s;
+    double least_j = INFINITY;
+    for (int index = 0; search->outlook->has_negative_cost && index < search->fleet->pool_count;
+         index++) {
+        const Pool *pool = &search->fleet->pools[index];
+        for (int i = pool_lowest_frequency(pool);
+             demand_may_use(demand, index) && i < pool->model->frequencies_ghz.count; i++) {
+            RunCost run = run_cost_of(search->outlook, demand, index, i);
+            least_j = MIN(least_j, run.power_w * (double)run.request.duration_s);
+        }
+    }
+    return least_j;
 }
 
-double search_cost(const Search *search, const Demand *demand, const Placement *placement)
+/* A woken host draws its idle power for all its cores, while a run is charged only for its own.
+ * The rest is the run's doing too, unless so much work is expected that others will fill the host.
+ */
+static double waking_cost(const Search *search, const RunCost *run, Time start)
+{
+    const Request *request = &run->request;
+    const Pool *pool = &search->fleet->pools[request->pool];
+    int host_cores = pool->model->cores;
+    double expected_hosts =
+        search->outlook->expected_cores / search->fleet->pool_count / host_cores;
+    if (!pool->sleeps || expected_hosts >= BUSY_POOL_HOSTS) {
+        return 0;
+    }
+    const Profile *free = timeline_pool_profile(search->timeline, request->pool);
+    Time end = start + request->duration_s;
+    double cost_per_w = 0;
+    for (int i = profile_find(free, start); i < free->count && free->steps[i].time < end; i++) {
+        int beyond_awake = request->demand->cores - free->steps[i].free.units % host_cores;
+        int stranded = beyond_awake > 0 ? (host_cores - beyond_awake % host_cores) % host_cores : 0;
+        Time from = MAX(free->steps[i].time, start);
+        Time to = i + 1 < free->count ? MIN(free->steps[i + 1].time, end) : end;
+        cost_per_w +=
+            stranded * MAX(0, curve_sum(run->objective, from - run->origin, to - run->origin));
+    }
+    return (1 - expected_hosts / BUSY_POOL_HOSTS) * pool_core_awake_w(pool) * cost_per_w;
+}
+
+static double search_cost(const Search *search, const Demand *demand, const Placement *placement)
 {
     if (!search->outlook) {
         return 0;
@@ -48,18 +84,20 @@ double search_cost(const Search *search, const Demand *demand, const Placement *
     const ServerModel *model = search->fleet->pools[placement->pool].model;
     RunCost run = run_cost_of(search->outlook, demand, placement->pool,
                               frequency_index(model, placement->frequency_ghz));
-    return run_cost_at(&run, MAX(placement->start, search->now));
+    run_cost_limit_reward(&run, search_least_energy_j(search, demand));
+    Time start = MAX(placement->start, search->now);
+    return run_cost_at(&run, start) + waking_cost(search, &run, start);
 }
 
 /* Returns how many it wrote. */
 static int list_candidates(const Search *search, const Demand *demand, Time due, Candidate *list)
 {
     Time first = MAX(search->now, demand->release);
-    double least_energy_j = INFINITY;
+    double least_energy_j = search_least_energy_j(search, demand);
     int count = 0;
     for (int index = 0; index < search->fleet->pool_count; index++) {
         const Pool *pool = &search->fleet->pools[index];
-        if (!may_use(search, demand, index)) {
+        if (!search_may_use(search, demand, index)) {
             continue;
         }
         for (int frequency = pool->model->frequencies_ghz.count - 1;
@@ -69,13 +107,10 @@ static int list_candidates(const Search *search, const Demand *demand, Time due,
             if (last < first) {
                 break;
             }
-            least_energy_j = MIN(least_energy_j, energy_j(&run));
-            list[count++] = (Candidate){.run = run, .starts = {first, last}};
+            run_cost_limit_reward(&run, least_energy_j);
+            Starts starts = {first, last};
+            list[count++] = (Candidate){run, starts, run_cost_cheapest(&run, starts)};
         }
-    }
-    for (Candidate *candidate = list; candidate < list + count; candidate++) {
-        run_cost_limit_reward(&candidate->run, least_energy_j);
-        candidate->bound = run_cost_cheapest(&candidate->run, candidate->starts);
     }
     return count;
 }
@@ -107,12 +142,18 @@ static void try_candidate(const Search *search, const Candidate *candidate, Opti
             search, candidate, timeline_host_starts(search->timeline, request, candidate->starts));
     }
     if (found.cost < best->cost) {
-        *best = (Option){placement_of(request, found.start), found.cost};
+        found.cost += waking_cost(search, &candidate->run, found.start);
+    }
+    if (found.cost < best->cost) {
+        *best = (Option){request_placement(request, found.start), found.cost};
     }
 }
 
 bool search_cheapest(const Search *search, const Demand *demand, Time due, Option *best)
 {
+    if (search->crowding) {
+        return quick_search(search, demand, due, best);
+    }
     int limit = 0;
     for (int pool = 0; pool < search->fleet->pool_count; pool++) {
         limit += search->fleet->pools[pool].model->frequencies_ghz.count;
@@ -152,19 +193,24 @@ static double highest_frequency_ghz(const Fleet *fleet, const Pool *pool, const 
 
 static bool first_start(Timeline *timeline, const Request *request, Starts starts, Time *start)
 {
-    Starts run = starts;
-    if (!timeline_next_starts(timeline, request, NULL, &run)) {
-        return false;
-    }
-    if (!timeline_hosts_fit(timeline, request, run.first)) {
-        run.last = starts.last;
-        if (!timeline_next_starts(timeline, request, timeline_host_starts(timeline, request, run),
-                                  &run)) {
+    /* Asking the hosts costs more the longer the span, and the answer is usually near. */
+    for (Time span_s = SLOT_S;; span_s = MIN(4 * span_s, LATEST_START)) {
+        Starts run = starts;
+        if (!timeline_next_starts(timeline, request, NULL, &run)) {
             return false;
         }
+        *start = run.first;
+        if (timeline_hosts_fit(timeline, request, run.first)) {
+            return true;
+        }
+        run.last = MIN(starts.last, run.first + span_s);
+        starts.first = run.last + 1;
+        if (timeline_next_starts(timeline, request, timeline_host_starts(timeline, request, run),
+                                 &run)) {
+            *start = run.first;
+            return true;
+        }
     }
-    *start = run.first;
-    return true;
 }
 
 bool search_earliest(const Search *search, const Demand *demand, Time latest_start, Option *best)
@@ -175,7 +221,7 @@ bool search_earliest(const Search *search, const Demand *demand, Time latest_sta
         /* Blind to cost, pools take turns at ties; the file's order would be a preference. */
         int index = search->outlook ? i : (int)((MAX(demand->id - 1, 0) + i) % pool_count);
         const Pool *pool = &search->fleet->pools[index];
-        if (!may_use(search, demand, index)) {
+        if (!search_may_use(search, demand, index)) {
             continue;
         }
         double frequency_ghz = highest_frequency_ghz(search->fleet, pool, demand);
@@ -189,7 +235,7 @@ bool search_earliest(const Search *search, const Demand *demand, Time latest_sta
         if (!first_start(search->timeline, &request, starts, &start)) {
             continue;
         }
-        Option option = {.placement = placement_of(&request, start)};
+        Option option = {.placement = request_placement(&request, start)};
         option.cost = search_cost(search, demand, &option.placement);
         if (start + lead_s < best_moment || option.cost < best->cost) {
             *best = option;

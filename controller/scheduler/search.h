@@ -3,12 +3,15 @@
 
 #include "controller/scheduler/run_cost.h"
 
+typedef struct Crowding Crowding;
+
 typedef struct {
     Timeline *timeline;
     const Fleet *fleet;
     const Outlook *outlook; /* NULL is blind to cost */
     Time now;
-    int pool; /* the only one to try, or NO_INDEX for all */
+    int pool;           /* the only one to try, or NO_INDEX for all */
+    Crowding *crowding; /* NULL for an exact search */
 } Search;
 
 typedef struct {
@@ -26,5 +29,8 @@ bool search_earliest(const Search *search, const Demand *demand, Time latest_sta
 /* Deadlines first, then profit: the cheapest run in time, or else the earliest. */
 bool search_best(const Search *search, const Demand *demand, Option *best);
 
-/* What the search would count as this placement's cost. */
-double search_cost(const Search *search, const Demand *demand, const Placement *placement);
+bool search_may_use(const Search *search, const Demand *demand, int pool);
+
+/* The least IT energy that the job could do with; INFINITY if no price is negative, since only then
+ * does it matter. */
+double search_least_energy_j(const Search *search, const Demand *demand);

@@ -1,43 +1,10 @@
-#include "controller/scheduler/timeline.h"
+#include "controller/scheduler/timeline_private.h"
 
 #include <math.h>
 
 #include "models/admission.h"
 
-typedef struct {
-    Profile free; /* cores, and whole GiB so that a pool's memory fits an int */
-    GQueue bookings;
-    int large_bookings; /* those whose tasks can be shut out by fragments */
-    bool pinned;
-} PoolLine;
-
-/* A profile without steps is a limit that the site does not have. */
-typedef struct {
-    Profile power;
-    Profile starts;
-} SiteLine;
-
-struct Timeline {
-    const Fleet *fleet;
-    const HostRoom *rooms;
-    PoolLine *pools;
-    SiteLine *sites;
-    Profile *hosts; /* cores and MiB; in use only in pinned pools */
-    GArray *picked; /* Share; scratch */
-    Profile host_starts;
-};
-
 static const Amount ONE_START = {1, 0};
-
-static Amount times(Amount amount, int factor)
-{
-    return (Amount){amount.units * factor, amount.memory * factor};
-}
-
-static Amount task_amount(const Demand *demand, int pool)
-{
-    return (Amount){demand->cores_per_task, MAX(demand->task_memory_mib[pool], 0)};
-}
 
 static Amount pool_amount(const Demand *demand, int pool, int tasks)
 {
@@ -52,130 +19,9 @@ static Amount power_amount(const Fleet *fleet, const Request *request)
     return (Amount){(int)MIN(ceil(request->demand->cores * core_w), G_MAXINT), 0};
 }
 
-static bool is_large(const Fleet *fleet, const Demand *demand, int pool)
-{
-    const ServerModel *model = fleet->pools[pool].model;
-    return demand->cores_per_task > 1 ||
-           (int64_t)demand->task_memory_mib[pool] * model->cores > server_memory_mib(model);
-}
-
-static Amount host_size(const Timeline *timeline, int host)
-{
-    const ServerModel *model = timeline->fleet->pools[timeline->fleet->hosts[host].pool].model;
-    int cores = timeline->rooms[host].cores;
-    return (Amount){cores, (int)((int64_t)server_memory_mib(model) * cores / model->cores)};
-}
-
-static Request request_of(const Booking *booking)
-{
-    const Placement *placement = &booking->placement;
-    return (Request){booking->demand, placement->pool, placement->frequency_ghz,
-                     placement->end - placement->start};
-}
-
 static SiteLine *site_line(const Timeline *timeline, int pool)
 {
     return &timeline->sites[timeline->fleet->pools[pool].site];
-}
-
-bool booking_is_held(const Booking *booking)
-{
-    return booking->link.data != NULL;
-}
-
-void booking_drop_hosts(Booking *booking)
-{
-    g_clear_pointer(&booking->shares, g_free);
-    booking->share_count = 0;
-}
-
-void booking_set_hosts(Booking *booking, const Share *shares, int count)
-{
-    g_free(booking->shares);
-    booking->shares = g_memdup2(shares, count * sizeof *shares);
-    booking->share_count = count;
-}
-
-int booking_compare_starts(const void *a, const void *b)
-{
-    const Booking *left = *(Booking *const *)a;
-    const Booking *right = *(Booking *const *)b;
-    Time difference = left->placement.start - right->placement.start;
-    difference = difference ? difference : left->demand->id - right->demand->id;
-    return (difference > 0) - (difference < 0);
-}
-
-static void take_hosts(Timeline *timeline, const Booking *booking, int sign)
-{
-    const Placement *placement = &booking->placement;
-    Amount task = task_amount(booking->demand, placement->pool);
-    for (int i = 0; i < booking->share_count; i++) {
-        profile_take(&timeline->hosts[booking->shares[i].host], placement->start, placement->end,
-                     times(task, sign * booking->shares[i].tasks));
-    }
-}
-
-/* First fit, which keeps the pool's last hosts empty. Leaves its choice in timeline->picked. */
-static bool pick_hosts(Timeline *timeline, const Request *request, Time start)
-{
-    const Pool *pool = &timeline->fleet->pools[request->pool];
-    Amount task = task_amount(request->demand, request->pool);
-    int left = request->demand->tasks;
-    g_array_set_size(timeline->picked, 0);
-    for (int host = pool->first_host; left > 0 && host < pool->first_host + pool->host_count;
-         host++) {
-        Share share = {host, profile_room(&timeline->hosts[host], start,
-                                          start + request->duration_s, task, left)};
-        if (share.tasks > 0) {
-            g_array_append_val(timeline->picked, share);
-            left -= share.tasks;
-        }
-    }
-    return left == 0;
-}
-
-static bool assign_hosts(Timeline *timeline, Booking *booking)
-{
-    Request request = request_of(booking);
-    booking_drop_hosts(booking);
-    if (!pick_hosts(timeline, &request, booking->placement.start)) {
-        return false;
-    }
-    booking_set_hosts(booking, (const Share *)timeline->picked->data, (int)timeline->picked->len);
-    return true;
-}
-
-/* Taking small tasks in order of start always finds them hosts, unless the pool is overbooked. */
-static void pin(Timeline *timeline, int index)
-{
-    PoolLine *line = &timeline->pools[index];
-    const Pool *pool = &timeline->fleet->pools[index];
-    for (int host = pool->first_host; host < pool->first_host + pool->host_count; host++) {
-        profile_reset(&timeline->hosts[host], host_size(timeline, host));
-    }
-    g_autoptr(GPtrArray) waiting = g_ptr_array_new();
-    for (GList *link = line->bookings.head; link; link = link->next) {
-        Booking *booking = link->data;
-        if (booking->running) {
-            take_hosts(timeline, booking, 1);
-        } else {
-            g_ptr_array_add(waiting, booking);
-        }
-    }
-    g_ptr_array_sort(waiting, booking_compare_starts);
-    for (guint i = 0; i < waiting->len; i++) {
-        assign_hosts(timeline, waiting->pdata[i]);
-        take_hosts(timeline, waiting->pdata[i], 1);
-    }
-    line->pinned = true;
-}
-
-static bool needs_hosts(Timeline *timeline, const Demand *demand, int pool)
-{
-    if (!timeline->pools[pool].pinned && is_large(timeline->fleet, demand, pool)) {
-        pin(timeline, pool);
-    }
-    return timeline->pools[pool].pinned;
 }
 
 static void take_run(Timeline *timeline, const Booking *booking, int sign)
@@ -184,13 +30,14 @@ static void take_run(Timeline *timeline, const Booking *booking, int sign)
     PoolLine *line = &timeline->pools[placement->pool];
     Amount amount = pool_amount(booking->demand, placement->pool, booking->booked_tasks);
     profile_take(&line->free, placement->start, placement->end, times(amount, sign));
-    line->large_bookings += sign * is_large(timeline->fleet, booking->demand, placement->pool);
+    line->large_bookings +=
+        sign * demand_is_large(timeline->fleet, booking->demand, placement->pool);
     if (line->pinned) {
-        take_hosts(timeline, booking, sign);
+        timeline_take_hosts(timeline, booking, sign);
     }
     Profile *power = &site_line(timeline, placement->pool)->power;
     if (power->steps) {
-        Request request = request_of(booking);
+        Request request = booking_request(booking);
         profile_take(power, placement->start, placement->end,
                      times(power_amount(timeline->fleet, &request), sign));
     }
@@ -207,11 +54,11 @@ static void take_start(Timeline *timeline, const Placement *placement, int sign)
 static void hold(Timeline *timeline, Booking *booking)
 {
     int pool = booking->placement.pool;
-    bool pinned = needs_hosts(timeline, booking->demand, pool);
+    bool pinned = timeline_needs_hosts(timeline, booking->demand, pool);
     if (!booking->running && !pinned) {
         booking_drop_hosts(booking);
     } else if (!booking->running && !booking->shares) {
-        assign_hosts(timeline, booking);
+        timeline_assign_hosts(timeline, booking);
     }
     booking->booked_tasks = booking->demand->tasks;
     for (int i = 0; booking->running && i < booking->share_count; i++) {
@@ -230,30 +77,15 @@ void timeline_book(Timeline *timeline, Booking *booking)
     take_start(timeline, &booking->placement, 1);
 }
 
-static bool own_hosts_have_room(const Timeline *timeline, const Booking *booking)
-{
-    const Placement *placement = &booking->placement;
-    Amount task = task_amount(booking->demand, placement->pool);
-    for (int i = 0; i < booking->share_count; i++) {
-        const Share *share = &booking->shares[i];
-        if (timeline->fleet->hosts[share->host].pool != placement->pool ||
-            !profile_room(&timeline->hosts[share->host], placement->start, placement->end,
-                          times(task, share->tasks), 1)) {
-            return false;
-        }
-    }
-    return booking->share_count > 0;
-}
-
 bool timeline_try_book(Timeline *timeline, Booking *booking)
 {
-    Request request = request_of(booking);
+    Request request = booking_request(booking);
     Starts start = {booking->placement.start, booking->placement.start};
     if (!timeline_next_starts(timeline, &request, NULL, &start)) {
         return false;
     }
-    if (needs_hosts(timeline, booking->demand, request.pool) &&
-        !own_hosts_have_room(timeline, booking) && !assign_hosts(timeline, booking)) {
+    if (timeline_needs_hosts(timeline, booking->demand, request.pool) &&
+        !timeline_own_hosts_fit(timeline, booking) && !timeline_assign_hosts(timeline, booking)) {
         return false;
     }
     timeline_book(timeline, booking);
@@ -287,7 +119,7 @@ static double reset_pool(Timeline *timeline, int index)
     for (int host = pool->first_host; host < pool->first_host + pool->host_count; host++) {
         cores += timeline->rooms[host].cores;
         vm_cores += timeline->rooms[host].vm_cores;
-        memory_mib += host_size(timeline, host).memory;
+        memory_mib += timeline_host_size(timeline, host).memory;
     }
     profile_reset(&timeline->pools[index].free,
                   (Amount){cores, (int)MIN(memory_mib / MIB_PER_GIB, G_MAXINT)});
@@ -375,17 +207,6 @@ const Profile *timeline_pool_profile(const Timeline *timeline, int pool)
     return &timeline->pools[pool].free;
 }
 
-Amount timeline_host_peak(Timeline *timeline, int host, Time now)
-{
-    int pool = timeline->fleet->hosts[host].pool;
-    if (!timeline->pools[pool].pinned) {
-        pin(timeline, pool);
-    }
-    Amount size = host_size(timeline, host);
-    Amount least = profile_least(&timeline->hosts[host], now);
-    return (Amount){size.units - least.units, size.memory - least.memory};
-}
-
 double timeline_spare_power_w(const Timeline *timeline, int site, Time now)
 {
     const Profile *power = &timeline->sites[site].power;
@@ -440,39 +261,22 @@ bool timeline_next_starts(const Timeline *timeline, const Request *request,
     return true;
 }
 
-bool timeline_hosts_fit(Timeline *timeline, const Request *request, Time start)
+Time timeline_tightest_time(const Timeline *timeline, const Request *request, Time start)
 {
-    return !needs_hosts(timeline, request->demand, request->pool) ||
-           pick_hosts(timeline, request, start);
-}
-
-/* Adds one to `counts` wherever the host could start `need`. */
-static bool count_starts(const Profile *host, Amount need, Time duration_s, Starts starts,
-                         Profile *counts)
-{
-    bool found = false;
-    for (Starts run = starts; profile_next_starts(host, need, duration_s, &run);
-         run = (Starts){run.last + 1, starts.last}) {
-        profile_take(counts, run.first, run.last + 1, times(ONE_START, -1));
-        found = true;
-    }
-    return found;
-}
-
-const Profile *timeline_host_starts(Timeline *timeline, const Request *request, Starts starts)
-{
-    const Pool *pool = &timeline->fleet->pools[request->pool];
-    Amount task = task_amount(request->demand, request->pool);
-    profile_reset(&timeline->host_starts, (Amount){0, 0});
-    for (int host = pool->first_host; host < pool->first_host + pool->host_count; host++) {
-        int tasks = 1;
-        while (tasks <= request->demand->tasks &&
-               count_starts(&timeline->hosts[host], times(task, tasks), request->duration_s, starts,
-                            &timeline->host_starts)) {
-            tasks++;
+    const Profile *free = &timeline->pools[request->pool].free;
+    Amount need = pool_amount(request->demand, request->pool, request->demand->tasks);
+    Time tightest = start;
+    double least = INFINITY;
+    for (const Step *step = &free->steps[profile_find(free, start)];
+         step < free->steps + free->count && step->time < start + request->duration_s; step++) {
+        double room = MIN((double)step->free.units / need.units,
+                          need.memory ? (double)step->free.memory / need.memory : INFINITY);
+        if (room < least || room < 1) {
+            least = MIN(least, room);
+            tightest = MAX(step->time, start);
         }
     }
-    return &timeline->host_starts;
+    return tightest;
 }
 
 Timeline *timeline_new(const Fleet *fleet, const HostRoom *rooms)

@@ -6,27 +6,8 @@
  * booking holds particular hosts. Either way, what is booked can start on time. */
 #pragma once
 
-#include "controller/scheduler/demand.h"
+#include "controller/scheduler/booking.h"
 #include "controller/scheduler/profile.h"
-
-typedef struct {
-    Demand *demand;
-    Placement placement;
-    bool running;
-    Share *shares; /* its hosts: always while it runs, and before that only in a pinned pool */
-    int share_count;
-    /* The timeline's own: */
-    GList link;
-    int booked_tasks; /* fewer than it has, if it runs on a host that offers nothing */
-} Booking;
-
-/* A demand in one pool at one frequency. */
-typedef struct {
-    const Demand *demand;
-    int pool;
-    double frequency_ghz;
-    Time duration_s;
-} Request;
 
 typedef struct {
     int cores;    /* that jobs may use, with their share of the memory */
@@ -49,10 +30,6 @@ bool timeline_try_book(Timeline *timeline, Booking *booking);
 /* Gives back all but the start of a running booking, which still counts against the start rate.
  * The booking keeps its hosts. */
 void timeline_release(Timeline *timeline, Booking *booking);
-
-bool booking_is_held(const Booking *booking);
-void booking_set_hosts(Booking *booking, const Share *shares, int count);
-void booking_drop_hosts(Booking *booking);
 
 /* Moves the end of a running booking. */
 void timeline_extend(Timeline *timeline, Booking *booking, Time end);
@@ -89,9 +66,9 @@ bool timeline_next_starts(const Timeline *timeline, const Request *request,
 /* Whether particular hosts have room for a start that timeline_next_starts gave. */
 bool timeline_hosts_fit(Timeline *timeline, const Request *request, Time start);
 
+/* The moment of the run at which the pool has least room for it. */
+Time timeline_tightest_time(const Timeline *timeline, const Request *request, Time start);
+
 /* How many of the request's tasks the hosts could start, at each time of `starts`. Exact, and far
  * slower than the pool's totals. Valid until the next call. */
 const Profile *timeline_host_starts(Timeline *timeline, const Request *request, Starts starts);
-
-/* Orders Booking pointers by start, then by id. */
-int booking_compare_starts(const void *a, const void *b);

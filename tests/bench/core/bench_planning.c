@@ -1,0 +1,139 @@
+/* CPU time of a full plan and of one arrival, through the core, on fleets and jobs drawn at random.
+ * An argument from 0 to 3 runs that size alone. */
+#include <math.h>
+#include <stdio.h>
+#include <sys/resource.h>
+#include <time.h>
+
+#include "controller/core/core.h"
+#include "models/random.h"
+
+#define NOW 1893456000
+#define LATE_ARRIVALS 1000
+
+typedef struct {
+    int jobs;
+    int sites;
+    int hosts;
+    bool mixed; /* tasks of many sizes with memory, and not all of one core */
+} Size;
+
+static double cpu_ms(void)
+{
+    return (double)clock() * 1000 / CLOCKS_PER_SEC;
+}
+
+static Series *daily_wave(Random *random, double mean)
+{
+    double values[24];
+    double phase = random_ratio(random) * 2 * M_PI;
+    for (int hour = 0; hour < 24; hour++) {
+        values[hour] =
+            mean * (1 + 0.4 * sin(phase + hour * M_PI / 12) + 0.1 * random_ratio(random));
+    }
+    return series_new_daily(values, G_N_ELEMENTS(values));
+}
+
+static Fleet *make_fleet(const Size *size, Random *random)
+{
+    json_auto_t *json = json_loads(
+        "{\"policy\": {\"host_sleep\": true}, \"sites\": [], \"server_models\": {\"node\": "
+        "{\"cores\": 32, \"memory_gib\": 128, \"frequencies_ghz\": [1.8, 2.1, 2.4, 2.7, 3.0], "
+        "\"power_w\": [100, 330]}}}",
+        0, NULL);
+    for (int site = 0; site < size->sites; site++) {
+        g_autofree char *name = g_strdup_printf("site%d", site);
+        json_array_append_new(json_object_get(json, "sites"),
+                              json_pack("{ss s{} s{} s{sf} s[{ss ss si}]}", "name", name, "carbon",
+                                        "price", "cooling", "pue", 1.2, "hosts", "name", name,
+                                        "model", "node", "count", size->hosts / size->sites));
+    }
+    Fleet *fleet = fleet_from_json(json, FLEET_SIMULATED, NULL);
+    for (int site = 0; site < size->sites; site++) {
+        fleet->sites[site].carbon.series = daily_wave(random, 50 + 600 * random_ratio(random));
+        fleet->sites[site].price.series = daily_wave(random, 30 + 80 * random_ratio(random));
+    }
+    return fleet;
+}
+
+static void submit(Core *core, int64_t id, const Size *size, Random *random)
+{
+    JobSpec spec = job_spec_defaults();
+    int cores = 1 << random_below(random, 8);
+    spec.cores_per_task = size->mixed ? MIN(cores, 1 << random_below(random, 6)) : 1;
+    spec.tasks = cores / spec.cores_per_task;
+    spec.memory_gib = size->mixed ? spec.cores_per_task * (1 << random_below(random, 4)) : 0;
+    spec.memory_gib = MIN(spec.memory_gib, 128);
+    spec.runtime_s = round(300 * pow(100, random_ratio(random)));
+    spec.cpu_bound = 0.5 + 0.5 * random_ratio(random);
+    spec.not_before = NOW + MINUTE_S;
+    spec.deadline = NOW + (Time)spec.runtime_s + (6 + random_below(random, 36)) * HOUR_S;
+    core_handle(core, &(Event){EVENT_JOB_SUBMITTED, .job = job_new(id, &spec, NOW)});
+}
+
+static Replan *take_replan(Core *core, int *planned)
+{
+    const CoreOutput *output = core_output(core);
+    Replan *replan = NULL;
+    for (guint i = 0; i < output->commands->len; i++) {
+        const Command *command = &g_array_index(output->commands, Command, i);
+        replan = command->kind == COMMAND_REPLAN ? command->replan : replan;
+    }
+    *planned = 0;
+    for (guint i = 0; i < output->jobs->len; i++) {
+        const Job *job = output->jobs->pdata[i];
+        *planned += job->state == JOB_PLANNED && job->placement.end <= job->spec.deadline;
+    }
+    core_clear_output(core);
+    return replan;
+}
+
+static void measure(const Size *size)
+{
+    Random random = {1};
+    g_autoptr(Fleet) fleet = make_fleet(size, &random);
+    g_autoptr(Core) core = core_new(fleet, NOW, false, NULL);
+    for (int id = 1; id <= size->jobs; id++) {
+        submit(core, id, size, &random);
+    }
+    double began = cpu_ms();
+    core_decide(core);
+    double booked = cpu_ms();
+    int on_time;
+    int moved;
+    Replan *replan = take_replan(core, &on_time);
+    double planning = cpu_ms();
+    replan_run(replan);
+    double planned = cpu_ms();
+    core_handle(core, &(Event){EVENT_PLAN_READY, .replan = replan});
+    double adopted = cpu_ms();
+    take_replan(core, &moved);
+    double arriving = cpu_ms();
+    for (int i = 1; i <= LATE_ARRIVALS; i++) {
+        submit(core, size->jobs + i, size, &random);
+        core_decide(core);
+        replan_free(take_replan(core, &(int){0}));
+    }
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    printf("%7d %5d %6d %-8s %8d %8.0f %8.0f %8.0f %7d %10.3f %7ld\n", size->jobs, size->sites,
+           size->hosts, size->mixed ? "mixed" : "one core", on_time, booked - began,
+           planned - planning, adopted - planned, moved, (cpu_ms() - arriving) / LATE_ARRIVALS,
+           usage.ru_maxrss / 1024);
+}
+
+int main(int argc, char **argv)
+{
+    Size sizes[] = {{10000, 6, 1000, false},
+                    {10000, 6, 1000, true},
+                    {100000, 20, 10000, false},
+                    {100000, 20, 10000, true}};
+    puts("   jobs sites  hosts tasks     on time  book ms  plan ms adopt ms   moved arrival ms "
+         "peak MB");
+    for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++) {
+        if (argc < 2 || g_ascii_strtoull(argv[1], NULL, 10) == i) {
+            measure(&sizes[i]);
+        }
+    }
+    return 0;
+}
