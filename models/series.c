@@ -104,7 +104,7 @@ void series_reader_open(SeriesReader *reader, const Series *series, Time known_a
     reader->shift_s = reader->sees_all ? 0 : year_shift_s(series, known_at);
     reader->last = find(series, known_at - reader->shift_s);
     reader->fitted = false;
-    reader->rate.end = -TIME_NEVER;
+    reader->rate = (SeriesPoint){.end = -TIME_NEVER};
 }
 
 /* `time` is in the data's own year. */

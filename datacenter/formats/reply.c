@@ -87,7 +87,7 @@ bool reply_number(const json_t *value, double *number, GError **error)
 void reply_note_issue(Reply *reply, const json_t *object, const char *key)
 {
     Time *issued_at = &reply->provenance.issued_at;
-    Time time;
+    Time time = 0;
     if (reply_time(json_object_get(object, key), NULL, &time, NULL) &&
         (*issued_at == TIME_NEVER || time > *issued_at)) {
         *issued_at = time;

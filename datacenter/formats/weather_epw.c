@@ -13,6 +13,7 @@
 #define MISSING_HUMIDITY_PERCENT 999
 #define TYPICAL_YEAR 2001
 #define TYPICAL_LEAP_YEAR 2000
+#define MOST_RECORDS_PER_HOUR 60
 #define LARGEST_OFFSET_HOURS 14
 
 enum {
@@ -81,7 +82,7 @@ static bool read_header(Epw *epw, const char *text, size_t line, GError **error)
     }
     epw->records_per_hour = field(text, PERIODS_RECORDS_PER_HOUR);
     return (within(epw->offset_hours, -LARGEST_OFFSET_HOURS, LARGEST_OFFSET_HOURS) &&
-            within(epw->records_per_hour, 1, HOUR_S / MINUTE_S)) ||
+            within(epw->records_per_hour, 1, MOST_RECORDS_PER_HOUR)) ||
            fail_at(error, epw->path, line,
                    "an EPW file is separated by commas, with its offset from UTC in LOCATION and "
                    "its records per hour in DATA PERIODS");
