@@ -1,5 +1,5 @@
 pkg_check_modules(LIBVIRT REQUIRED IMPORTED_TARGET GLOBAL libvirt libvirt-qemu libxml-2.0)
-sunward_part(libvirt_driver models PkgConfig::LIBVIRT)
+sunward_part(libvirt_driver models power PkgConfig::LIBVIRT)
 
 # The launcher is compiled in, so that an operator's image needs nothing of Sunward's.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS launcher.sh)

@@ -19,33 +19,42 @@ DomainIdentity domain_identity(const char *installation, int64_t job_id, int att
     return identity;
 }
 
-G_GNUC_PRINTF(2, 3) static void append_markup(GString *xml, const char *format, ...)
+bool domain_has_task_name(virDomain *domain)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *markup = g_markup_vprintf_escaped(format, arguments);
-    va_end(arguments);
-    g_string_append(xml, markup);
+    return g_regex_match_simple("^sunward-\\d+-\\d+-\\d+-[0-9a-f]{8}$", virDomainGetName(domain), 0,
+                                0);
+}
+
+bool domain_is_task_of(virDomain *domain, const char *installation)
+{
+    if (!domain_has_task_name(domain)) {
+        return false;
+    }
+    g_auto(GStrv) parts = g_strsplit(virDomainGetName(domain), "-", -1);
+    DomainIdentity identity = domain_identity(installation, g_ascii_strtoll(parts[1], NULL, 10),
+                                              (int)g_ascii_strtoll(parts[2], NULL, 10),
+                                              (int)g_ascii_strtoll(parts[3], NULL, 10));
+    return g_str_equal(identity.name, virDomainGetName(domain));
 }
 
 char *domain_xml(const DomainSpec *spec)
 {
     char *const *paths = spec->files->paths;
     GString *xml = g_string_new(NULL);
-    append_markup(xml,
-                  "<domain type='%s'><name>%s</name><uuid>%s</uuid>"
-                  "<memory unit='MiB'>%d</memory><vcpu>%d</vcpu><cpu mode='%s'>"
-                  "<topology sockets='1' cores='%d' threads='1'/></cpu>"
-                  "<features><acpi/><apic/></features>"
-                  "<on_reboot>destroy</on_reboot><on_crash>destroy</on_crash>"
-                  "<os><type arch='x86_64' machine='pc'>hvm</type>",
-                  spec->uses_kvm ? "kvm" : "qemu", spec->identity->name, spec->identity->uuid,
-                  spec->memory_mib, spec->cores, spec->uses_kvm ? "host-model" : "custom",
-                  spec->cores);
+    xml_append(xml,
+               "<domain type='%s'><name>%s</name><uuid>%s</uuid>"
+               "<memory unit='MiB'>%d</memory><vcpu>%d</vcpu><cpu mode='%s'>"
+               "<topology sockets='1' cores='%d' threads='1'/></cpu>"
+               "<features><acpi/><apic/></features>"
+               "<on_reboot>destroy</on_reboot><on_crash>destroy</on_crash>"
+               "<os><type arch='x86_64' machine='pc'>hvm</type>",
+               spec->uses_kvm ? "kvm" : "qemu", spec->identity->name, spec->identity->uuid,
+               spec->memory_mib, spec->cores, spec->uses_kvm ? "host-model" : "custom",
+               spec->cores);
     if (paths[BOOT_KERNEL]) {
-        append_markup(xml, "<kernel>%s</kernel><initrd>%s</initrd><cmdline>%s%s</cmdline>",
-                      paths[BOOT_KERNEL], paths[BOOT_INITRD], KERNEL_OPTIONS,
-                      paths[BOOT_DISK] ? " root=/dev/vda rw" : "");
+        xml_append(xml, "<kernel>%s</kernel><initrd>%s</initrd><cmdline>%s%s</cmdline>",
+                   paths[BOOT_KERNEL], paths[BOOT_INITRD], KERNEL_OPTIONS,
+                   paths[BOOT_DISK] ? " root=/dev/vda rw" : "");
     }
     /* The BIOS reboots at once if it finds nothing to boot, which ends the VM. */
     g_string_append(xml, "<bios rebootTimeout='0'/></os><devices>"
@@ -54,11 +63,11 @@ char *domain_xml(const DomainSpec *spec)
                          "<target type='virtio' name='org.qemu.guest_agent.0'/></channel>");
     if (paths[BOOT_DISK]) {
         /* Some boot loaders hang without a display. */
-        append_markup(xml,
-                      "<disk type='file' device='disk'><driver name='qemu' type='qcow2'/>"
-                      "<source file='%s'/><target dev='vda' bus='virtio'/></disk>"
-                      "<video><model type='vga'/></video>",
-                      paths[BOOT_DISK]);
+        xml_append(xml,
+                   "<disk type='file' device='disk'><driver name='qemu' type='qcow2'/>"
+                   "<source file='%s'/><target dev='vda' bus='virtio'/></disk>"
+                   "<video><model type='vga'/></video>",
+                   paths[BOOT_DISK]);
     }
     g_string_append(xml, "</devices></domain>");
     return g_string_free(xml, FALSE);

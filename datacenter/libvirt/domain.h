@@ -28,6 +28,10 @@ typedef struct {
 
 DomainIdentity domain_identity(const char *installation, int64_t job_id, int attempt, int rank);
 
+/* Whether it runs a task of any installation, and of this one. Neither asks the host. */
+bool domain_has_task_name(virDomain *domain);
+bool domain_is_task_of(virDomain *domain, const char *installation);
+
 char *domain_xml(const DomainSpec *spec);
 
 /* Sets `domain` to NULL if it is certain that there is none. */

@@ -30,11 +30,6 @@ typedef struct {
     const char *message;
 } TaskEnd;
 
-static inline Time wall_time(void)
-{
-    return g_get_real_time() / G_USEC_PER_SEC;
-}
-
 void gang_init(Gang *gang, const Job *job, bool inherited, Reporter *reporter);
 void gang_clear(Gang *gang);
 

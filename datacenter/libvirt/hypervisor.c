@@ -2,8 +2,6 @@
 
 /* libvirtd serves five calls of one client at a time. */
 #define CONCURRENT_CALLS 4
-#define KEEPALIVE_INTERVAL_S 5
-#define KEEPALIVE_COUNT 3
 #define WATCH_INTERVAL G_TIME_SPAN_SECOND
 #define SHORTEST_DELAY (10 * G_TIME_SPAN_MILLISECOND)
 #define LONGEST_RETRY_DELAY (10 * G_TIME_SPAN_SECOND)
@@ -61,9 +59,8 @@ static void dial_release(Dial *dial)
 static void *dial_run(void *data)
 {
     Dial *dial = data;
-    dial->connection = virConnectOpen(dial->uri);
-    if (dial->connection &&
-        virConnectSetKeepAlive(dial->connection, KEEPALIVE_INTERVAL_S, KEEPALIVE_COUNT) >= 0) {
+    dial->connection = libvirt_connect(dial->uri);
+    if (dial->connection) {
         dial->capabilities = virConnectGetCapabilities(dial->connection);
     }
     if (!dial->capabilities) {
@@ -218,6 +215,11 @@ void hypervisor_free(Hypervisor *hypervisor)
 const char *hypervisor_name(const Hypervisor *hypervisor)
 {
     return hypervisor->name;
+}
+
+const char *hypervisor_uri(const Hypervisor *hypervisor)
+{
+    return hypervisor->uri;
 }
 
 Lane *hypervisor_lane(Hypervisor *hypervisor)

@@ -15,6 +15,7 @@ Hypervisor *hypervisor_new(const Fleet *fleet, int host, Workers *workers, Repor
 void hypervisor_free(Hypervisor *hypervisor);
 
 const char *hypervisor_name(const Hypervisor *hypervisor);
+const char *hypervisor_uri(const Hypervisor *hypervisor);
 Lane *hypervisor_lane(Hypervisor *hypervisor);
 
 /* A new reference to the connection, or NULL while the host is down. */

@@ -1,17 +1,14 @@
 #include "datacenter/libvirt/library.h"
 
 #include <libxml/parser.h>
-#include <libxml/xpath.h>
 #include <string.h>
 
 /* A message may quote a guest. */
 #define MESSAGE_LIMIT_BYTES 1000
+#define KEEPALIVE_INTERVAL_S 5
+#define KEEPALIVE_COUNT 3
 
 G_DEFINE_QUARK(sunward_libvirt_error, libvirt_error)
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(xmlDoc, xmlFreeDoc)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(xmlXPathContext, xmlXPathFreeContext)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(xmlXPathObject, xmlXPathFreeObject)
 
 /* Only the environment stops libvirt's warnings, and it is safe to change only before threads. */
 __attribute__((constructor)) static void silence_warnings(void)
@@ -62,14 +59,26 @@ bool libvirt_tolerate(virErrorNumber expected, GError **error, const char *actio
     return virGetLastErrorCode() == (int)expected || fail_libvirt(error, action);
 }
 
-bool xml_matches(const char *xml, const char *expression)
+virConnect *libvirt_connect(const char *uri)
 {
-    g_autoptr(xmlDoc) document = xmlReadDoc(
-        BAD_CAST xml, NULL, NULL, XML_PARSE_NONET | XML_PARSE_NOERROR | XML_PARSE_NOWARNING);
-    if (!document) {
-        return false;
+    virConnect *connection = virConnectOpen(uri);
+    /* It fails only if the connection has, which the next call then shows. */
+    if (connection) {
+        virConnectSetKeepAlive(connection, KEEPALIVE_INTERVAL_S, KEEPALIVE_COUNT);
     }
-    g_autoptr(xmlXPathContext) context = xmlXPathNewContext(document);
-    g_autoptr(xmlXPathObject) result = xmlXPathEval(BAD_CAST expression, context);
-    return xmlXPathCastToBoolean(result);
+    return connection;
+}
+
+bool volume_remove(virStoragePool *pool, const char *name, GError **error)
+{
+    g_autoptr(virStorageVol) volume = virStorageVolLookupByName(pool, name);
+    return (volume && virStorageVolDelete(volume, 0) == 0) ||
+           libvirt_tolerate(VIR_ERR_NO_STORAGE_VOL, error, "remove a volume");
+}
+
+virStorageVol *volume_create_empty(virStoragePool *pool, const char *name)
+{
+    g_autofree char *xml =
+        g_markup_printf_escaped("<volume><name>%s</name><capacity>0</capacity></volume>", name);
+    return virStorageVolCreateXML(pool, xml, 0);
 }

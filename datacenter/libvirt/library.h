@@ -1,9 +1,10 @@
-/* libvirt's C API in the project's terms: its setup, its errors, its objects and its XML. */
+/* libvirt's C API in the project's terms: its setup, its errors and its objects. */
 #pragma once
 
 #include <libvirt/libvirt.h>
 #include <libvirt/virterror.h>
 
+#include "datacenter/libvirt/xml.h"
 #include "models/error.h"
 
 /* A code is a virErrorNumber. */
@@ -26,5 +27,9 @@ bool fail_libvirt(GError **error, const char *action);
 /* For a call that failed: true if it did so with the `expected` code, else as fail_libvirt. */
 bool libvirt_tolerate(virErrorNumber expected, GError **error, const char *action);
 
-/* Whether the XPath `expression` is true of a document. Nothing is true of malformed XML. */
-bool xml_matches(const char *xml, const char *expression);
+/* A connection that closes when the host falls silent. Opening it can hang for ever. */
+virConnect *libvirt_connect(const char *uri);
+
+/* Succeeds also if there is none of that name. */
+bool volume_remove(virStoragePool *pool, const char *name, GError **error);
+virStorageVol *volume_create_empty(virStoragePool *pool, const char *name);

@@ -1,6 +1,9 @@
 #include "datacenter/libvirt/libvirt_driver.h"
 
+#include "datacenter/libvirt/census.h"
 #include "datacenter/libvirt/guest_command.h"
+#include "datacenter/libvirt/host_power.h"
+#include "datacenter/libvirt/mover.h"
 #include "datacenter/libvirt/task.h"
 #include "models/admission.h"
 
@@ -17,6 +20,9 @@ typedef struct {
     BootImage *images; /* as in the fleet */
     int image_count;
     GPtrArray *hypervisors; /* as in the fleet; NULL for other drivers' hosts */
+    GPtrArray *powers;      /* HostPower, likewise */
+    Census *census;
+    Mover *mover;
     GAsyncQueue *freed;
     GMutex lock;      /* guards `runs` and their `remaining` */
     GHashTable *runs; /* the set of Run */
@@ -182,12 +188,35 @@ static void stop(Driver *base, const Job *job)
     wake_members(run);
 }
 
+static void migrate(Driver *base, const Migration *migration)
+{
+    mover_migrate(((LibvirtDriver *)base)->mover, migration);
+}
+
+static void abort_migration(Driver *base, const Migration *migration)
+{
+    mover_abort(((LibvirtDriver *)base)->mover, migration);
+}
+
+static void purge(Driver *base, const Migration *migration)
+{
+    mover_purge(((LibvirtDriver *)base)->mover, migration);
+}
+
+static void set_power(Driver *base, int host, bool on)
+{
+    host_power_set(((LibvirtDriver *)base)->powers->pdata[host], on);
+}
+
 static void *dispose(void *data)
 {
     LibvirtDriver *driver = data;
     g_autoptr(GAsyncQueue) freed = driver->freed;
     workers_free(driver->workers);
     g_hash_table_unref(driver->runs);
+    mover_free(driver->mover);
+    census_free(driver->census);
+    g_ptr_array_unref(driver->powers);
     g_ptr_array_unref(driver->hypervisors);
     for (int i = 0; i < driver->image_count; i++) {
         boot_files_clear(&driver->images[i].files);
@@ -247,18 +276,26 @@ Driver *libvirt_driver_new(const Fleet *fleet, const char *installation, const D
 {
     LibvirtDriver *driver = g_new(LibvirtDriver, 1);
     *driver = (LibvirtDriver){
-        .driver = {.start = start, .stop = stop, .free = free_driver},
+        .driver = {.start = start,
+                   .stop = stop,
+                   .migrate = migrate,
+                   .abort = abort_migration,
+                   .purge = purge,
+                   .set_power = set_power,
+                   .free = free_driver},
         .fleet = fleet,
         .installation = g_strdup(installation),
         .created = wall_time(),
         .workers = workers_new(),
         .hypervisors = g_ptr_array_new_with_free_func(free_hypervisor),
+        .powers = g_ptr_array_new_with_free_func((GDestroyNotify)host_power_free),
         .freed = g_async_queue_new(),
         .runs = g_hash_table_new_full(run_hash, run_equal, run_free, NULL),
     };
     g_mutex_init(&driver->lock);
     reporter_init(&driver->reporter, sink);
     g_ptr_array_set_size(driver->hypervisors, fleet->host_count);
+    g_ptr_array_set_size(driver->powers, fleet->host_count);
     for (int host = 0; host < fleet->host_count; host++) {
         if (!fleet->hosts[host].uri) {
             continue;
@@ -270,6 +307,12 @@ Driver *libvirt_driver_new(const Fleet *fleet, const char *installation, const D
         libvirt_initialize();
         driver->hypervisors->pdata[host] =
             hypervisor_new(fleet, host, driver->workers, &driver->reporter);
+        driver->powers->pdata[host] = host_power_new(fleet, host, driver->hypervisors->pdata[host],
+                                                     driver->workers, &driver->reporter);
     }
+    driver->census = census_new(fleet, driver->installation, driver->hypervisors, driver->workers,
+                                &driver->reporter);
+    driver->mover = mover_new(fleet, driver->installation, driver->hypervisors, driver->workers,
+                              &driver->reporter);
     return &driver->driver;
 }

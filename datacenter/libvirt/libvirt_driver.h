@@ -1,4 +1,4 @@
-/* Runs each task of an attempt in its own VM, through libvirt. */
+/* Runs each task of an attempt in its own VM, and finds and moves web VMs, through libvirt. */
 #pragma once
 
 #include "models/driver.h"

@@ -17,3 +17,8 @@ void reporter_output(Reporter *reporter, const OutputChunk *chunk);
 
 /* Once this returns, the sink is never called again. */
 void reporter_close(Reporter *reporter);
+
+static inline Time wall_time(void)
+{
+    return g_get_real_time() / G_USEC_PER_SEC;
+}

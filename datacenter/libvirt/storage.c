@@ -79,20 +79,6 @@ static virStoragePool *open_pool(const Storage *storage, GError **error)
     return pool;
 }
 
-static bool remove_volume(virStoragePool *pool, const char *name, GError **error)
-{
-    g_autoptr(virStorageVol) volume = virStorageVolLookupByName(pool, name);
-    return (volume && virStorageVolDelete(volume, 0) == 0) ||
-           libvirt_tolerate(VIR_ERR_NO_STORAGE_VOL, error, "remove a volume");
-}
-
-static virStorageVol *create_empty_volume(virStoragePool *pool, const char *name)
-{
-    g_autofree char *xml =
-        g_markup_printf_escaped("<volume><name>%s</name><capacity>0</capacity></volume>", name);
-    return virStorageVolCreateXML(pool, xml, 0);
-}
-
 /* Removes the file's other versions, but for those under an overlay. What fails here is tried again
  * with the next version. */
 static void prune_versions(const Upload *upload)
@@ -131,7 +117,7 @@ static int read_piece(G_GNUC_UNUSED virStream *stream, char *bytes, size_t size,
 
 static bool send_file(Upload *upload, GError **error)
 {
-    g_autoptr(virStorageVol) volume = create_empty_volume(upload->pool, upload->name);
+    g_autoptr(virStorageVol) volume = volume_create_empty(upload->pool, upload->name);
     g_autoptr(virStream) stream = volume ? virStreamNew(upload->storage->connection, 0) : NULL;
     if (!stream || virStorageVolUpload(volume, stream, 0, 0, 0) < 0 ||
         virStreamSendAll(stream, read_piece, upload) < 0 || virStreamFinish(stream) < 0) {
@@ -145,16 +131,16 @@ static bool send_file(Upload *upload, GError **error)
 
 static bool upload_anew(Upload *upload, const char *marker, GError **error)
 {
-    if (!remove_volume(upload->pool, marker, error) ||
-        !remove_volume(upload->pool, upload->name, error)) {
+    if (!volume_remove(upload->pool, marker, error) ||
+        !volume_remove(upload->pool, upload->name, error)) {
         return false;
     }
     prune_versions(upload);
     if (!send_file(upload, error)) {
-        remove_volume(upload->pool, upload->name, NULL);
+        volume_remove(upload->pool, upload->name, NULL);
         return false;
     }
-    g_autoptr(virStorageVol) complete = create_empty_volume(upload->pool, marker);
+    g_autoptr(virStorageVol) complete = volume_create_empty(upload->pool, marker);
     return complete || fail_libvirt(error, "finish the image's upload");
 }
 
@@ -240,7 +226,7 @@ char *storage_create_overlay(const Storage *storage, const char *owner, const ch
 {
     g_autoptr(virStoragePool) pool = open_pool(storage, error);
     g_autofree char *name = g_strconcat(owner, OVERLAY_SUFFIX, NULL);
-    if (!pool || !remove_volume(pool, name, error)) {
+    if (!pool || !volume_remove(pool, name, error)) {
         return NULL;
     }
     g_autofree char *xml = g_markup_printf_escaped(
@@ -264,5 +250,5 @@ bool storage_remove_overlay(const Storage *storage, const char *owner, GError **
                libvirt_tolerate(VIR_ERR_NO_STORAGE_POOL, error, "find the storage pool");
     }
     g_autofree char *name = g_strconcat(owner, OVERLAY_SUFFIX, NULL);
-    return activate_pool(pool, error) && remove_volume(pool, name, error);
+    return activate_pool(pool, error) && volume_remove(pool, name, error);
 }

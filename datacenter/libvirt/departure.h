@@ -1,0 +1,26 @@
+/* The start of a move: the last checks, the note, the empty disks, and the call to libvirt. */
+#pragma once
+
+#include "datacenter/libvirt/errand.h"
+#include "datacenter/libvirt/whereabouts.h"
+#include "models/fleet.h"
+
+/* What the driver keeps of a Migration and its fleet. */
+typedef struct {
+    int id;
+    char *key; /* of its MoveNote */
+    char *uuid;
+    char *peer_uri;
+    char *migration_uri;
+    bool copies_disks;
+    double max_mib_per_s;
+    Time deadline;
+    MigrationSettings settings;
+} MoveOrder;
+
+MoveOrder move_order_make(const Fleet *fleet, const char *installation, const Migration *migration);
+void move_order_clear(MoveOrder *order);
+
+/* Sets `call` to what carries the move out on the source. A failure may leave the note written. */
+bool departure_prepare(const MoveOrder *order, const Sighting *source, virConnect *destination,
+                       ErrandCall *call, GError **error);

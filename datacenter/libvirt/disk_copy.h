@@ -1,0 +1,30 @@
+/* The files of a move between hosts that share no storage. Empty files beside them say which are
+ * Sunward's to delete: a copy that is being filled, and a source that was kept. Each function is
+ * safe to repeat. `disks` holds Disk, and `uuid` is the VM's. */
+#pragma once
+
+#include "datacenter/libvirt/description.h"
+#include "datacenter/libvirt/library.h"
+
+/* Adds a disk's size to `bytes`. Fails with ERROR_CONFLICT if it cannot be copied from there. */
+bool disk_measure(virConnect *source, const Disk *disk, double *bytes, GError **error);
+
+/* Sets each copy_to, and changes nothing on the host. That is the disk's own path, unless the VM's
+ * kept disk lies there; then its name gains `move_id`. Any other file there is ERROR_CONFLICT. */
+bool disks_choose_paths(virConnect *destination, GArray *disks, const char *uuid, int move_id,
+                        GError **error);
+
+/* Creates the empty files that the migration fills. */
+bool disks_create_copies(virDomain *domain, virConnect *destination, const GArray *disks,
+                         const char *uuid, GError **error);
+
+/* After a move that did not arrive. */
+bool disks_discard_copies(virConnect *destination, const GArray *disks, const char *uuid,
+                          GError **error);
+
+/* After one that did: the copies become the VM's, and the sources are kept. */
+bool disks_hand_over(virConnect *source, virConnect *destination, const GArray *disks,
+                     const char *uuid, GError **error);
+
+/* Deletes a kept disk, unless a domain or another disk on the host uses it. */
+bool disk_purge(virConnect *connection, const char *path, const char *uuid, GError **error);

@@ -1,0 +1,196 @@
+#include "datacenter/libvirt/mover.h"
+
+#include "datacenter/libvirt/disk_copy.h"
+#include "datacenter/libvirt/move.h"
+
+#define CONNECTION_INTERVAL (250 * G_TIME_SPAN_MILLISECOND)
+
+struct Mover {
+    const Fleet *fleet;
+    const char *installation;
+    const GPtrArray *hypervisors;
+    Workers *workers;
+    Reporter *reporter;
+    GMutex lock;        /* guards the tables and `remaining` */
+    GHashTable *trips;  /* Trip, by the migration's id */
+    GHashTable *purges; /* Purge, likewise */
+};
+
+typedef struct {
+    Mover *mover;
+    int id;
+    Move *move;
+    Lane lane;
+    Work follow;
+    Work enforce;
+    int remaining;
+} Trip;
+
+typedef struct {
+    Mover *mover;
+    int id;
+    Hypervisor *hypervisor;
+    char *uuid;
+    char **paths;
+    GError *error;
+    Work work;
+} Purge;
+
+static void trip_free(void *data)
+{
+    Trip *trip = data;
+    move_free(trip->move);
+    g_free(trip);
+}
+
+static void purge_free(void *data)
+{
+    Purge *purge = data;
+    g_clear_error(&purge->error);
+    g_strfreev(purge->paths);
+    g_free(purge->uuid);
+    g_free(purge);
+}
+
+Mover *mover_new(const Fleet *fleet, const char *installation, const GPtrArray *hypervisors,
+                 Workers *workers, Reporter *reporter)
+{
+    Mover *mover = g_new(Mover, 1);
+    *mover = (Mover){
+        .fleet = fleet,
+        .installation = installation,
+        .hypervisors = hypervisors,
+        .workers = workers,
+        .reporter = reporter,
+        .trips = g_hash_table_new_full(g_int_hash, g_int_equal, NULL, trip_free),
+        .purges = g_hash_table_new_full(g_int_hash, g_int_equal, NULL, purge_free),
+    };
+    g_mutex_init(&mover->lock);
+    return mover;
+}
+
+void mover_free(Mover *mover)
+{
+    if (mover) {
+        g_hash_table_unref(mover->trips);
+        g_hash_table_unref(mover->purges);
+        g_mutex_clear(&mover->lock);
+        g_free(mover);
+    }
+}
+
+static GTimeSpan follow(void *trip)
+{
+    return move_follow(((Trip *)trip)->move);
+}
+
+static GTimeSpan enforce(void *trip)
+{
+    return move_enforce(((Trip *)trip)->move);
+}
+
+static void finish_trip(void *context)
+{
+    Trip *trip = context;
+    Mover *mover = trip->mover;
+    LOCK_UNTIL_RETURN(&mover->lock);
+    if (--trip->remaining == 0) {
+        g_hash_table_remove(mover->trips, &trip->id);
+    }
+}
+
+static Trip *add_trip(Mover *mover, const Migration *migration)
+{
+    Trip *trip = g_new(Trip, 1);
+    *trip = (Trip){
+        .mover = mover,
+        .id = migration->id,
+        .move = move_new(move_order_make(mover->fleet, mover->installation, migration),
+                         mover->hypervisors->pdata[migration->from],
+                         mover->hypervisors->pdata[migration->to], mover->reporter),
+        .lane.free_slots = 2,
+        .follow = {.lane = &trip->lane, .step = follow, .finished = finish_trip, .context = trip},
+        .enforce = {.lane = &trip->lane, .step = enforce, .finished = finish_trip, .context = trip},
+        .remaining = 2,
+    };
+    g_hash_table_insert(mover->trips, &trip->id, trip);
+    return trip;
+}
+
+static void pursue(Mover *mover, const Migration *migration, bool aborts)
+{
+    LOCK_UNTIL_RETURN(&mover->lock);
+    Trip *trip = g_hash_table_lookup(mover->trips, &migration->id);
+    if (!trip) {
+        trip = add_trip(mover, migration);
+    }
+    if (aborts) {
+        move_abort(trip->move);
+    }
+    workers_wake(mover->workers, &trip->follow);
+    workers_wake(mover->workers, &trip->enforce);
+}
+
+void mover_migrate(Mover *mover, const Migration *migration)
+{
+    pursue(mover, migration, false);
+}
+
+void mover_abort(Mover *mover, const Migration *migration)
+{
+    pursue(mover, migration, true);
+}
+
+static GTimeSpan step_purge(void *context)
+{
+    Purge *purge = context;
+    g_autoptr(virConnect) connection = hypervisor_connection(purge->hypervisor);
+    if (!connection && !hypervisor_is_reported_down(purge->hypervisor)) {
+        return CONNECTION_INTERVAL;
+    }
+    bool going = connection || fail(&purge->error, ERROR_UNAVAILABLE, "the host does not answer");
+    for (char **path = purge->paths; going && path && *path; path++) {
+        going = disk_purge(connection, *path, purge->uuid, &purge->error);
+    }
+    return WORK_FINISHED;
+}
+
+static void finish_purge(void *context)
+{
+    Purge *purge = context;
+    Mover *mover = purge->mover;
+    g_mutex_lock(&mover->lock);
+    g_hash_table_steal(mover->purges, &purge->id);
+    g_mutex_unlock(&mover->lock);
+    Event event = {
+        .kind = EVENT_PURGE_ENDED,
+        .migration = purge->id,
+        .failed = purge->error != NULL,
+        .message = purge->error ? purge->error->message : NULL,
+    };
+    reporter_event(mover->reporter, &event);
+    purge_free(purge);
+}
+
+void mover_purge(Mover *mover, const Migration *migration)
+{
+    LOCK_UNTIL_RETURN(&mover->lock);
+    if (g_hash_table_contains(mover->purges, &migration->id)) {
+        return;
+    }
+    Hypervisor *hypervisor = mover->hypervisors->pdata[migration->from];
+    Purge *purge = g_new(Purge, 1);
+    *purge = (Purge){
+        .mover = mover,
+        .id = migration->id,
+        .hypervisor = hypervisor,
+        .uuid = g_strdup(migration->vm_uuid),
+        .paths = g_strdupv(migration->kept_disks),
+        .work = {.lane = hypervisor_lane(hypervisor),
+                 .step = step_purge,
+                 .finished = finish_purge,
+                 .context = purge},
+    };
+    g_hash_table_insert(mover->purges, &purge->id, purge);
+    workers_wake(mover->workers, &purge->work);
+}
