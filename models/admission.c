@@ -28,7 +28,8 @@ double admission_spare_power_w(const Fleet *fleet, int site_index)
         const Pool *pool = &fleet->pools[site->first_pool + i];
         idle_w += pool->host_count * server_idle_w(pool->model);
     }
-    return site->power_cap_w - idle_w * site->pue;
+    CoolingBound bound = cooling_bound(site->cooling);
+    return site->power_cap_w - bound.fixed_w - idle_w * bound.pue;
 }
 
 double admission_core_power_w(const Fleet *fleet, const Pool *pool, double frequency_ghz)
@@ -40,7 +41,7 @@ double admission_core_power_w(const Fleet *fleet, const Pool *pool, double frequ
         steepest_w = MAX(steepest_w, (model->power_w.values[point] - server_idle_w(model)) / load);
     }
     return steepest_w / model->cores * server_dvfs_ratio(model, frequency_ghz) *
-           fleet->sites[pool->site].pue;
+           cooling_bound(fleet->sites[pool->site].cooling).pue;
 }
 
 bool admission_fits_power_cap(const Fleet *fleet, const Pool *pool, int cores, double frequency_ghz)

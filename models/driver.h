@@ -64,7 +64,8 @@ struct Driver {
      * and HOST_UP may be reported as ever; the core knows which hosts it has put to sleep. */
     void (*set_power)(Driver *driver, int host, bool on);
 
-    /* The VmRecords that the core restored, once, as its first command. It is how simulated hosts
+    /* The VmRecords that the core restored, once, as the first command of a served fleet
+     * with simulated hosts. It is how simulated hosts
      * remember their VMs. NULL for a driver that can ask its hosts. */
     void (*recall)(Driver *driver, const GPtrArray *vms);
 

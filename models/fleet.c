@@ -47,6 +47,24 @@ Time fleet_signals_known_at(const Fleet *fleet, Time now)
     return sees_all ? TIME_NEVER : now;
 }
 
+bool fleet_has_driver(const Fleet *fleet, DriverKind driver)
+{
+    for (int pool = 0; pool < fleet->pool_count; pool++) {
+        if (fleet->pools[pool].driver == driver) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool fleet_commands_sleep(const Fleet *fleet, int host)
+{
+    const Pool *pool = fleet_pool_of(fleet, host);
+    return fleet->hosts[host].sleeps &&
+           (pool->driver != DRIVER_SIMULATED || pool->model->wake_s > 0 ||
+            fleet->policy.awake_spare_hosts > 0);
+}
+
 bool site_is_synthetic(const Site *site)
 {
     return site->carbon.synthetic || site->price.synthetic || site->weather.synthetic;

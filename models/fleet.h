@@ -130,6 +130,12 @@ int fleet_find_pool(const Fleet *fleet, int site, const char *model, DriverKind 
  * its files hold, since a value for a time still to come can only be an issued forecast. */
 Time fleet_signals_known_at(const Fleet *fleet, Time now);
 
+bool fleet_has_driver(const Fleet *fleet, DriverKind driver);
+
+/* Whether the host sleeps by command, after an idle time. A simulated one that wakes in no time
+ * needs none: it is asleep whenever it is empty. */
+bool fleet_commands_sleep(const Fleet *fleet, int host);
+
 bool site_is_synthetic(const Site *site);
 
 /* Whether any of its sites is. */

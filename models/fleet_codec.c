@@ -4,6 +4,9 @@
 #include <math.h>
 #include <string.h>
 
+#include "models/declared_vms.h"
+#include "models/route.h"
+
 #define HOST_COUNT_LIMIT 1000000
 #define CORE_COUNT_LIMIT 1e9
 #define VM_BOOT_S 20
@@ -369,18 +372,37 @@ static bool add_images(Fleet *fleet, json_t *images, GError **error)
            image_from_json(IMAGE_DEFAULT, NULL, &fleet->images[fleet->image_count++], error);
 }
 
-static bool add_vm_settings(Fleet *fleet, const Document *document, GError **error)
+/* The bandwidth cap is folded into the hosts' bandwidth, so that every estimate allows for it. */
+static bool add_network(Fleet *fleet, json_t *json, GError **error)
 {
     g_autofree const char **site_names = g_new0(const char *, fleet->site_count + 1);
     for (int site = 0; site < fleet->site_count; site++) {
         site_names[site] = fleet->sites[site].name;
     }
-    fleet->network = network_from_json(document->network, site_names, error);
+    fleet->network = network_from_json(json, site_names, error);
+    double cap_gbit_per_s =
+        fleet->migration.max_mib_per_s / MIB_PER_GBIT * fleet->limits.max_moves_per_host;
+    if (fleet->network && cap_gbit_per_s < network_host_gbit_per_s(fleet->network)) {
+        json_auto_t *capped = json ? json_copy(json) : json_object();
+        json_object_set_new(capped, "host_gbit_per_s", json_real(cap_gbit_per_s));
+        network_free(fleet->network);
+        fleet->network = network_from_json(capped, site_names, error);
+    }
+    return fleet->network != NULL;
+}
+
+static bool add_vm_settings(Fleet *fleet, const Document *document, GError **error)
+{
     fleet->limits = balancer_limits_default();
-    return fleet->network &&
-           migration_settings_from_json(document->migration, &fleet->migration, error) &&
-           (!document->balancing || codec_decode(balancer_limits_fields, document->balancing,
-                                                 "balancing", &fleet->limits, error));
+    fleet->simulated_vms = json_incref(document->simulated_vms);
+    if (!migration_settings_from_json(document->migration, &fleet->migration, error) ||
+        (document->balancing && !codec_decode(balancer_limits_fields, document->balancing,
+                                              "balancing", &fleet->limits, error)) ||
+        !add_network(fleet, document->network, error)) {
+        return false;
+    }
+    g_autoptr(VmWorkload) declared = declared_vms_decode(fleet, error);
+    return declared != NULL;
 }
 
 static bool check_forecast(const Fleet *fleet, GError **error)
@@ -403,7 +425,6 @@ Fleet *fleet_from_json(const json_t *json, FleetUse use, GError **error)
                  add_vm_settings(fleet, &document, error);
     fleet->currency = g_steal_pointer(&document.currency);
     fleet->workload = g_steal_pointer(&document.workload);
-    fleet->simulated_vms = g_steal_pointer(&document.simulated_vms);
     codec_clear(document_fields, &document);
     return built ? g_steal_pointer(&fleet) : NULL;
 }

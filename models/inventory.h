@@ -28,6 +28,7 @@ typedef struct {
     char *obstacle;   /* what stops it moving, as a clause such as "it has a PCI device"; or NULL */
     char *cpu_class;  /* a short, stable name for the CPU that the guest needs; NULL for any */
     double used_ghz;  /* the mean over the inventory's interval, like cpu_ghz; NAN if unknown */
+    double present_ghz; /* what it uses from now on, for the ledger, with knows_present_use */
 } DomainReport;
 
 /* Counted by reference, and immutable once reported. */
@@ -36,6 +37,7 @@ typedef struct {
     Time listed_at;  /* just before the host was asked: a move that ends later overrules it */
     Time used_from;  /* the interval of used_ghz; those of one host do not overlap */
     Time used_until;
+    bool knows_present_use; /* otherwise the ledger takes the last sample to go on */
     /* Of the classes that the driver has seen on any host, those that this host can run. NULL if
      * it can run all. Owned. */
     char **cpu_classes;

@@ -7,6 +7,8 @@
 typedef struct {
     double billed_core_s; /* at the top frequency, so that slowing a job never raises its bill */
     double held_core_s;
+    double vm_ghz_s;    /* of a web VM's size */
+    double egress_cost; /* counts as operating cost */
 } Work;
 
 /* Fills in revenue, operating cost and the taxes, given the figures' carbon and energy cost. */

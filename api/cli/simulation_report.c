@@ -35,6 +35,10 @@ static json_t *trial_to_json(const Trial *trial)
                   time_to_json(result->end), "jobs", result->runs->len, "refused",
                   result->refusals->len, "failed", result->failed, "late", result->late,
                   "late_core_hours", result->late_core_hours, "mean_wait_s", result->mean_wait_s));
+    json_object_update_new(json, json_pack("{ss si si sf sf}", "balancer", trial->balancer, "vms",
+                                           result->vm_count, "migrations", result->migrations,
+                                           "overload_ratio", result->overload_ratio,
+                                           "unserved_ratio", result->unserved_ratio));
     json_object_update_new(json, figures_to_json(totals, totals));
     json_object_update_new(
         json,
@@ -95,17 +99,42 @@ static void print_sites(const Trial *trial)
     table_print(table);
 }
 
+static Table *comparison_new(bool has_jobs, bool has_vms)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_add(builder, "RUN");
+    if (has_jobs) {
+        g_strv_builder_add_many(builder, ">JOBS", ">LATE", ">MEAN WAIT s", NULL);
+    }
+    if (has_vms) {
+        g_strv_builder_add_many(builder, ">VMS", ">MOVES", ">OVERLOAD", ">UNSERVED", NULL);
+    }
+    g_strv_builder_add_many(builder, FIGURE_HEADINGS, NULL);
+    g_auto(GStrv) headings = g_strv_builder_end(builder);
+    return table_new((const char *const *)headings);
+}
+
 static void print_comparison(const GPtrArray *trials)
 {
-    g_autoptr(Table) table =
-        table_new((const char *[]){"RUN", ">JOBS", ">LATE", ">MEAN WAIT s", FIGURE_HEADINGS, NULL});
+    const Trial *first = trials->pdata[0];
+    bool has_jobs = first->workload->jobs->len > 0;
+    g_autoptr(Table) table = comparison_new(has_jobs, first->vms != NULL);
     for (guint i = 0; i < trials->len; i++) {
         const Trial *trial = trials->pdata[i];
+        const Simulation *result = trial->result;
         table_add(table, "%s", trial->label);
-        table_add(table, "%u", trial->result->runs->len);
-        table_add(table, "%d", trial->result->late);
-        table_add(table, "%.0f", trial->result->mean_wait_s);
-        add_figures(table, &trial->result->totals, &trial->result->totals);
+        if (has_jobs) {
+            table_add(table, "%u", result->runs->len);
+            table_add(table, "%d", result->late);
+            table_add(table, "%.0f", result->mean_wait_s);
+        }
+        if (first->vms) {
+            table_add(table, "%d", result->vm_count);
+            table_add(table, "%d", result->migrations);
+            table_add(table, "%.2f%%", result->overload_ratio * 100);
+            table_add(table, "%.3f%%", result->unserved_ratio * 100);
+        }
+        add_figures(table, &result->totals, &result->totals);
     }
     table_print(table);
 }

@@ -1,1 +1,1 @@
-sunward_part(core scheduler)
+sunward_part(core scheduler lbalancer)

@@ -15,7 +15,24 @@ static Time baseline_time(const Fleet *fleet, const Job *job, Time time)
            job_unstretched_s(fleet, job, time - job->attempt.launched);
 }
 
-Baseline baseline_of(const Fleet *fleet, const Job *job, Time from, Time to)
+/* The site's whole PUE with the job on it, as the ledger would have charged it. */
+static double pue_with_job(const Fleet *fleet, const Job *job, const Pool *pool, Time time,
+                           double it_w)
+{
+    const Site *site = &fleet->sites[pool->site];
+    if (!cooling_plant(site->cooling)) {
+        return cooling_nominal_pue(site->cooling);
+    }
+    if (pool->site != fleet->pools[job->placement.pool].site) {
+        it_w += (double)job->spec.tasks * job->spec.cores_per_task *
+                pool_core_power_w(pool, server_top_ghz(pool->model));
+    }
+    it_w = MAX(it_w, 1);
+    return cooling_at(site->cooling, time, it_w).facility_w / it_w;
+}
+
+Baseline baseline_of(const Fleet *fleet, const Job *job, Time from, Time to,
+                     const double *site_it_w)
 {
     Time start = baseline_time(fleet, job, from);
     Time end = baseline_time(fleet, job, to);
@@ -27,8 +44,9 @@ Baseline baseline_of(const Fleet *fleet, const Job *job, Time from, Time to)
         }
         const Site *site = &fleet->sites[pool->site];
         double cores = (double)pool->host_count * pool->model->cores;
+        double pue = pue_with_job(fleet, job, pool, (start + end) / 2, site_it_w[pool->site]);
         double kwh_per_s =
-            cores * pool_core_power_w(pool, server_top_ghz(pool->model)) * site->pue / J_PER_KWH;
+            cores * pool_core_power_w(pool, server_top_ghz(pool->model)) * pue / J_PER_KWH;
         double carbon_g = kwh_per_s * series_integral(site->carbon.series, start, end);
         sum.carbon_g += carbon_g;
         sum.energy_cost_and_tax +=

@@ -14,8 +14,9 @@ typedef struct {
     bool is_unknown;   /* its sites have left the fleet, so no saving is claimed */
 } Baseline;
 
-/* For the work that the job's attempt did over [from, to). */
-Baseline baseline_of(const Fleet *fleet, const Job *job, Time from, Time to);
+/* For the work that the job's attempt did over [from, to), while the sites drew `site_it_w`. */
+Baseline baseline_of(const Fleet *fleet, const Job *job, Time from, Time to,
+                     const double *site_it_w);
 
 /* Fills in the savings of so many cores, which really drew `it_energy_j`. The baseline is scaled by
  * how far that is from the model, so that a partly filled host does not pass for a saving. */

@@ -3,7 +3,8 @@
 Core *core_new(const Fleet *fleet, Time now, bool explains, GError **error)
 {
     const Scheduler *scheduler = scheduler_find(fleet->policy.scheduler, error);
-    if (!scheduler) {
+    const Balancer *balancer = scheduler ? balancer_find(fleet->policy.balancer, error) : NULL;
+    if (!balancer) {
         return NULL;
     }
     Core *core = g_new(Core, 1);
@@ -12,6 +13,7 @@ Core *core_new(const Fleet *fleet, Time now, bool explains, GError **error)
         .now = now,
         .jobs = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, open_job_free),
         .changed = g_ptr_array_new(),
+        .held = g_ptr_array_new(),
         .retries = g_ptr_array_new(),
         .output = {.jobs = g_ptr_array_new(),
                    .vms = g_ptr_array_new(),
@@ -27,10 +29,7 @@ Core *core_new(const Fleet *fleet, Time now, bool explains, GError **error)
     core->planner = planner_new(fleet, scheduler, &listener);
     core->ledger = ledger_new(fleet, now, core->output.entries);
     planner_set_time(core->planner, now);
-    for (int host = 0; host < fleet->host_count; host++) {
-        bool is_simulated = fleet->pools[fleet->hosts[host].pool].driver == DRIVER_SIMULATED;
-        planner_set_host(core->planner, host, &(HostOffer){.takes_jobs = is_simulated});
-    }
+    vms_init(core, balancer, explains);
     return core;
 }
 
@@ -43,6 +42,9 @@ void core_free(Core *core)
     ledger_free(core->ledger);
     g_clear_pointer(&core->recovery.adopted, g_ptr_array_unref);
     heap_clear(&core->time_limits);
+    heap_clear(&core->wakes_ahead);
+    vms_clear(core);
+    g_ptr_array_unref(core->held);
     g_hash_table_unref(core->jobs);
     g_ptr_array_unref(core->changed);
     g_ptr_array_unref(core->retries);
@@ -115,8 +117,10 @@ void core_handle(Core *core, const Event *event)
         break;
     case EVENT_HOST_UP:
     case EVENT_HOST_DOWN:
-        planner_set_host(core->planner, event->host,
-                         &(HostOffer){.takes_jobs = event->kind == EVENT_HOST_UP});
+    case EVENT_HOST_ASLEEP:
+    case EVENT_HOST_AWAKE:
+    case EVENT_POWER_FAILED:
+        power_handle(core, event);
         break;
     case EVENT_POLICY_CHANGED:
         planner_set_policy(core->planner, event->policy, event->period_carbon_g);
@@ -125,8 +129,18 @@ void core_handle(Core *core, const Event *event)
         break;
     case EVENT_PLAN_READY:
         core->output.status_changed |= planner_adopt(core->planner, event->replan);
+        core->vms.view.is_stale = true;
         break;
-    default:
+    case EVENT_INVENTORY:
+        guests_take_inventory(core, event->host, event->inventory);
+        break;
+    case EVENT_MIGRATION_PROGRESS:
+    case EVENT_MIGRATION_ENDED:
+    case EVENT_PURGE_ENDED:
+        moves_handle(core, event);
+        break;
+    case EVENT_ROUND_READY:
+        plans_take_round(core, event->round);
         break;
     }
 }
@@ -148,7 +162,15 @@ Time core_decide(Core *core)
     }
     note_carbon(core);
     lifecycle_enforce_time_limits(core);
-    Time wakeup = MIN(planner_decide(core->planner), heap_first_time(&core->time_limits));
+    if (g_hash_table_size(core->jobs) > 0) {
+        view_refresh_offers(core);
+    }
+    Time wakeup = planner_decide(core->planner);
+    Time vms_due = vms_decide(core);
+    Time wake_due = lifecycle_wake_ahead(core);
+    Time power_due = power_advance(core);
+    wakeup = MIN(MIN(wakeup, vms_due), MIN(wake_due, power_due));
+    wakeup = MIN(wakeup, heap_first_time(&core->time_limits));
     Command replan = {COMMAND_REPLAN, .replan = planner_review(core->planner, &wakeup)};
     if (replan.replan) {
         g_array_append_val(core->output.commands, replan);
@@ -183,11 +205,13 @@ void core_clear_output(Core *core)
     g_array_set_size(core->output.entries, 0);
     g_array_set_size(core->output.commands, 0);
     core->output.status_changed = false;
+    vms_clear_output(core);
 }
 
 json_t *core_quote(Core *core, const JobSpec *spec)
 {
     g_autoptr(Demand) demand = demand_new(core->fleet, 0, spec, core->now);
+    view_refresh_offers(core);
     return planner_quote(core->planner, demand);
 }
 

@@ -3,6 +3,7 @@
 
 #include "controller/core/core.h"
 #include "controller/core/ledger.h"
+#include "controller/core/vms.h"
 #include "controller/scheduler/planner.h"
 
 /* An open job, with all that the core keeps about it. */
@@ -11,6 +12,8 @@ typedef struct {
     Ticket ticket;
     Account *account;
     HeapNode time_limit;
+    HeapNode wake_ahead;
+    bool is_held; /* launched, and its start waits for hosts to wake */
     bool in_output;
     bool cancel_wanted;
     bool is_unheard; /* restored, and its driver has not reported yet */
@@ -31,6 +34,9 @@ struct Core {
     Ledger *ledger;
     GHashTable *jobs; /* OpenJob, by id */
     Heap time_limits;
+    Heap wakes_ahead;
+    GPtrArray *held; /* OpenJob */
+    Vms vms;
     Recovery recovery;
     guint entries_noted; /* those of the output that the carbon budget has counted */
     CoreOutput output;
@@ -44,6 +50,12 @@ void lifecycle_restore(Core *core, Job *job);
 void lifecycle_cancel(Core *core, OpenJob *open);
 void lifecycle_attempt_event(Core *core, OpenJob *open, const Event *event);
 void lifecycle_enforce_time_limits(Core *core);
+
+/* Wakes the hosts of the jobs that start soon. Returns when to call again. */
+Time lifecycle_wake_ahead(Core *core);
+
+/* Starts the held jobs whose hosts are awake, and gives up those with one that failed to wake. */
+void lifecycle_follow_wake(Core *core);
 PlannerListener lifecycle_listener(Core *core, bool explains);
 void open_job_free(void *open);
 

@@ -1,15 +1,19 @@
-/* Turns hosts' power into entries. A job is charged what it causes: the power above idle of its
- * cores and, where an empty host would sleep, their share of keeping it awake. The rest of a
+/* Turns hosts' power into entries. A job or VM is charged what it causes: the power above idle of
+ * its cores and, where an empty host would sleep, their share of keeping it awake. The rest of a
  * host's energy is idle, so the entries of a host add up to all that it drew. */
 #pragma once
 
 #include "models/figures.h"
 #include "models/job.h"
+#include "models/records.h"
 
 typedef struct Ledger Ledger;
 
 /* A running attempt's account. */
 typedef struct Account Account;
+
+/* That of a web VM of one size on one host. */
+typedef struct VmAccount VmAccount;
 
 /* Appends to `entries`, which it borrows. */
 Ledger *ledger_new(const Fleet *fleet, Time now, GArray *entries);
@@ -22,9 +26,22 @@ void ledger_set_time(Ledger *ledger, Time now);
 void ledger_settle(Ledger *ledger);
 Time ledger_settled_until(const Ledger *ledger);
 
-/* When all the attempt's hosts would be awake, if it were launched now. */
-Time ledger_hosts_ready(const Ledger *ledger, const Job *job);
+/* For a host that sleeps by command. It is charged as on unless this says otherwise. */
+void ledger_set_asleep(Ledger *ledger, int host, bool asleep);
+
+int ledger_job_cores(const Ledger *ledger, int host);
 
 /* Charges the job's attempt from now on. `job` must outlive the account. */
 Account *ledger_open(Ledger *ledger, const Job *job);
 void ledger_close(Ledger *ledger, Account *account);
+
+/* It uses no CPU until told. */
+VmAccount *ledger_open_vm(Ledger *ledger, const VmRecord *record);
+void ledger_set_vm_use(Ledger *ledger, VmAccount *account, double ghz);
+
+/* Returns the GHz that it was using. */
+double ledger_close_vm(Ledger *ledger, VmAccount *account);
+
+/* Adds the IT energy of a move to its two hosts, half each. */
+void ledger_charge_migration(Ledger *ledger, const Migration *migration, double energy_j,
+                             double egress_cost);

@@ -21,6 +21,7 @@ static const struct {
 
 static void record(Core *core, OpenJob *open)
 {
+    core->vms.view.is_stale = true;
     if (!open->in_output) {
         open->in_output = true;
         g_ptr_array_add(core->changed, open);
@@ -34,12 +35,6 @@ static void command(Core *core, CommandKind kind, const Job *job)
     g_array_append_val(core->output.commands, entry);
 }
 
-static void set_reason(Job *job, const char *reason)
-{
-    g_free(job->reason);
-    job->reason = g_strdup(reason);
-}
-
 static OpenJob *track(Core *core, Job *job)
 {
     OpenJob *open = g_new(OpenJob, 1);
@@ -49,6 +44,7 @@ static OpenJob *track(Core *core, Job *job)
         .ticket.booking.demand = demand_new(core->fleet, job->id, &job->spec, job->submitted),
         .ticket.booking.placement = job->placement,
         .time_limit = {.order = job->id, .owner = open},
+        .wake_ahead = {.order = job->id, .owner = open},
     };
     g_hash_table_insert(core->jobs, &job->id, open);
     return open;
@@ -70,6 +66,66 @@ OpenJob *lifecycle_open(Core *core, Job *job)
     return open;
 }
 
+static void plan_wake(Core *core, OpenJob *open)
+{
+    const Placement *placement = &open->job->placement;
+    const Pool *pool = open->job->state == JOB_PLANNED && placement->pool != NO_INDEX
+                           ? &core->fleet->pools[placement->pool]
+                           : NULL;
+    if (pool && pool->sleeps && pool->model->wake_s > 0) {
+        heap_set(&core->wakes_ahead, &open->wake_ahead, placement->start - pool->model->wake_s);
+    } else {
+        heap_remove(&core->wakes_ahead, &open->wake_ahead);
+    }
+}
+
+Time lifecycle_wake_ahead(Core *core)
+{
+    for (OpenJob *open; (open = heap_due(&core->wakes_ahead, core->now));) {
+        heap_remove(&core->wakes_ahead, &open->wake_ahead);
+        const Booking *booking = &open->ticket.booking;
+        if (booking->share_count == 0) {
+            /* Asking for the claims gives every planned job its hosts. */
+            g_autofree Amount *claims = g_new(Amount, core->fleet->host_count);
+            planner_job_claims(core->planner, claims);
+        }
+        for (int i = 0; open->job->state == JOB_PLANNED && i < booking->share_count; i++) {
+            power_need(core, booking->shares[i].host, booking->placement.start + 1);
+        }
+    }
+    return heap_first_time(&core->wakes_ahead);
+}
+
+static void claim_hosts(Core *core, const Attempt *attempt, int change)
+{
+    for (int i = 0; i < attempt->share_count; i++) {
+        power_claim(core, attempt->shares[i].host, change);
+    }
+}
+
+/* POWER_ON only if all its hosts are, and POWER_WAKE_FAILED if any is. */
+static PowerState hosts_power(const Core *core, const Attempt *attempt)
+{
+    PowerState power = POWER_ON;
+    for (int i = 0; i < attempt->share_count; i++) {
+        power = MAX(power, core->vms.hosts[attempt->shares[i].host].record.power);
+    }
+    return power;
+}
+
+/* Takes the attempt's hosts. False if its start has to wait for them. */
+static bool occupy(Core *core, OpenJob *open)
+{
+    Job *job = open->job;
+    claim_hosts(core, &job->attempt, 1);
+    open->account = ledger_open(core->ledger, job);
+    open->is_held = hosts_power(core, &job->attempt) != POWER_ON;
+    if (open->is_held) {
+        g_ptr_array_add(core->held, open);
+    }
+    return !open->is_held;
+}
+
 static void on_placed(void *context, Ticket *ticket, const char *reason, json_t *explanation)
 {
     OpenJob *open = ticket->owner;
@@ -77,12 +133,13 @@ static void on_placed(void *context, Ticket *ticket, const char *reason, json_t 
     job->placement = ticket->booking.placement;
     if (job->state != JOB_RUNNING) {
         job->state = job->placement.pool == NO_INDEX ? JOB_QUEUED : JOB_PLANNED;
-        set_reason(job, reason);
+        replace_text(&job->reason, reason);
     }
     if (explanation) {
         json_decref(job->explanation);
         job->explanation = explanation;
     }
+    plan_wake(context, open);
     record(context, open);
 }
 
@@ -100,14 +157,16 @@ static void on_launch(void *context, Ticket *ticket)
         .shares = g_memdup2(booking->shares, booking->share_count * sizeof(Share)),
         .share_count = booking->share_count,
         .launched = core->now,
+        .ready = core->now,
         .started = TIME_NEVER,
         .exited = TIME_NEVER,
         .ended = TIME_NEVER,
     };
-    job->attempt.ready = ledger_hosts_ready(core->ledger, job);
-    open->account = ledger_open(core->ledger, job);
+    plan_wake(core, open);
     record(core, open);
-    command(core, COMMAND_START, job);
+    if (occupy(core, open)) {
+        command(core, COMMAND_START, job);
+    }
 }
 
 PlannerListener lifecycle_listener(Core *core, bool explains)
@@ -144,11 +203,14 @@ static void settle(Core *core, OpenJob *open, const Event *event)
     attempt->exit_code = event->exit_code;
     attempt->exited = CLAMP(event->time, earliest, core->now);
     if (event->outcome != OUTCOME_EXITED || event->exit_code != 0) {
-        set_reason(open->job, event->message ? event->message : endings[event->outcome].reason);
+        replace_text(&open->job->reason,
+                     event->message ? event->message : endings[event->outcome].reason);
     }
     heap_remove(&core->time_limits, &open->time_limit);
     record(core, open);
-    command(core, COMMAND_STOP, open->job);
+    if (!open->is_held) {
+        command(core, COMMAND_STOP, open->job);
+    }
 }
 
 static void end_attempt(Core *core, OpenJob *open)
@@ -156,6 +218,9 @@ static void end_attempt(Core *core, OpenJob *open)
     Job *job = open->job;
     Attempt *attempt = &job->attempt;
     attempt->ended = core->now;
+    if (open->ticket.booking.running) {
+        claim_hosts(core, attempt, -1);
+    }
     if (open->account) {
         ledger_close(core->ledger, g_steal_pointer(&open->account));
     }
@@ -181,10 +246,42 @@ static void end_attempt(Core *core, OpenJob *open)
     }
 }
 
+/* No driver has heard of a held attempt, so it ends at once. */
+static void give_up(Core *core, OpenJob *open, Outcome outcome, const char *message)
+{
+    settle(core, open, &(Event){.outcome = outcome, .time = core->now, .message = message});
+    open->is_held = false;
+    g_ptr_array_remove(core->held, open);
+    end_attempt(core, open);
+}
+
+void lifecycle_follow_wake(Core *core)
+{
+    for (guint i = 0; i < core->held->len;) {
+        OpenJob *open = core->held->pdata[i];
+        PowerState power = hosts_power(core, &open->job->attempt);
+        if (power == POWER_WAKE_FAILED) {
+            give_up(core, open, OUTCOME_UNREACHABLE, "One of its hosts did not wake.");
+        } else if (power == POWER_ON) {
+            open->is_held = false;
+            g_ptr_array_remove_index(core->held, i);
+            open->job->attempt.ready = core->now;
+            record(core, open);
+            command(core, COMMAND_START, open->job);
+        } else {
+            i++;
+        }
+    }
+}
+
 void lifecycle_cancel(Core *core, OpenJob *open)
 {
     Job *job = open->job;
     open->cancel_wanted = true;
+    if (open->is_held) {
+        give_up(core, open, OUTCOME_CANCELLED, NULL);
+        return;
+    }
     if (job->state == JOB_RUNNING) {
         settle(core, open, &(Event){.outcome = OUTCOME_CANCELLED, .time = core->now});
         return;
@@ -193,7 +290,8 @@ void lifecycle_cancel(Core *core, OpenJob *open)
     g_ptr_array_remove(core->retries, open);
     job->state = JOB_CANCELLED;
     job->placement = PLACEMENT_NONE;
-    set_reason(job, endings[OUTCOME_CANCELLED].reason);
+    replace_text(&job->reason, endings[OUTCOME_CANCELLED].reason);
+    plan_wake(core, open);
     record(core, open);
 }
 
@@ -239,20 +337,24 @@ static void restore_running(Core *core, OpenJob *open)
     if (!hosts_are_unchanged(core->fleet, job)) {
         attempt->outcome = OUTCOME_LOST;
         attempt->exited = MAX(core->now, attempt->launched);
-        set_reason(job, "Its host was removed from the fleet or changed while it ran, so Sunward "
-                        "no longer follows its VM.");
+        replace_text(&job->reason,
+                     "Its host was removed from the fleet or changed while it ran, so Sunward "
+                     "no longer follows its VM.");
         core->now = attempt->exited;
         end_attempt(core, open);
         return;
     }
     ledger_set_time(core->ledger, attempt->launched);
-    recovery_expect(core, open);
+    if (hosts_power(core, attempt) == POWER_ON) {
+        recovery_expect(core, open);
+    }
     core_set_time(core, attempt->launched);
     open->ticket.booking.running = true;
     booking_set_hosts(&open->ticket.booking, attempt->shares, attempt->share_count);
     planner_add(core->planner, &open->ticket);
-    open->account = ledger_open(core->ledger, job);
-    command(core, attempt->outcome == OUTCOME_NONE ? COMMAND_START : COMMAND_STOP, job);
+    if (occupy(core, open)) {
+        command(core, attempt->outcome == OUTCOME_NONE ? COMMAND_START : COMMAND_STOP, job);
+    }
 }
 
 void lifecycle_restore(Core *core, Job *job)
@@ -260,6 +362,6 @@ void lifecycle_restore(Core *core, Job *job)
     if (job->state == JOB_RUNNING) {
         restore_running(core, track(core, job));
     } else {
-        lifecycle_open(core, job);
+        plan_wake(core, lifecycle_open(core, job));
     }
 }

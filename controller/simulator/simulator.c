@@ -3,19 +3,22 @@
 #include <math.h>
 
 #include "controller/core/core.h"
+#include "controller/simulator/first_hosts.h"
 #include "datacenter/simulated/simulated.h"
 #include "models/admission.h"
 
 typedef struct {
     const Fleet *fleet;
     const Workload *workload;
+    const VmWorkload *vms; /* or NULL */
     Simulation *result;
     Core *core;
     Driver *driver;
     GArray *events; /* for the next turn */
     guint submitted;
     int open_jobs;
-    int *jobs_done;
+    int samples_done;
+    int *steps_done;
 } Replay;
 
 /* A job's id is its place in the workload, from 1. */
@@ -31,7 +34,8 @@ static double actual_runtime_s(void *context, const Job *job)
 
 static void queue_event(void *context, const Event *event)
 {
-    g_array_append_vals(((Replay *)context)->events, event, 1);
+    Event kept = event_keep(event);
+    g_array_append_val(((Replay *)context)->events, kept);
 }
 
 static Time next_submission(const Replay *replay)
@@ -55,6 +59,24 @@ static void submit_next(Replay *replay)
     replay->open_jobs++;
 }
 
+static void count_step(const Replay *replay)
+{
+    if (replay->steps_done) {
+        g_atomic_int_inc(replay->steps_done);
+    }
+}
+
+static bool has_samples_left(const Replay *replay)
+{
+    return replay->vms && replay->samples_done < replay->vms->sample_count;
+}
+
+static void note_placement(Simulation *result, Time time, const char *vm, int host)
+{
+    VmPlacement placement = {time, g_string_chunk_insert_const(result->names, vm), host};
+    g_array_append_val(result->placements, placement);
+}
+
 static void note_end(Replay *replay, const Job *job)
 {
     Simulation *result = replay->result;
@@ -70,28 +92,20 @@ static void note_end(Replay *replay, const Job *job)
         result->late_core_hours += cores * (double)(run.end - job->spec.deadline) / HOUR_S;
     }
     replay->open_jobs--;
-    if (replay->jobs_done) {
-        g_atomic_int_inc(replay->jobs_done);
-    }
+    count_step(replay);
 }
 
 static void carry_out(Replay *replay, const Command *command)
 {
-    switch (command->kind) {
-    case COMMAND_START:
-        replay->driver->start(replay->driver, command->job);
-        break;
-    case COMMAND_STOP:
-        if (command->job->state == JOB_RUNNING) {
-            replay->driver->stop(replay->driver, command->job);
-        }
-        break;
-    case COMMAND_REPLAN:
+    if (command->kind == COMMAND_REPLAN) {
         replan_run(command->replan);
         queue_event(replay, &(Event){EVENT_PLAN_READY, .replan = command->replan});
-        break;
-    default:
-        break;
+    } else if (command->kind == COMMAND_BALANCE) {
+        round_run(command->round);
+        queue_event(replay, &(Event){EVENT_ROUND_READY, .round = command->round});
+    } else if (command->kind != COMMAND_STOP || command->job->state == JOB_RUNNING) {
+        Driver *const drivers[DRIVER_KIND_COUNT] = {[DRIVER_SIMULATED] = replay->driver};
+        drivers_carry_out(drivers, replay->fleet, command);
     }
 }
 
@@ -124,6 +138,14 @@ static void take_output(Replay *replay)
             note_end(replay, job);
         }
     }
+    for (guint i = 0; i < output->migrations->len; i++) {
+        const Migration *migration = output->migrations->pdata[i];
+        /* One that ends with the usage data has changed nothing. */
+        if (migration->state == MIGRATION_SUCCEEDED && has_samples_left(replay)) {
+            note_placement(replay->result, migration->ended, migration->vm, migration->to);
+            replay->result->migrations++;
+        }
+    }
     for (guint i = 0; i < output->commands->len; i++) {
         carry_out(replay, &g_array_index(output->commands, Command, i));
     }
@@ -137,14 +159,20 @@ static Time take_turn(Replay *replay, Time now)
     replay->driver->advance(replay->driver, now);
     for (guint i = 0; i < replay->events->len; i++) {
         core_handle(replay->core, &g_array_index(replay->events, Event, i));
+        event_release(&g_array_index(replay->events, Event, i));
     }
     g_array_set_size(replay->events, 0);
+    while (has_samples_left(replay) && replay->vms->times[replay->samples_done + 1] <= now) {
+        replay->samples_done++;
+        count_step(replay);
+    }
     while (next_submission(replay) <= now) {
         submit_next(replay);
     }
     Time next = core_decide(replay->core);
     take_output(replay);
-    next = MIN(next, replay->driver->advance(replay->driver, now));
+    Time driver_due = replay->driver->advance(replay->driver, now);
+    next = MIN(next, driver_due);
     /* A turn each hour keeps the ledger's output small through long quiet spells. */
     next = MIN(MIN(next, next_submission(replay)), time_floor(now, HOUR_S) + HOUR_S);
     return replay->events->len > 0 ? now : next;
@@ -154,7 +182,8 @@ static void run(Replay *replay)
 {
     Simulation *result = replay->result;
     for (Time now = result->start;
-         replay->open_jobs > 0 || replay->events->len > 0 || next_submission(replay) != TIME_NEVER;
+         replay->open_jobs > 0 || replay->events->len > 0 ||
+         next_submission(replay) != TIME_NEVER || has_samples_left(replay);
          now = take_turn(replay, now)) {
         result->end = now;
     }
@@ -164,46 +193,92 @@ static void run(Replay *replay)
         figures_add(&result->totals, &result->sites[site]);
     }
     result->mean_wait_s /= MAX(result->runs->len, 1);
+    Service service = simulated_driver_service(replay->driver);
+    result->overload_ratio = service.awake_s > 0 ? service.overloaded_s / service.awake_s : 0;
+    result->unserved_ratio =
+        service.demand_ghz_s > 0 ? service.unserved_ghz_s / service.demand_ghz_s : 0;
     result->status = core_status(replay->core);
 }
 
+typedef struct {
+    const char *what;
+    Time first;
+    Time last;
+} Span;
+
 /* A run that lies wholly outside a signal's data would be all estimate and look like a result. */
-static bool check_signal(const Site *site, const char *kind, const Signal *signal,
-                         const Workload *workload, GError **error)
+static bool check_signal(const Site *site, const char *kind, const Signal *signal, const Span *span,
+                         GError **error)
 {
-    Time first = g_array_index(workload->jobs, WorkloadJob, 0).submit;
-    Time last = g_array_index(workload->jobs, WorkloadJob, workload->jobs->len - 1).submit;
-    if (first < series_end(signal->series) && last + DAY_S > series_start(signal->series)) {
+    if (span->first < series_end(signal->series) &&
+        span->last + DAY_S > series_start(signal->series)) {
         return true;
     }
-    return fail(error, ERROR_INPUT,
-                "the %s data of %s runs from %s to %s, but the jobs are submitted from %s to %s",
+    return fail(error, ERROR_INPUT, "the %s data of %s runs from %s to %s, but %s from %s to %s",
                 kind, site->name, time_format(series_start(signal->series)).text,
-                time_format(series_end(signal->series)).text, time_format(first).text,
-                time_format(last).text);
+                time_format(series_end(signal->series)).text, span->what,
+                time_format(span->first).text, time_format(span->last).text);
 }
 
-static bool check_workload(const Fleet *fleet, const Workload *workload, GError **error)
+static bool check_signals(const Fleet *fleet, const Span *span, GError **error)
 {
-    if (workload->jobs->len == 0) {
-        return fail(error, ERROR_INPUT, "the scenario's workload has no jobs");
-    }
     for (const Site *site = fleet->sites; site < fleet->sites + fleet->site_count; site++) {
-        if (!check_signal(site, "carbon", &site->carbon, workload, error) ||
-            !check_signal(site, "price", &site->price, workload, error)) {
+        if (!check_signal(site, "carbon", &site->carbon, span, error) ||
+            !check_signal(site, "price", &site->price, span, error)) {
             return false;
         }
     }
     return true;
 }
 
-Simulation *simulate(const Fleet *fleet, const Workload *workload, int *jobs_done, GError **error)
+static bool check_jobs(const Replay *replay, GError **error)
 {
-    if (!check_workload(fleet, workload, error)) {
+    guint count = replay->workload->jobs->len;
+    if (count == 0) {
+        return replay->vms ||
+               fail(error, ERROR_INPUT, "the scenario's workload has no jobs and no VMs");
+    }
+    Span span = {"the jobs are submitted", workload_job(replay, 1)->submit,
+                 workload_job(replay, count)->submit};
+    return check_signals(replay->fleet, &span, error);
+}
+
+static bool prepare_vms(const Fleet *fleet, VmWorkload *vms, GError **error)
+{
+    if (vms->sample_count == 0) {
+        return fail_field(error, "workload.vms", "usage", "is required to simulate VMs");
+    }
+    Span span = {"the VMs' usage runs", vms->times[0], vms->times[vms->sample_count]};
+    return check_signals(fleet, &span, error) && first_hosts_assign(fleet, vms, error);
+}
+
+static Simulation *simulation_new(const Replay *replay, Time start)
+{
+    Simulation *result = g_new(Simulation, 1);
+    *result = (Simulation){
+        .sites = g_new0(Figures, replay->fleet->site_count),
+        .runs = g_array_sized_new(FALSE, FALSE, sizeof(WorkloadRun), replay->workload->jobs->len),
+        .refusals = g_ptr_array_new_with_free_func(g_free),
+        .start = start,
+        .vm_count = replay->vms ? (int)replay->vms->vms->len : 0,
+        .placements = g_array_new(FALSE, FALSE, sizeof(VmPlacement)),
+        .names = g_string_chunk_new(BUFSIZ),
+    };
+    for (int i = 0; i < result->vm_count; i++) {
+        const WorkloadVm *entry = vm_workload_at(replay->vms, i);
+        note_placement(result, replay->vms->times[0], entry->vm->name, entry->host);
+    }
+    return result;
+}
+
+Simulation *simulate(const Fleet *fleet, const Workload *workload, VmWorkload *vms, int *steps_done,
+                     GError **error)
+{
+    Replay replay = {.fleet = fleet, .workload = workload, .vms = vms, .steps_done = steps_done};
+    if (!check_jobs(&replay, error) || (vms && !prepare_vms(fleet, vms, error))) {
         return NULL;
     }
-    Replay replay = {.fleet = fleet, .workload = workload, .jobs_done = jobs_done};
-    Time start = next_submission(&replay);
+    Time start = MIN(next_submission(&replay), vms ? vms->times[0] : TIME_NEVER);
     g_autoptr(Core) core = core_new(fleet, start, false, error);
     if (!core) {
         return NULL;
@@ -213,13 +288,10 @@ Simulation *simulate(const Fleet *fleet, const Workload *workload, int *jobs_don
     replay.events = events;
     replay.driver =
         simulated_driver_new(fleet, &(DriverSink){queue_event, NULL, &replay}, actual_runtime_s);
-    replay.result = g_new(Simulation, 1);
-    *replay.result = (Simulation){
-        .sites = g_new0(Figures, fleet->site_count),
-        .runs = g_array_sized_new(FALSE, FALSE, sizeof(WorkloadRun), workload->jobs->len),
-        .refusals = g_ptr_array_new_with_free_func(g_free),
-        .start = start,
-    };
+    if (vms) {
+        simulated_driver_replay(replay.driver, vms);
+    }
+    replay.result = simulation_new(&replay, start);
     run(&replay);
     replay.driver->free(replay.driver);
     return replay.result;
@@ -230,6 +302,8 @@ void simulation_free(Simulation *simulation)
     if (simulation) {
         g_array_unref(simulation->runs);
         g_ptr_array_unref(simulation->refusals);
+        g_array_unref(simulation->placements);
+        g_string_chunk_free(simulation->names);
         json_decref(simulation->status);
         g_free(simulation->sites);
         g_free(simulation);

@@ -3,6 +3,7 @@
 
 #include "models/figures.h"
 #include "models/job.h"
+#include "models/vm_workload.h"
 #include "models/workload.h"
 
 typedef struct {
@@ -17,11 +18,19 @@ typedef struct {
     int late;
     double late_core_hours;
     double mean_wait_s;
-    bool estimated; /* some of the time had no signal data */
-    json_t *status; /* core_status at the end */
+    int vm_count;
+    int migrations;        /* that arrived */
+    double overload_ratio; /* of the time of hosts with VMs */
+    double unserved_ratio; /* of the CPU that VMs asked for */
+    GArray *placements;    /* VmPlacement, in order of time */
+    GStringChunk *names;   /* those that the placements point to */
+    bool estimated;        /* some of the time had no signal data */
+    json_t *status;        /* core_status at the end */
 } Simulation;
 
-/* `jobs_done` may be NULL; it is counted up atomically, for a progress bar on another thread. */
-Simulation *simulate(const Fleet *fleet, const Workload *workload, int *jobs_done, GError **error);
+/* `vms` may be NULL; those of them that have no host are given one. `steps_done` may be NULL; it
+ * counts jobs and usage samples atomically, for a progress bar on another thread. */
+Simulation *simulate(const Fleet *fleet, const Workload *workload, VmWorkload *vms, int *steps_done,
+                     GError **error);
 void simulation_free(Simulation *simulation);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Simulation, simulation_free)

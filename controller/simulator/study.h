@@ -5,8 +5,10 @@
 
 typedef struct {
     char *label;
+    const char *balancer; /* its name */
     Fleet *fleet;
     Workload *workload;
+    VmWorkload *vms; /* or NULL */
     bool wants_bound;
     Simulation *result;
     double bound;

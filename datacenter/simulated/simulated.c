@@ -1,5 +1,6 @@
 #include "datacenter/simulated/simulated.h"
 
+#include "datacenter/simulated/web_vms.h"
 #include "models/heap.h"
 
 typedef struct {
@@ -8,6 +9,9 @@ typedef struct {
     bool started;
     Time end;
     HeapNode timer;
+    int cores_per_task;
+    int share_count; /* 0 where there are no web VMs to share hosts with */
+    Share shares[];
 } Run;
 
 typedef struct {
@@ -17,6 +21,10 @@ typedef struct {
     ActualRuntime actual_runtime;
     GHashTable *runs; /* by job id */
     Heap timers;
+    WebVms *web_vms; /* or NULL */
+    HeapNode *wakes; /* by host */
+    Heap waking;
+    Time now;
 } Simulated;
 
 static void report(const Simulated *self, Event event)
@@ -24,8 +32,16 @@ static void report(const Simulated *self, Event event)
     self->sink.event(self->sink.context, &event);
 }
 
+static void hold_cores(Simulated *self, const Run *run, int sign)
+{
+    for (const Share *share = run->shares; share < run->shares + run->share_count; share++) {
+        web_vms_yield_cores(self->web_vms, share->host, sign * share->tasks * run->cores_per_task);
+    }
+}
+
 static void forget(Simulated *self, Run *run)
 {
+    hold_cores(self, run, -1);
     heap_remove(&self->timers, &run->timer);
     g_hash_table_remove(self->runs, &run->job_id);
 }
@@ -38,13 +54,20 @@ static void start(Driver *driver, const Job *job)
     }
     double runtime_s =
         self->actual_runtime ? self->actual_runtime(self->sink.context, job) : job->spec.runtime_s;
-    Run *run = g_new(Run, 1);
+    int share_count = self->web_vms ? job->attempt.share_count : 0;
+    Run *run = g_malloc(sizeof(Run) + share_count * sizeof(Share));
     *run = (Run){
         .job_id = job->id,
         .attempt = job->attempt.number,
         .end = job->attempt.ready + job_stretched_s(self->fleet, job, runtime_s),
         .timer = {.order = job->id, .owner = run},
+        .cores_per_task = job->spec.cores_per_task,
+        .share_count = share_count,
     };
+    for (int i = 0; i < share_count; i++) {
+        run->shares[i] = job->attempt.shares[i];
+    }
+    hold_cores(self, run, 1);
     g_hash_table_insert(self->runs, &run->job_id, run);
     heap_set(&self->timers, &run->timer, job->attempt.ready);
 }
@@ -59,9 +82,53 @@ static void stop(Driver *driver, const Job *job)
     report(self, (Event){EVENT_ATTEMPT_GONE, job->id, job->attempt.number, .time = TIME_NEVER});
 }
 
+static void migrate(Driver *driver, const Migration *migration)
+{
+    web_vms_migrate(((Simulated *)driver)->web_vms, migration, false);
+}
+
+static void abort_migration(Driver *driver, const Migration *migration)
+{
+    web_vms_migrate(((Simulated *)driver)->web_vms, migration, true);
+}
+
+static void purge(Driver *driver, const Migration *migration)
+{
+    report((Simulated *)driver, (Event){EVENT_PURGE_ENDED, .migration = migration->id});
+}
+
+static void set_power(Driver *driver, int host, bool on)
+{
+    Simulated *self = (Simulated *)driver;
+    HeapNode *wake = &self->wakes[host];
+    if (!on) {
+        report(self, (Event){EVENT_HOST_ASLEEP, .host = host});
+    } else if (!wake->position) {
+        *wake = (HeapNode){.order = host, .owner = wake};
+        heap_set(&self->waking, wake, self->now + fleet_pool_of(self->fleet, host)->model->wake_s);
+    }
+}
+
+static void recall(Driver *driver, const GPtrArray *vms)
+{
+    web_vms_recall(((Simulated *)driver)->web_vms, vms);
+}
+
+static Time advance_hosts(Simulated *self, Time now)
+{
+    self->now = now;
+    for (HeapNode *wake; (wake = heap_due(&self->waking, now));) {
+        heap_remove(&self->waking, wake);
+        report(self, (Event){EVENT_HOST_AWAKE, .host = (int)(wake - self->wakes)});
+    }
+    Time next = self->web_vms ? web_vms_advance(self->web_vms, now) : TIME_NEVER;
+    return MIN(next, heap_first_time(&self->waking));
+}
+
 static Time advance(Driver *driver, Time now)
 {
     Simulated *self = (Simulated *)driver;
+    Time next = advance_hosts(self, now);
     for (Run *run; (run = heap_due(&self->timers, now));) {
         Event event = {EVENT_ATTEMPT_STARTED, run->job_id, run->attempt, .time = run->timer.time};
         if (!run->started) {
@@ -78,7 +145,7 @@ static Time advance(Driver *driver, Time now)
         event.kind = EVENT_ATTEMPT_GONE;
         report(self, event);
     }
-    return heap_first_time(&self->timers);
+    return MIN(next, heap_first_time(&self->timers));
 }
 
 static void simulated_free(Driver *driver)
@@ -86,6 +153,9 @@ static void simulated_free(Driver *driver)
     Simulated *self = (Simulated *)driver;
     g_hash_table_unref(self->runs);
     heap_clear(&self->timers);
+    heap_clear(&self->waking);
+    g_clear_pointer(&self->web_vms, web_vms_free);
+    g_free(self->wakes);
     g_free(self);
 }
 
@@ -94,11 +164,34 @@ Driver *simulated_driver_new(const Fleet *fleet, const DriverSink *sink,
 {
     Simulated *self = g_new(Simulated, 1);
     *self = (Simulated){
-        .driver = {.start = start, .stop = stop, .advance = advance, .free = simulated_free},
+        .driver = {.start = start,
+                   .stop = stop,
+                   .migrate = migrate,
+                   .abort = abort_migration,
+                   .purge = purge,
+                   .set_power = set_power,
+                   .recall = recall,
+                   .advance = advance,
+                   .free = simulated_free},
         .fleet = fleet,
         .sink = *sink,
         .actual_runtime = actual_runtime,
         .runs = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free),
+        .web_vms = fleet->use == FLEET_SERVED ? web_vms_new(fleet, sink, NULL) : NULL,
+        .wakes = g_new0(HeapNode, fleet->host_count),
     };
     return &self->driver;
+}
+
+void simulated_driver_replay(Driver *driver, const VmWorkload *workload)
+{
+    Simulated *self = (Simulated *)driver;
+    g_clear_pointer(&self->web_vms, web_vms_free);
+    self->web_vms = web_vms_new(self->fleet, &self->sink, workload);
+}
+
+Service simulated_driver_service(Driver *driver)
+{
+    Simulated *self = (Simulated *)driver;
+    return self->web_vms ? web_vms_service(self->web_vms) : (Service){0};
 }

@@ -7,21 +7,27 @@
 #include "controller/scheduler/scheduler.h"
 #include "datacenter/formats/scenario.h"
 #include "datacenter/formats/schedule_csv.h"
+#include "datacenter/formats/vm_files.h"
+#include "lbalancer/balancer.h"
 
 #define BAR_WIDTH 40
 #define REFUSALS_SHOWN 3
 
 static struct {
     char **schedulers;
+    char **balancers;
     char **settings;
     char *sweep;
     char *schedule;
+    char *placements;
     gboolean bound;
 } options;
 
 static const GOptionEntry entries[] = {
     {"scheduler", 0, 0, G_OPTION_ARG_STRING_ARRAY, &options.schedulers,
      "cpa, cpa-greedy, earliest or easy; name several to compare them", "NAME[,NAME]"},
+    {"balancer", 0, 0, G_OPTION_ARG_STRING_ARRAY, &options.balancers,
+     "mlgga, gga, ffd or none; name several to compare them", "NAME[,NAME]"},
     {"set", 0, 0, G_OPTION_ARG_STRING_ARRAY, &options.settings,
      "Override a setting, such as policy.forecast=builtin", "KEY=VALUE"},
     {"sweep", 0, 0, G_OPTION_ARG_STRING, &options.sweep, "Run once for each value of a setting",
@@ -30,6 +36,8 @@ static const GOptionEntry entries[] = {
      "Also find a lower bound on the cost, and the gap to it", NULL},
     {"schedule", 0, 0, G_OPTION_ARG_FILENAME, &options.schedule, "Write each job's run to a file",
      "CSV"},
+    {"placements", 0, 0, G_OPTION_ARG_FILENAME, &options.placements,
+     "Write each VM's first host and its moves to a file", "CSV"},
     G_OPTION_ENTRY_NULL,
 };
 
@@ -47,31 +55,68 @@ static GPtrArray *settings_for(const char *key, const char *values)
     return settings;
 }
 
-static bool load_trial(Trial *trial, const char *path, const char *scheduler_setting,
-                       const char *swept_setting, GError **error)
+/* Each is KEY=VALUE, or NULL for the scenario's own. */
+typedef struct {
+    const char *scheduler;
+    const char *balancer;
+    const char *swept;
+} Variant;
+
+/* Names the planners that have work to do, and the swept setting. */
+static bool label_trial(Trial *trial, const char *swept_setting, GError **error)
 {
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    if (options.settings) {
-        g_strv_builder_addv(builder, (const char **)options.settings);
-    }
-    g_strv_builder_add_many(builder, scheduler_setting, NULL);
-    g_strv_builder_add_many(builder, swept_setting, NULL);
-    g_auto(GStrv) overrides = g_strv_builder_end(builder);
-    trial->fleet =
-        scenario_load_fleet(path, (const char *const *)overrides, FLEET_SIMULATED, error);
-    const Scheduler *scheduler =
-        trial->fleet ? scheduler_find(trial->fleet->policy.scheduler, error) : NULL;
-    if (!scheduler) {
+    const Scheduler *scheduler = scheduler_find(trial->fleet->policy.scheduler, error);
+    const Balancer *balancer =
+        scheduler ? balancer_find(trial->fleet->policy.balancer, error) : NULL;
+    if (!balancer) {
         return false;
     }
     const char *last_key = swept_setting;
     for (const char *next = swept_setting; next && *next != '='; next++) {
         last_key = *next == '.' ? next + 1 : last_key;
     }
+    bool has_jobs = trial->workload->jobs->len > 0;
+    g_autofree char *planners =
+        g_strjoin("+", has_jobs ? scheduler->name : balancer_name(balancer),
+                  has_jobs && trial->vms ? balancer_name(balancer) : NULL, NULL);
+    trial->label = g_strjoin(" ", planners, last_key, NULL);
+    trial->balancer = balancer_name(balancer);
+    return true;
+}
+
+static bool load_trial(Trial *trial, const char *path, const Variant *variant, GError **error)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    if (options.settings) {
+        g_strv_builder_addv(builder, (const char **)options.settings);
+    }
+    g_strv_builder_add_many(builder, variant->scheduler, NULL);
+    g_strv_builder_add_many(builder, variant->balancer, NULL);
+    g_strv_builder_add_many(builder, variant->swept, NULL);
+    g_auto(GStrv) overrides = g_strv_builder_end(builder);
     trial->wants_bound = options.bound;
-    trial->label = g_strjoin(" ", scheduler->name, last_key, NULL);
-    trial->workload = scenario_load_workload(path, trial->fleet, error);
-    return trial->workload != NULL;
+    trial->fleet =
+        scenario_load_fleet(path, (const char *const *)overrides, FLEET_SIMULATED, error);
+    trial->workload = trial->fleet ? scenario_load_workload(path, trial->fleet, error) : NULL;
+    if (!trial->workload) {
+        return false;
+    }
+    if (options.bound && trial->workload->jobs->len == 0) {
+        return fail(error, ERROR_INPUT, "--bound is about jobs, and the scenario has none");
+    }
+    if (vm_files_named(trial->fleet)) {
+        trial->vms = vm_files_load(path, trial->fleet, trial->fleet->network, error);
+        if (!trial->vms) {
+            return false;
+        }
+    }
+    return label_trial(trial, variant->swept, error);
+}
+
+static GPtrArray *settings_for_each(const char *key, char **lists)
+{
+    g_autofree char *values = lists ? g_strjoinv(",", lists) : NULL;
+    return settings_for(key, values);
 }
 
 static bool load_trials(const char *path, GPtrArray *trials, GError **error)
@@ -80,17 +125,21 @@ static bool load_trials(const char *path, GPtrArray *trials, GError **error)
     if (g_strv_length(sweep) != 2 || (options.sweep && !*sweep[1])) {
         return fail(error, ERROR_INPUT, "--sweep takes KEY=VALUE,VALUE, not \"%s\"", options.sweep);
     }
-    g_autofree char *names = options.schedulers ? g_strjoinv(",", options.schedulers) : NULL;
-    g_autoptr(GPtrArray) schedulers = settings_for("policy.scheduler", names);
+    g_autoptr(GPtrArray) schedulers = settings_for_each("policy.scheduler", options.schedulers);
+    g_autoptr(GPtrArray) balancers = settings_for_each("policy.balancer", options.balancers);
     g_autoptr(GPtrArray) swept = settings_for(sweep[0], sweep[1]);
-    if (options.schedule && schedulers->len * swept->len > 1) {
+    guint count = schedulers->len * balancers->len * swept->len;
+    if ((options.schedule || options.placements) && count > 1) {
         return fail(error, ERROR_INPUT,
-                    "--schedule writes one run; name one scheduler, and no sweep");
+                    "%s writes one run; name one scheduler, one balancer, and no sweep",
+                    options.schedule ? "--schedule" : "--placements");
     }
-    for (guint i = 0; i < schedulers->len * swept->len; i++) {
+    for (guint i = 0; i < count; i++) {
+        guint pair = i / swept->len;
+        Variant variant = {schedulers->pdata[pair / balancers->len],
+                           balancers->pdata[pair % balancers->len], swept->pdata[i % swept->len]};
         g_ptr_array_add(trials, g_new0(Trial, 1));
-        if (!load_trial(trials->pdata[i], path, schedulers->pdata[i / swept->len],
-                        swept->pdata[i % swept->len], error)) {
+        if (!load_trial(trials->pdata[i], path, &variant, error)) {
             return false;
         }
     }
@@ -145,6 +194,10 @@ static bool run(const CliCall *call, GError **error)
     const Trial *first = trials->pdata[0];
     if (options.schedule &&
         !schedule_csv_write(options.schedule, first->fleet, first->result->runs, error)) {
+        return false;
+    }
+    if (options.placements && !vm_files_write_placements(options.placements, first->fleet,
+                                                         first->result->placements, error)) {
         return false;
     }
     if (call->json) {

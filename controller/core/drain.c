@@ -1,0 +1,58 @@
+/* Moves the VMs off drained hosts, in any mode, and says which stay and why. */
+#include "controller/core/core_private.h"
+
+/* It asks as the balancer does, so that a pair that has failed is not tried for ever. */
+static Blocker evict(Core *core, Guest *guest)
+{
+    Blocker blocker = guest_blocker(guest);
+    if (blocker.rule) {
+        return blocker;
+    }
+    if (core->vms.control.paused) {
+        return (Blocker){"paused", "everything is paused"};
+    }
+    if (guest->retry_at > core->now) {
+        core->vms.next_try = MIN(core->vms.next_try, guest->retry_at);
+        return (Blocker){"cooldown", "its last move did not arrive, and it rests before the next"};
+    }
+    const Guard *guard = view_guard(core);
+    Rule rule;
+    int to = guard_pick_host(guard, guest->index, NO_INDEX, ASKED_BY_BALANCER, &rule);
+    if (to == NO_INDEX) {
+        return rule > RULE_SAME_HOST
+                   ? rule_blocker(rule)
+                   : (Blocker){"no_host", "there is no other host that it may use"};
+    }
+    if (!guard_check(guard, guest->index, to, ASKED_BY_BALANCER) && power_prepare(core, to)) {
+        move_start(core, move_open(core, guest, to, ORIGIN_DRAIN, "Its host is drained."));
+    }
+    return (Blocker){0};
+}
+
+static void drain(Core *core, HostState *host)
+{
+    json_auto_t *staying = json_array();
+    for (guint i = 0; i < host->guests->len; i++) {
+        Guest *guest = host->guests->pdata[i];
+        Blocker blocker = guest->move ? (Blocker){0} : evict(core, guest);
+        if (blocker.rule) {
+            json_array_append_new(staying, json_pack("{ss ss ss ss}", "vm", guest->record->vm->name,
+                                                     "vm_uuid", guest->record->uuid, "rule",
+                                                     blocker.rule, "why", blocker.why));
+        }
+    }
+    if (!json_equal(staying, host->record.staying)) {
+        json_decref(host->record.staying);
+        host->record.staying = json_incref(staying);
+        vms_store_host(core, host->record.host);
+    }
+}
+
+void drains_advance(Core *core)
+{
+    for (int host = 0; host < core->fleet->host_count; host++) {
+        if (core->vms.hosts[host].record.drained) {
+            drain(core, &core->vms.hosts[host]);
+        }
+    }
+}

@@ -1,0 +1,139 @@
+#include "controller/core/meters.h"
+
+/* Below this a site draws no IT power to share its cooling among. */
+#define NO_LOAD_W 1e-3
+
+/* One second of facility power, at the signals of `time`. Brings `until` forward to their change.
+ */
+static Usage price_second(Meters *meters, int index, Time time, double facility_w, Time *until)
+{
+    const Site *site = &meters->fleet->sites[index];
+    SeriesPoint carbon = series_at(site->carbon.series, time);
+    SeriesPoint price = series_at(site->price.series, time);
+    double kwh = facility_w / J_PER_KWH;
+    meters->sites[index].estimated |= carbon.estimated || price.estimated;
+    *until = MIN(*until, MIN(carbon.end, price.end));
+    return (Usage){.facility_j = facility_w,
+                   .carbon_g = kwh * carbon.value,
+                   .cost = kwh * price.value / KWH_PER_MWH};
+}
+
+static void read_site(Meters *meters, int index)
+{
+    const Site *site = &meters->fleet->sites[index];
+    SiteMeter *meter = &meters->sites[index];
+    double it_w = MAX(meters->site_it_w[index], 0);
+    while (meter->read_at < meters->now) {
+        CoolingState cooling = cooling_at(site->cooling, meter->read_at, it_w);
+        Time until = MIN(meters->now, cooling.until);
+        Usage second = price_second(meters, index, meter->read_at, cooling.facility_w, &until);
+        second.it_j = it_w;
+        second.water_l = cooling.water_l_per_s;
+        double seconds = (double)(until - meter->read_at);
+        if (it_w >= NO_LOAD_W) {
+            usage_add(&meter->per_watt, seconds / it_w, &second, &(Usage){0});
+        } else {
+            /* A plant draws power even so, which goes down as idle on the site's first host. */
+            int host = meters->fleet->pools[site->first_pool].first_host;
+            usage_add(&meters->hosts[host].idle, seconds, &second, &(Usage){0});
+        }
+        meter->estimated |= cooling.estimated;
+        meter->read_at = until;
+    }
+}
+
+Usage meters_price(Meters *meters, int site, double it_j)
+{
+    CoolingState cooling = cooling_at(meters->fleet->sites[site].cooling, meters->now,
+                                      MAX(meters->site_it_w[site], 0));
+    Usage usage =
+        price_second(meters, site, meters->now, it_j * cooling.marginal_pue, &cooling.until);
+    usage.it_j = it_j;
+    return usage;
+}
+
+HostMeter *meters_read_host(Meters *meters, int index)
+{
+    HostMeter *host = &meters->hosts[index];
+    const SiteMeter *site = &meters->sites[host->site];
+    if (site->read_at < meters->now) {
+        read_site(meters, host->site);
+    }
+    if (site->per_watt.it_j != host->mark.it_j) {
+        usage_add(&host->per_core, host->core_w, &site->per_watt, &host->mark);
+        usage_add(&host->per_vm_core, host->vm_core_w, &site->per_watt, &host->mark);
+        usage_add(&host->idle, host->idle_w, &site->per_watt, &host->mark);
+        host->mark = site->per_watt;
+    }
+    return host;
+}
+
+/* VMs that ask for more than jobs leave share what there is. */
+static void share_power(HostMeter *host, const Pool *pool)
+{
+    const ServerModel *model = pool->model;
+    double idle_w = server_idle_w(model);
+    double served_cores = CLAMP(host->vm_cores, 0, MAX(model->cores - host->busy_cores, 0));
+    double cores = host->busy_cores + served_cores;
+    double awake_w = pool_core_awake_w(pool);
+    host->core_w = cores > 0 ? (server_power_w(model, cores / model->cores) - idle_w) / cores : 0;
+    host->vm_core_w =
+        served_cores > 0 ? (host->core_w + awake_w) * served_cores / host->vm_cores : 0;
+    host->idle_w = MAX(0, idle_w - cores * awake_w);
+    host->it_w =
+        host->idle_w + cores * awake_w + (host->scaled_cores + served_cores) * host->core_w;
+}
+
+void meters_follow_load(Meters *meters, int index)
+{
+    HostMeter *host = &meters->hosts[index];
+    const Pool *pool = fleet_pool_of(meters->fleet, index);
+    meters->site_it_w[host->site] -= host->it_w;
+    host->scaled_cores = host->busy_cores > 0 ? host->scaled_cores : 0;
+    host->vm_cores = host->vm_count > 0 ? host->vm_cores : 0;
+    if (host->busy_cores == 0 && host->vm_count == 0 && (host->asleep || host->sleeps_when_empty)) {
+        host->core_w = host->vm_core_w = 0;
+        host->idle_w = host->it_w = pool->model->sleep_w;
+    } else {
+        share_power(host, pool);
+    }
+    meters->site_it_w[host->site] += host->it_w;
+}
+
+void meters_restart(Meters *meters)
+{
+    for (int site = 0; site < meters->fleet->site_count; site++) {
+        meters->sites[site] = (SiteMeter){.read_at = meters->now};
+        meters->site_it_w[site] = 0;
+    }
+    for (HostMeter *host = meters->hosts; host < meters->hosts + meters->fleet->host_count;
+         host++) {
+        host->mark = host->per_core = host->per_vm_core = (Usage){0};
+        meters->site_it_w[host->site] += host->it_w;
+    }
+}
+
+void meters_init(Meters *meters, const Fleet *fleet, Time now)
+{
+    *meters = (Meters){
+        .fleet = fleet,
+        .now = now,
+        .sites = g_new0(SiteMeter, fleet->site_count),
+        .site_it_w = g_new0(double, fleet->site_count),
+        .hosts = g_new0(HostMeter, fleet->host_count),
+    };
+    for (int host = 0; host < fleet->host_count; host++) {
+        meters->hosts[host].site = fleet_pool_of(fleet, host)->site;
+        meters->hosts[host].sleeps_when_empty =
+            fleet->hosts[host].sleeps && !fleet_commands_sleep(fleet, host);
+        meters_follow_load(meters, host);
+    }
+    meters_restart(meters);
+}
+
+void meters_clear(Meters *meters)
+{
+    g_free(meters->sites);
+    g_free(meters->site_it_w);
+    g_free(meters->hosts);
+}
