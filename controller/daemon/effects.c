@@ -57,14 +57,7 @@ void effects_carry_out(Effects *effects, const Command *command)
         g_thread_pool_push(effects->planner, command->replan, NULL);
         return;
     }
-    /* By its hosts, since a job that waits to be placed again has no pool. */
-    const Host *host = &effects->fleet->hosts[command->job->attempt.shares[0].host];
-    Driver *driver = effects->drivers[effects->fleet->pools[host->pool].driver];
-    if (command->kind == COMMAND_START) {
-        driver->start(driver, command->job);
-    } else {
-        driver->stop(driver, command->job);
-    }
+    drivers_carry_out(effects->drivers, effects->fleet, command);
 }
 
 Time effects_advance(Effects *effects, Time now)

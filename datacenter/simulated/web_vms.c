@@ -222,7 +222,7 @@ static void list_hosts(WebVms *self)
 {
     int sample = self->declared ? 0 : self->next_sample++;
     bool is_over = sample == self->workload->sample_count;
-    for (WebVm *vm; is_over && (vm = heap_due(&self->timers, TIME_NEVER));) {
+    for (WebVm *vm; is_over && (vm = heap_due(&self->timers, TIME_NEVER - 1));) {
         end_move(self, vm, "the VM's usage data ended");
     }
     for (int index = 0; index < self->fleet->host_count; index++) {
