@@ -58,25 +58,18 @@ static void book(const Search *search, Entry *entry, const Placement *placement)
     timeline_book(search->timeline, &entry->booking);
 }
 
-static bool is_in_the_way(const Booking *other, const Placement *wanted)
+static bool overlaps(const Booking *other, const Placement *wanted)
 {
     /* The start rate looks back a minute. */
-    return !other->running && !((const Entry *)other)->is_anchored &&
-           other->placement.start < wanted->end + MINUTE_S &&
+    return other->placement.start < wanted->end + MINUTE_S &&
            other->placement.end + MINUTE_S > wanted->start;
 }
 
-/* Evicts from one pool, the last booked first, until the entry fits. */
-static bool evict_from(const Search *search, int pool, Entry *entry, GQueue *pending)
+static bool shares_a_host(const Booking *a, const Booking *b)
 {
-    for (GList *link = timeline_bookings(search->timeline, pool)->tail, *next; link; link = next) {
-        Booking *other = link->data;
-        next = link->prev;
-        if (is_in_the_way(other, &entry->before)) {
-            timeline_release(search->timeline, other);
-            g_queue_push_head(pending, other);
-            restore(entry);
-            if (timeline_try_book(search->timeline, &entry->booking)) {
+    for (const Share *share = a->shares; share < a->shares + a->share_count; share++) {
+        for (int i = 0; i < b->share_count; i++) {
+            if (b->shares[i].host == share->host) {
                 return true;
             }
         }
@@ -84,21 +77,50 @@ static bool evict_from(const Search *search, int pool, Entry *entry, GQueue *pen
     return false;
 }
 
-static bool anchor(const Search *search, Entry *entry, GQueue *pending)
+/* Evicts from one pool, the last booked first, until the entry fits. */
+static bool evict_from(const Search *search, int pool, Entry *entry, bool from_own_hosts, GQueue *evicted)
 {
-    const Site *site = &search->fleet->sites[search->fleet->pools[entry->before.pool].site];
+    Booking *booking = &entry->booking;
+    for (GList *link = timeline_bookings(search->timeline, pool)->tail, *next; link; link = next) {
+        Booking *other = link->data;
+        next = link->prev;
+        if (other->running || !overlaps(other, &entry->before) || ((Entry *)other)->is_anchored ||
+            (from_own_hosts && !shares_a_host(booking, other))) {
+            continue;
+        }
+        timeline_release(search->timeline, other);
+        g_queue_push_head(evicted, other);
+        if ((!from_own_hosts || timeline_own_hosts_fit(search->timeline, booking)) &&
+            timeline_try_book(search->timeline, booking)) {
+            return true;
+        }
+        restore(entry);
+    }
+    return false;
+}
+
+static bool anchor(const Search *search, Entry *entry, GQueue *evicted)
+{
+    int pool = entry->before.pool;
+    const Site *site = &search->fleet->sites[search->fleet->pools[pool].site];
     entry->is_anchored = true;
     restore(entry);
-    bool booked = timeline_try_book(search->timeline, &entry->booking) ||
-                  evict_from(search, entry->before.pool, entry, pending);
+    bool has_hosts = entry->share_count_before > 0 && timeline_is_pinned(search->timeline, pool);
+    if ((!has_hosts || timeline_own_hosts_fit(search->timeline, &entry->booking)) &&
+        timeline_try_book(search->timeline, &entry->booking)) {
+        return true;
+    }
+    restore(entry);
+    bool booked = (has_hosts && evict_from(search, pool, entry, true, evicted)) ||
+                  evict_from(search, pool, entry, false, evicted);
     /* The site's other pools share its power cap and start rate. */
     for (int i = 0; !booked && i < site->pool_count; i++) {
-        booked = evict_from(search, site->first_pool + i, entry, pending);
+        booked = evict_from(search, site->first_pool + i, entry, false, evicted);
     }
     return booked;
 }
 
-static bool place(const Search *search, Entry *entry, double negligible_core_s, GQueue *pending)
+static bool place(const Search *search, Entry *entry, double negligible_core_s, GQueue *evicted)
 {
     bool may_stay = !is_hurried(entry) && work_core_s(entry) < negligible_core_s;
     if (may_stay && timeline_try_book(search->timeline, &entry->booking)) {
@@ -112,7 +134,7 @@ static bool place(const Search *search, Entry *entry, double negligible_core_s, 
         book(search, entry, &option.placement);
         return true;
     }
-    return anchor(search, entry, pending);
+    return anchor(search, entry, evicted);
 }
 
 bool repack(const Search *search, Entry **entries, int count)

@@ -66,6 +66,9 @@ bool timeline_next_starts(const Timeline *timeline, const Request *request,
 /* Whether particular hosts have room for a start that timeline_next_starts gave. */
 bool timeline_hosts_fit(Timeline *timeline, const Request *request, Time start);
 
+/* Whether the booking has hosts, and they have room for it. Its pool must be pinned. */
+bool timeline_own_hosts_fit(const Timeline *timeline, const Booking *booking);
+
 /* The moment of the run at which the pool has least room for it. */
 Time timeline_tightest_time(const Timeline *timeline, const Request *request, Time start);
 

@@ -52,5 +52,4 @@ bool timeline_needs_hosts(Timeline *timeline, const Demand *demand, int pool);
 /* Leaves the booking without hosts if there are none. */
 bool timeline_assign_hosts(Timeline *timeline, Booking *booking);
 
-bool timeline_own_hosts_fit(const Timeline *timeline, const Booking *booking);
 void timeline_take_hosts(Timeline *timeline, const Booking *booking, int sign);
