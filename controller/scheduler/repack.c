@@ -78,7 +78,8 @@ static bool shares_a_host(const Booking *a, const Booking *b)
 }
 
 /* Evicts from one pool, the last booked first, until the entry fits. */
-static bool evict_from(const Search *search, int pool, Entry *entry, bool from_own_hosts, GQueue *evicted)
+static bool evict_from(const Search *search, int pool, Entry *entry, bool from_own_hosts,
+                       GQueue *evicted)
 {
     Booking *booking = &entry->booking;
     for (GList *link = timeline_bookings(search->timeline, pool)->tail, *next; link; link = next) {

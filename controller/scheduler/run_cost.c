@@ -36,6 +36,9 @@ RunCost run_cost_of(const Outlook *outlook, const Demand *demand, int pool_index
 void run_cost_limit_reward(RunCost *run, double least_energy_j)
 {
     run->paid_power_w = MIN(run->power_w, least_energy_j / (double)run->request.duration_s);
+    /* Equal rewards must not tie, so each joule beyond the least costs a token. */
+    double wasted_j = (run->power_w - run->paid_power_w) * (double)run->request.duration_s;
+    run->fixed_cost += wasted_j * run->delay_cost_per_s / run->request.demand->cores;
 }
 
 static inline double combine(const RunCost *run, double energy, double scarcity, double delay_s)

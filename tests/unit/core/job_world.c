@@ -1,6 +1,5 @@
 #include "tests/unit/core/job_world.h"
 
-
 #include "datacenter/simulated/simulated.h"
 
 static json_t *parse(const char *text)
@@ -37,8 +36,8 @@ static double actual_runtime_s(void *world, const Job *job)
 static void power_on(JobWorld *world)
 {
     world->core = core_new(world->fleet, world->settled_until, true, NULL);
-    world->driver =
-        simulated_driver_new(world->fleet, &(DriverSink){queue_event, NULL, world}, actual_runtime_s);
+    world->driver = simulated_driver_new(world->fleet, &(DriverSink){queue_event, NULL, world},
+                                         actual_runtime_s);
     world->wakeup = world->now;
 }
 
@@ -165,13 +164,15 @@ static void check_site(const JobWorld *world, int index, const HostLoad *loads, 
         if (pool->site == index) {
             const HostLoad *load = &loads[host];
             double idle_w = server_idle_w(pool->model);
-            double busy_w = server_power_w(pool->model, (double)load->cores / pool->model->cores) - idle_w;
+            double busy_w =
+                server_power_w(pool->model, (double)load->cores / pool->model->cores) - idle_w;
             g_assert_cmpint(load->cores, <=, pool->model->cores);
             g_assert_cmpfloat(load->memory_gib, <=, pool->model->memory_gib);
             it_w += idle_w + busy_w * load->weighted_cores / MAX(load->cores, 1);
         }
     }
-    g_assert_cmpfloat(cooling_at(site->cooling, world->now, it_w).facility_w, <=, site->power_cap_w + 1e-6);
+    g_assert_cmpfloat(cooling_at(site->cooling, world->now, it_w).facility_w, <=,
+                      site->power_cap_w + 1e-6);
     g_assert_true(site->max_starts_per_minute == 0 || recent_starts <= site->max_starts_per_minute);
 }
 
@@ -192,14 +193,16 @@ static void check_rules(const JobWorld *world)
             const Share *share = &job->attempt.shares[k];
             int cores = share->tasks * job->spec.cores_per_task;
             loads[share->host].cores += cores;
-            loads[share->host].weighted_cores += cores * server_dvfs_ratio(pool->model, job->placement.frequency_ghz);
+            loads[share->host].weighted_cores +=
+                cores * server_dvfs_ratio(pool->model, job->placement.frequency_ghz);
             loads[share->host].memory_gib += share->tasks * job->spec.memory_gib;
             tasks += share->tasks;
             g_assert_cmpint(fleet->hosts[share->host].pool, ==, job->placement.pool);
         }
         g_assert_true(job->state != JOB_RUNNING || tasks == job->spec.tasks);
         g_assert_cmpint(job->attempt.launched, >=, job_spec_release(&job->spec, job->submitted));
-        g_assert_true(!job->spec.sites || g_strv_contains((const char *const *)job->spec.sites, fleet->sites[pool->site].name));
+        g_assert_true(!job->spec.sites || g_strv_contains((const char *const *)job->spec.sites,
+                                                          fleet->sites[pool->site].name));
     }
     for (int site = 0; site < fleet->site_count; site++) {
         check_site(world, site, loads, recent_starts[site]);
@@ -273,7 +276,8 @@ void job_world_finish(JobWorld *world)
     for (guint id = 1; id <= world->stored->len; id++) {
         while (!job_state_is_final(job_world_job(world, (int)id)->state)) {
             g_assert_true(world->events->len > 0 || world->wakeup < WORLD_START + YEAR_S);
-            job_world_run_until(world, (world->events->len ? world->now : world->wakeup) - WORLD_START);
+            job_world_run_until(world,
+                                (world->events->len ? world->now : world->wakeup) - WORLD_START);
         }
     }
     core_settle(world->core);

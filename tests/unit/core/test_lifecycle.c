@@ -51,9 +51,9 @@ static void test_a_loss_pays_no_corporation_tax(void)
 static void test_slowing_saves_energy_and_keeps_the_bill(void)
 {
     g_autoptr(JobWorld) world = two_sites("'revenue_per_core_ghz_hour': 1");
-    int id = job_world_submit(world, -1,
-                              "{'runtime_s': 1001, 'cpu_bound': 0.7, 'home_site': 'clean', 'deadline': '%s'}",
-                              job_world_time(DAY_S).text);
+    int id = job_world_submit(
+        world, -1, "{'runtime_s': 1001, 'cpu_bound': 0.7, 'home_site': 'clean', 'deadline': '%s'}",
+        job_world_time(DAY_S).text);
     job_world_finish(world);
     const Attempt *attempt = &job_world_job(world, id)->attempt;
     g_assert_cmpint(attempt->exited - attempt->started, ==, 1702);
@@ -85,8 +85,9 @@ static void test_a_sleeping_host_takes_time_and_energy_to_wake(void)
 static void test_the_time_limit_stretches_with_the_frequency(void)
 {
     g_autoptr(JobWorld) world = two_sites("");
-    int id = job_world_submit(world, 5000, "{'runtime_s': 100, 'time_limit_s': 300, 'deadline': '%s'}",
-                              job_world_time(DAY_S).text);
+    int id =
+        job_world_submit(world, 5000, "{'runtime_s': 100, 'time_limit_s': 300, 'deadline': '%s'}",
+                         job_world_time(DAY_S).text);
     int exact = job_world_submit(world, -1, "{'runtime_s': 100, 'time_limit_s': 100}");
     job_world_finish(world);
     const Job *job = job_world_job(world, id);

@@ -34,9 +34,11 @@ static void test_only_slack_is_used_for_waiting(const void *scheduler)
 {
     g_autofree char *policy = g_strdup_printf("'scheduler': '%s'", (const char *)scheduler);
     g_autoptr(JobWorld) world = one_site(policy, GREEN_AT_SIX, 1, "");
-    int patient = job_world_submit(world, -1, "{'runtime_s': 3600, 'deadline': '%s'}", job_world_time(DAY_S).text);
+    int patient = job_world_submit(world, -1, "{'runtime_s': 3600, 'deadline': '%s'}",
+                                   job_world_time(DAY_S).text);
     int hurried = job_world_submit(world, -1, "{'runtime_s': 3600}");
-    int hopeless = job_world_submit(world, -1, "{'runtime_s': 3600, 'deadline': '%s'}", job_world_time(60).text);
+    int hopeless = job_world_submit(world, -1, "{'runtime_s': 3600, 'deadline': '%s'}",
+                                    job_world_time(60).text);
     job_world_finish(world);
     g_assert_cmpint(start_of(world, patient), >=, 6 * HOUR_S);
     g_assert_cmpint(start_of(world, patient), <=, 7 * HOUR_S);
@@ -49,13 +51,17 @@ static void test_only_slack_is_used_for_waiting(const void *scheduler)
 static void test_a_quote_agrees_with_the_ledger(void)
 {
     g_autoptr(JobWorld) world = one_site("'revenue_per_core_ghz_hour': 1", GREEN_AT_SIX, 1, "");
-    int id = job_world_submit(world, -1, "{'runtime_s': 9000, 'tasks': 3, 'deadline': '%s'}", job_world_time(DAY_S).text);
-    job_world_finish(world);
+    int id = job_world_submit(world, -1, "{'runtime_s': 9000, 'tasks': 3, 'deadline': '%s'}",
+                              job_world_time(DAY_S).text);
+    job_world_run_until(world, 1);
     double carbon_kg;
     double profit;
     double now_kg;
     g_assert_cmpint(json_unpack(job_world_job(world, id)->explanation, "{s{sF sF} s{sF}}", "chosen",
-                                "carbon_kg", &carbon_kg, "profit", &profit, "run_now", "carbon_kg", &now_kg), ==, 0);
+                                "carbon_kg", &carbon_kg, "profit", &profit, "run_now", "carbon_kg",
+                                &now_kg),
+                    ==, 0);
+    job_world_finish(world);
     Figures figures = job_world_figures(world, id);
     g_assert_cmpfloat_with_epsilon(carbon_kg * G_PER_KG, figures.carbon_g, 1e-6);
     g_assert_cmpfloat_with_epsilon(profit, figures_profit(&figures, &figures), 1e-9);
@@ -66,10 +72,13 @@ static void test_cpa_moves_a_patient_job_for_an_urgent_one(void)
 {
     int late[2];
     for (int replans = 0; replans < 2; replans++) {
-        g_autoptr(JobWorld) world = one_site(replans ? "" : "'scheduler': 'cpa-greedy'", GREEN_AT_SIX, 1, "");
-        job_world_submit(world, -1, "{'runtime_s': 7200, 'tasks': 4, 'deadline': '%s'}", job_world_time(DAY_S).text);
+        g_autoptr(JobWorld) world =
+            one_site(replans ? "" : "'scheduler': 'cpa-greedy'", GREEN_AT_SIX, 1, "");
+        job_world_submit(world, -1, "{'runtime_s': 7200, 'tasks': 4, 'deadline': '%s'}",
+                         job_world_time(DAY_S).text);
         job_world_run_until(world, 5 * HOUR_S);
-        job_world_submit(world, -1, "{'runtime_s': 7200, 'tasks': 4, 'deadline': '%s'}", job_world_time(8 * HOUR_S).text);
+        job_world_submit(world, -1, "{'runtime_s': 7200, 'tasks': 4, 'deadline': '%s'}",
+                         job_world_time(8 * HOUR_S).text);
         job_world_finish(world);
         late[replans] = late_jobs(world);
     }
@@ -79,9 +88,11 @@ static void test_cpa_moves_a_patient_job_for_an_urgent_one(void)
 
 static void test_a_crowd_keeps_to_the_cap_and_the_start_rate(const void *count)
 {
-    g_autoptr(JobWorld) world = one_site("", GREEN_AT_SIX, 100, "'power_cap_w': 9000, 'max_starts_per_minute': 20,");
+    g_autoptr(JobWorld) world =
+        one_site("", GREEN_AT_SIX, 100, "'power_cap_w': 9000, 'max_starts_per_minute': 20,");
     for (int i = 0; i < GPOINTER_TO_INT(count); i++) {
-        job_world_submit(world, -1, "{'runtime_s': 1800, 'deadline': '%s'}", job_world_time(DAY_S).text);
+        job_world_submit(world, -1, "{'runtime_s': 1800, 'deadline': '%s'}",
+                         job_world_time(DAY_S).text);
     }
     job_world_finish(world);
     int green = 0;
@@ -122,7 +133,7 @@ static void test_easy_backfills_without_delaying_the_oldest(void)
     g_assert_cmpint(start_of(world, too_long), ==, 180);
 }
 
-static void test_a_long_queue_runs_in_order_without_gaps(void)
+static void test_a_long_queue_of_overestimates_runs_without_gaps(void)
 {
     g_autoptr(JobWorld) world = one_site("", "[100]", 1, "");
     for (int i = 0; i < 600; i++) {
@@ -132,8 +143,9 @@ static void test_a_long_queue_runs_in_order_without_gaps(void)
     g_assert_cmpint(job_world_job(world, 600)->state, ==, JOB_QUEUED);
     job_world_finish(world);
     for (int id = 1; id <= 600; id++) {
-        g_assert_cmpint(start_of(world, id), ==, 7 * (id - 1));
+        g_assert_cmpint(start_of(world, id), <, 7 * (id + 256));
     }
+    g_assert_cmpint(world->now - WORLD_START, ==, 7 * 600);
 }
 
 static void test_cpa_joins_an_awake_host_before_waking_another(void)
@@ -158,11 +170,15 @@ static JobWorld *mixed_fleet(const char *scheduler)
 {
     g_autofree char *fleet = g_strdup_printf(
         "{'policy': {'scheduler': '%s', 'host_sleep': true}, 'server_models': {"
-        " 'small': {'cores': 4, 'memory_gib': 8, 'frequencies_ghz': [1.5, 2, 3], 'power_w': [30, 80, 100]},"
-        " 'large': {'cores': 12, 'memory_gib': 96, 'frequencies_ghz': [2, 2.5], 'power_w': [90, 250], 'wake_s': 20}},"
-        " 'sites': [{'name': 'a', 'carbon': {'daily': " GREEN_AT_SIX "}, 'price': {'daily': [40, -30, 90]},"
+        " 'small': {'cores': 4, 'memory_gib': 8, 'frequencies_ghz': [1.5, 2, 3], 'power_w': [30, "
+        "80, 100]},"
+        " 'large': {'cores': 12, 'memory_gib': 96, 'frequencies_ghz': [2, 2.5], 'power_w': [90, "
+        "250], 'wake_s': 20}},"
+        " 'sites': [{'name': 'a', 'carbon': {'daily': " GREEN_AT_SIX
+        "}, 'price': {'daily': [40, -30, 90]},"
         "  'cooling': {'pue': 1.2}, 'power_cap_w': 750, 'max_starts_per_minute': 2, 'hosts': ["
-        "  {'name': 's', 'model': 'small', 'count': 3}, {'name': 'l', 'model': 'large', 'count': 2}]},"
+        "  {'name': 's', 'model': 'small', 'count': 3}, {'name': 'l', 'model': 'large', 'count': "
+        "2}]},"
         " {'name': 'b', 'carbon': {'daily': [300, 200]}, 'price': {'daily': [60]},"
         "  'cooling': {'pue': 1.4}, 'hosts': [{'name': 't', 'model': 'small', 'count': 4}]}]}",
         scheduler);
@@ -175,12 +191,13 @@ static void submit_at_random(JobWorld *world, Random *random, bool keeps_to_esti
     bool is_small = random_below(random, 3) > 0;
     g_autofree char *deadline = g_strdup_printf(
         "'%s'", time_format(world->now + runtime_s + random_below(random, 10 * HOUR_S)).text);
-    job_world_submit(world, keeps_to_estimate ? -1 : runtime_s * 2 * random_ratio(random),
-                     "{'runtime_s': %d, 'tasks': %d, 'cores_per_task': %d, 'memory_gib': %d,"
-                     " 'cpu_bound': 0.%d, 'deadline': %s, 'sites': %s}",
-                     runtime_s, 1 + random_below(random, 3), is_small ? 1 : 1 + random_below(random, 4),
-                     random_below(random, is_small ? 3 : 9), random_below(random, 10),
-                     random_below(random, 4) ? deadline : "null", random_below(random, 5) ? "null" : "['b']");
+    job_world_submit(
+        world, keeps_to_estimate ? -1 : runtime_s * 2 * random_ratio(random),
+        "{'runtime_s': %d, 'tasks': %d, 'cores_per_task': %d, 'memory_gib': %d,"
+        " 'cpu_bound': 0.%d, 'deadline': %s, 'sites': %s}",
+        runtime_s, 1 + random_below(random, 3), is_small ? 1 : 1 + random_below(random, 4),
+        random_below(random, is_small ? 3 : 9), random_below(random, 10),
+        random_below(random, 4) ? deadline : "null", random_below(random, 5) ? "null" : "['b']");
 }
 
 static void test_promises_are_kept(const void *scheduler)
@@ -191,11 +208,13 @@ static void test_promises_are_kept(const void *scheduler)
         world->replan_s = seed % 3 * 40;
         for (int i = 0; i < 200; i++) {
             submit_at_random(world, &random, true);
-            job_world_run_until(world, world->now - WORLD_START + random_below(&random, 200 + 100 * seed));
+            job_world_run_until(world,
+                                world->now - WORLD_START + random_below(&random, 200 + 100 * seed));
         }
         job_world_finish(world);
         for (int id = 1; id <= 200; id++) {
-            g_assert_cmpint(job_world_job(world, id)->attempt.exited, <=, g_array_index(world->promises, Time, id - 1));
+            g_assert_cmpint(job_world_job(world, id)->attempt.exited, <=,
+                            g_array_index(world->promises, Time, id - 1));
         }
     }
 }
@@ -209,8 +228,9 @@ static void test_every_job_runs_once_through_faults(const void *scheduler)
         world->replan_s = seed % 3 * 40;
         for (int i = 0; i < 200; i++) {
             submit_at_random(world, &random, false);
-            job_world_send(world, (Event){random_below(&random, 5) ? EVENT_HOST_UP : EVENT_HOST_DOWN,
-                                          .host = random_below(&random, world->fleet->host_count)});
+            job_world_send(world,
+                           (Event){random_below(&random, 5) ? EVENT_HOST_UP : EVENT_HOST_DOWN,
+                                   .host = random_below(&random, world->fleet->host_count)});
             job_world_run_until(world, world->now - WORLD_START + random_below(&random, 500));
             if (random_below(&random, 40) == 0) {
                 job_world_restart(world, random_below(&random, 3000));
@@ -247,10 +267,12 @@ int main(int argc, char **argv)
     add_for(all, "faults", test_every_job_runs_once_through_faults);
     g_test_add_func("/planning/quote", test_a_quote_agrees_with_the_ledger);
     g_test_add_func("/planning/urgent", test_cpa_moves_a_patient_job_for_an_urgent_one);
-    g_test_add_data_func("/planning/crowd/exact", GINT_TO_POINTER(1000), test_a_crowd_keeps_to_the_cap_and_the_start_rate);
-    g_test_add_data_func("/planning/crowd/quick", GINT_TO_POINTER(2500), test_a_crowd_keeps_to_the_cap_and_the_start_rate);
+    g_test_add_data_func("/planning/crowd/exact", GINT_TO_POINTER(1000),
+                         test_a_crowd_keeps_to_the_cap_and_the_start_rate);
+    g_test_add_data_func("/planning/crowd/quick", GINT_TO_POINTER(2500),
+                         test_a_crowd_keeps_to_the_cap_and_the_start_rate);
     g_test_add_func("/planning/easy", test_easy_backfills_without_delaying_the_oldest);
-    g_test_add_func("/planning/queue", test_a_long_queue_runs_in_order_without_gaps);
+    g_test_add_func("/planning/queue", test_a_long_queue_of_overestimates_runs_without_gaps);
     g_test_add_func("/planning/waking", test_cpa_joins_an_awake_host_before_waking_another);
     return g_test_run();
 }

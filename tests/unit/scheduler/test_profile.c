@@ -60,8 +60,10 @@ static void test_starts_match_a_count_by_seconds(void)
         }
         for (Time start = 0; start < SPAN_S; start++) {
             bool room = fits(&twin, start, duration_s, need);
-            g_assert_cmpint(offered[start], ==, room && asked.first <= start && start <= asked.last);
-            g_assert_cmpint(profile_room(&twin.profile, start, start + duration_s, need, 1), ==, room);
+            g_assert_cmpint(offered[start], ==,
+                            room && asked.first <= start && start <= asked.last);
+            g_assert_cmpint(profile_room(&twin.profile, start, start + duration_s, need, 1), ==,
+                            room);
         }
         profile_clear(&twin.profile);
     }

@@ -103,8 +103,9 @@ static double closed_form_ghz(double price, double per_core_hour, double cpu_bou
         return CLAMP(cbrt(a / (2 * c)), 1, TOP_GHZ);
     }
     double f = 1;
-    while (f < TOP_GHZ && 3 * c * (1 - cpu_bound) * pow(f, 4) + 2 * c * cpu_bound * TOP_GHZ * pow(f, 3) <
-                              a * cpu_bound * TOP_GHZ) {
+    while (f < TOP_GHZ &&
+           3 * c * (1 - cpu_bound) * pow(f, 4) + 2 * c * cpu_bound * TOP_GHZ * pow(f, 3) <
+               a * cpu_bound * TOP_GHZ) {
         f += 1e-3;
     }
     return f;
@@ -139,7 +140,8 @@ static void test_negative_prices_burn_nothing_extra(void)
     bench_open_flat(&bench, 0, -10, -200);
     Placement placement = place_patient_job(&bench, 1);
     g_assert_cmpint(placement.pool, ==, 1);
-    g_assert_cmpfloat_with_epsilon(placement.frequency_ghz, closed_form_ghz(1, 0, 1), FINE_STEP_GHZ);
+    g_assert_cmpfloat_with_epsilon(placement.frequency_ghz, closed_form_ghz(1, 0, 1),
+                                   FINE_STEP_GHZ);
     bench_close(&bench);
 }
 
@@ -166,7 +168,8 @@ static bool hosts_have_room(const Booking *others, int count, const Request *req
             Amount free = {CORES, 8 * MIB_PER_GIB};
             for (const Booking *other = others; other < others + count; other++) {
                 for (int i = 0; other->placement.start <= time && time < other->placement.end &&
-                                i < other->share_count; i++) {
+                                i < other->share_count;
+                     i++) {
                     int tasks = other->shares[i].host == host ? other->shares[i].tasks : 0;
                     free.units -= tasks * other->demand->cores_per_task;
                     free.memory -= tasks * other->demand->task_memory_mib[request->pool];
@@ -180,20 +183,23 @@ static bool hosts_have_room(const Booking *others, int count, const Request *req
     return room >= demand->tasks;
 }
 
-static double brute_force_cost(const Bench *bench, const Demand *demand, const Booking *others, int count)
+static double brute_force_cost(const Bench *bench, const Demand *demand, const Booking *others,
+                               int count)
 {
     double least = INFINITY;
     for (int choice = 0; choice < 2 * 4; choice++) {
         int pool = choice / 4;
         double ghz = 1 + choice % 4;
         Request request = {demand, pool, ghz, lround(demand->runtime_s * TOP_GHZ / ghz)};
-        double kw = demand->cores * (IDLE_W + (FULL_W - IDLE_W) * pow(ghz / TOP_GHZ, 3)) / CORES / 1000;
+        double kw =
+            demand->cores * (IDLE_W + (FULL_W - IDLE_W) * pow(ghz / TOP_GHZ, 3)) / CORES / 1000;
         for (Time start = NOW; start + request.duration_s <= demand->deadline; start += MINUTE_S) {
             Time end = start + request.duration_s;
-            double cost = kw * PUE / HOUR_S / KWH_PER_MWH *
-                              series_integral(bench->fleet->sites[pool].price.series, start, end) +
-                          demand_footprint(demand, bench->fleet, pool) *
-                              curve_sum(&bench->outlook->pools[pool].scarcity, start - NOW, end - NOW);
+            double cost =
+                kw * PUE / HOUR_S / KWH_PER_MWH *
+                    series_integral(bench->fleet->sites[pool].price.series, start, end) +
+                demand_footprint(demand, bench->fleet, pool) *
+                    curve_sum(&bench->outlook->pools[pool].scarcity, start - NOW, end - NOW);
             least = cost < least && hosts_have_room(others, count, &request, start) ? cost : least;
         }
     }
@@ -218,10 +224,12 @@ static void test_search_matches_brute_force(void)
         for (int i = 0; i < 16; i++) {
             Option option;
             bookings[i].demand = random_demand(&bench, i + 1, &random);
-            timeline_host_peak(bench.timeline, 0, NOW); /* pins both pools, so bookings name hosts */
+            timeline_host_peak(bench.timeline, 0,
+                               NOW); /* pins both pools, so bookings name hosts */
             timeline_host_peak(bench.timeline, 2, NOW);
             double expected = brute_force_cost(&bench, bookings[i].demand, bookings, i);
-            bool found = search_cheapest(&search, bookings[i].demand, bookings[i].demand->deadline, &option);
+            bool found =
+                search_cheapest(&search, bookings[i].demand, bookings[i].demand->deadline, &option);
             g_assert_cmpint(found, ==, isfinite(expected));
             if (found) {
                 g_assert_cmpfloat_with_epsilon(option.cost / expected, 1, 1e-5);
