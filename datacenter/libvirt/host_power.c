@@ -55,19 +55,20 @@ static bool press(HostPower *power, GError **error)
 /* These two return whether the wish has come true. They set `error` for a problem. */
 static bool try_waking(HostPower *power, GError **error)
 {
-    if (count_active_domains(power) >= 0) {
-        return true;
+    if (!power_switch_is_idle(power->power_switch, error)) {
+        return false;
     }
-    if (power->pressed || press(power, error)) {
-        power_switch_is_idle(power->power_switch, error);
+    bool answers = count_active_domains(power) >= 0;
+    if (!answers && !power->pressed) {
+        press(power, error);
     }
-    return false;
+    return answers;
 }
 
 static bool try_sleeping(HostPower *power, GError **error)
 {
     PowerSwitch *power_switch = power->power_switch;
-    if (power->pressed && !power_switch_is_idle(power_switch, error)) {
+    if (!power_switch_is_idle(power_switch, error)) {
         return false;
     }
     int active = count_active_domains(power);

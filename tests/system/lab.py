@@ -18,9 +18,9 @@ def run(*command, **options):
 
 
 class Host:
-    def __init__(self, uri):
+    def __init__(self, uri, directory):
         self.uri = uri
-        self.directory = Path(uri.partition("socket=")[2]).parents[2]
+        self.directory = directory
 
     def virsh(self, *arguments):
         return run("virsh", "--quiet", "--connect", self.uri, *arguments)
@@ -60,14 +60,19 @@ class Lab:
         self.hosts = []
 
     def __enter__(self):
+        uris = self.start("hosts", self.host_count)
+        self.hosts = [Host(uri, Path(uri.partition("socket=")[2]).parents[2]) for uri in uris]
+        return self
+
+    def start(self, script, line_count):
+        """Returns the lines that the script prints once it is ready."""
         run(ROOT / "deploy/guest/build", GUEST)
         self.process = subprocess.Popen(
-            ["setpriv", "--pdeathsig", "TERM", ROOT / "deploy/lab/hosts", str(self.host_count)],
+            ["setpriv", "--pdeathsig", "TERM", ROOT / "deploy/lab" / script, str(self.host_count)],
             stdout=subprocess.PIPE, text=True)
-        uris = [self.process.stdout.readline().strip() for _ in range(self.host_count)]
-        assert all(uris), "the lab did not start"
-        self.hosts = [Host(uri) for uri in uris]
-        return self
+        lines = [self.process.stdout.readline().strip() for _ in range(line_count)]
+        assert all(lines), "the lab did not start"
+        return lines
 
     def __exit__(self, *_):
         self.process.terminate()

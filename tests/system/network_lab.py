@@ -1,0 +1,235 @@
+"""Hosts in network namespaces, from deploy/lab/network, and web VMs that prove how they ran.
+
+A module that needs them names this one in `pytest_plugins`, so all share one lab.
+"""
+
+import contextlib
+import ctypes
+import os
+import random
+import re
+import signal
+from pathlib import Path
+
+import pytest
+
+from controller import ROOT, eventually, simulated_config, simulated_site
+from lab import BOOT_PATIENCE_S, GUEST, Host, Lab, hosts_up, run
+
+CONTROL = str(ROOT / "deploy/lab/control")
+DISKS = Path("/var/lib/libvirt/images")
+MIB = 1024 * 1024
+SECTOR_BYTES = 512
+DISK_CONTENT = random.Random(1).randbytes(4 * MIB)
+
+
+def join_network(namespace):
+    """Moves this thread, and so the processes that it starts."""
+    libc = ctypes.CDLL(None, use_errno=True)
+    assert libc.setns(namespace.fileno(), 0) == 0, os.strerror(ctypes.get_errno())
+
+
+class NetworkHost(Host):
+    def __init__(self, uri, lab_directory, number):
+        super().__init__(uri, lab_directory / str(number))
+        self.number = number
+        self.group = f"host{number}"
+        self.name = f"{self.group}-1"
+
+    def file(self, path):
+        """Where a path of the host's is for the tests."""
+        return self.directory / Path(path).relative_to("/")
+
+    def disks(self):
+        return sorted(path.name for path in self.file(DISKS).iterdir())
+
+    def control(self, action):
+        return [CONTROL, str(self.directory.parent), action, str(self.number)]
+
+    @contextlib.contextmanager
+    def frozen(self, guest=None):
+        """Stops its libvirtd, or the QEMU of a guest, for a while."""
+        pid_file = self.file(f"/run/libvirt/qemu/{guest.name}.pid") if guest else "pid"
+        pid = int((self.directory / pid_file).read_text())
+        os.kill(pid, signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGCONT)
+
+
+class WebGuest:
+    """Defined, set to autostart and started. `devices` is more XML for it."""
+
+    def __init__(self, lab, name, host, kind="steady", disk=None, devices=""):
+        self.lab = lab
+        self.name = name
+        self.counter = lab.directory / f"{name}.counter"
+        self.counter.write_text("")
+        xml = run(ROOT / "deploy/lab/web-guest", name, GUEST, self.counter, kind,
+                  *([disk] if disk else []))
+        description = lab.directory / f"{name}.xml"
+        description.write_text(xml.replace("</devices>", devices + "</devices>"))
+        host.virsh("define", description)
+        host.virsh("autostart", name)
+        host.virsh("start", name)
+
+    def counts(self):
+        return [int(line) for line in self.counter.read_text().split("\n")[:-1]]
+
+    def await_count(self):
+        reached = len(self.counts())
+        eventually(lambda: len(self.counts()) > reached + 1, BOOT_PATIENCE_S)
+
+    def hosts(self, which="--all"):
+        return [host for host in self.lab.hosts
+                if not (host.directory / "hold").exists() and self.name in host.domains(which)]
+
+    def route(self):
+        """Its host, and another."""
+        [here] = self.hosts()
+        return here, self.lab.hosts[here.number % 2]
+
+    def disk(self, host):
+        return Path(re.search(r"<source file='(.*?)'", host.virsh("dumpxml", self.name))[1])
+
+    def assert_only_on(self, host):
+        """It runs, is defined and autostarts there alone, and has counted without a slip."""
+        assert self.hosts() == self.hosts("--state-running") == self.hosts("--autostart") == [host]
+        self.await_count()
+        counts = self.counts()
+        assert counts == list(range(1, len(counts) + 1))
+
+    def remove(self):
+        for host in self.hosts():
+            if self.name in host.domains("--persistent"):
+                host.virsh("undefine", "--snapshots-metadata", self.name)
+            if self.name in host.domains():
+                host.virsh("destroy", self.name)
+
+
+class NetworkLab(Lab):
+    def __enter__(self):
+        directory, *uris = self.start("network", self.host_count + 1)
+        self.directory = Path(directory)
+        self.hosts = [NetworkHost(uri, self.directory, number)
+                      for number, uri in enumerate(uris, 1)]
+        self.guests = []
+        self.web = None
+        return self
+
+    def __exit__(self, *_):
+        super().__exit__()
+        assert not self.directory.exists()
+        assert list(Path("/sys/fs/cgroup").glob(f"cpu*/**/{self.directory.name}-*")) == []
+
+    @contextlib.contextmanager
+    def entered(self):
+        pid = (self.directory / "pid").read_text().strip()
+        with open("/proc/thread-self/ns/net") as home, open(f"/proc/{pid}/ns/net") as lab:
+            join_network(lab)
+            try:
+                yield
+            finally:
+                join_network(home)
+
+    @contextlib.contextmanager
+    def cut(self, one, other):
+        run(CONTROL, self.directory, "cut", one.number, other.number)
+        try:
+            yield
+        finally:
+            run(CONTROL, self.directory, "mend", one.number, other.number)
+
+    def add_guest(self, name, host, **options):
+        """One that is removed after the test."""
+        self.guests.append(WebGuest(self, name, host, **options))
+        return self.guests[-1]
+
+    def reset(self):
+        """Leaves only the lasting guest, and its disk."""
+        for host in self.hosts:
+            host.bring_up()
+        while self.guests:
+            self.guests.pop().remove()
+        used = [host.file(self.web.disk(host)) for host in self.web.hosts()] if self.web else []
+        for host in self.hosts:
+            for path in set(host.file(DISKS).iterdir()) - set(used):
+                if path.is_file():
+                    path.unlink()
+
+    def fleet(self, migration=None, groups=None, **policy):
+        """One site with all the hosts. `groups` has more keys for some of them, by host."""
+        config = simulated_config(**{"balancer": "none", "inventory_interval_s": 1, **policy})
+        site = simulated_site("lab", carbon=400, price=100)
+        site["hosts"] = [{"name": host.group, "model": "node", "uri": host.uri,
+                          "accelerator": "emulation", **(groups or {}).get(host, {})}
+                         for host in self.hosts]
+        return {**config, "sites": [site], "balancing": {"round_interval_s": 2},
+                "migration": {"failures_before_pause": 100, **(migration or {})}}
+
+
+@pytest.fixture(scope="session")
+def running_network_lab():
+    if os.geteuid() != 0:
+        pytest.skip("network namespaces need root")
+    with NetworkLab(3) as started:
+        yield started
+
+
+@pytest.fixture
+def network(running_network_lab):
+    """The test runs in the controller's namespace, from which only the lab can be reached."""
+    with running_network_lab.entered():
+        try:
+            yield running_network_lab
+        finally:
+            running_network_lab.reset()
+
+
+@pytest.fixture
+def web(network):
+    """A guest with a disk that lasts from test to test, on one of the first two hosts."""
+    if not network.web:
+        network.hosts[0].file(DISKS / "web.raw").write_bytes(DISK_CONTENT)
+        network.web = WebGuest(network, "web", network.hosts[0], disk=DISKS / "web.raw")
+        network.web.await_count()
+    return network.web
+
+
+@pytest.fixture
+def manage(network, start_controller):
+    """Starts a controller that manages the given guests. The rest goes to NetworkLab.fleet."""
+    def start(*guests, config=None, **settings):
+        controller = start_controller(config or network.fleet(**settings))
+        eventually(lambda: all(hosts_up(controller)))
+        for guest in guests:
+            eventually(lambda: controller.vms().get(guest.name, {}).get("used_ghz") is not None)
+            controller.set_rules(guest.name, managed=True)
+        return controller
+
+    return start
+
+
+def start_copying(controller, guest, host):
+    """The id of a move that is sending the guest's memory."""
+    move = controller.migrate(guest.name, host.name)
+
+    def is_copying():
+        migration = controller.migration(move)
+        assert migration["state"] in ("waiting", "running"), migration
+        return (migration["sent_bytes"] or 0) > 2 * len(DISK_CONTENT)
+
+    eventually(is_copying)
+    return move
+
+
+def assert_ends(controller, move, state, guest, host):
+    """The move ends so, and Sunward and the hosts agree on where the guest is."""
+    migration = controller.wait_migration(move, timeout_s=BOOT_PATIENCE_S)
+    assert migration["state"] == state, (migration, controller.log)
+    guest.assert_only_on(host)
+    eventually(lambda: [controller.vm(guest.name)[key] for key in ("host", "state", "also_on")]
+               == [host.name, "running", None])
+    return migration

@@ -1,0 +1,153 @@
+"""Real migrations that are aborted or stall, or whose controller, libvirtd or link dies."""
+
+import pytest
+
+from controller import eventually
+from network_lab import assert_ends, start_copying
+
+pytest_plugins = ["network_lab"]
+
+# A guest's memory then takes about 6 s, in which the fault strikes.
+SLOW = {"max_mib_per_s": 16}
+# And this way longer than any test waits.
+CRAWLING = {"max_mib_per_s": 4}
+
+
+def assert_stayed(controller, move, state, web, route):
+    """Also, nothing of the move is left on either host."""
+    here, there = route
+    migration = assert_ends(controller, move, state, web, here)
+    assert not [name for name in there.disks() if "web" in name]
+    assert "urn:sunward" not in here.virsh("dumpxml", "--inactive", web.name)
+    return migration
+
+
+def abort(controller, move):
+    assert controller.request("DELETE", f"/v1/migrations/{move}").status in (200, 202)
+
+
+def await_switch_over(host, guest):
+    """Until the guest is paused and all of it is sent, which its QEMU calls postmigrate."""
+    eventually(lambda: "phase='perform3_done'"
+               in host.file(f"/run/libvirt/qemu/{guest.name}.xml").read_text())
+
+
+def test_abort(web, manage):
+    controller = manage(web, migration=CRAWLING)
+    route = web.route()
+    move = start_copying(controller, web, route[1])
+    assert web.hosts("--autostart") == []
+    controller.cli("migrate", "--abort", "web")
+    assert_stayed(controller, move, "aborted", web, route)
+
+
+def test_controller_killed_before_the_start(web, manage):
+    controller = manage(web)
+    here, there = web.route()
+    with here.frozen():
+        move = controller.migrate("web", there.name)
+        controller.wait_migration(move, "running")
+        controller.kill()
+    assert there.domains() == []
+    assert_ends(controller.start(), move, "succeeded", web, there)
+
+
+@pytest.mark.parametrize("misses_the_end", [False, True])
+def test_controller_killed_while_copying(web, manage, misses_the_end):
+    controller = manage(web, migration=SLOW)
+    here, there = web.route()
+    disk = web.disk(here)
+    move = start_copying(controller, web, there)
+    controller.kill()
+    if misses_the_end:
+        eventually(lambda: web.hosts() == [there])
+        web.await_count()
+    done = assert_ends(controller.start(), move, "succeeded", web, there)
+    assert done["kept_disks"] == [str(disk)]
+    assert [name for name in there.disks() if "web" in name] == [disk.name]
+
+
+def test_controller_killed_and_the_move_fails_unseen(web, manage):
+    controller = manage(web, migration=CRAWLING)
+    route = web.route()
+    move = start_copying(controller, web, route[1])
+    controller.kill()
+    route[0].virsh("domjobabort", "web")
+    assert_stayed(controller.start(), move, "failed", web, route)
+
+
+def test_controller_killed_while_aborting(web, manage):
+    controller = manage(web, migration=CRAWLING)
+    route = web.route()
+    move = start_copying(controller, web, route[1])
+    with route[0].frozen():
+        abort(controller, move)
+        controller.kill()
+    assert_stayed(controller.start(), move, "aborted", web, route)
+
+
+@pytest.mark.parametrize("end", [0, 1], ids=["source", "destination"])
+def test_libvirtd_killed_while_copying(web, manage, end):
+    controller = manage(web, migration=CRAWLING)
+    route = web.route()
+    move = start_copying(controller, web, route[1])
+    route[end].take_down()
+    eventually(lambda: not controller.get(f"/v1/hosts/{route[end].name}")["up"])
+    web.await_count()
+    assert controller.migration(move)["state"] == "running"
+    route[end].bring_up()
+    assert_stayed(controller, move, "failed", web, route)
+
+
+def test_source_libvirtd_and_controller_killed_at_the_switch_over(web, manage):
+    controller = manage(web, migration=SLOW)
+    here, there = web.route()
+    move = start_copying(controller, web, there)
+    eventually(lambda: controller.migration(move)["remaining_bytes"] < 2**26)
+    with there.frozen():
+        await_switch_over(here, web)
+        here.take_down()
+        controller.kill()
+    here.bring_up()
+    # It depends on whether the destination still reads the request to finish.
+    arrived = controller.start().wait_migration(move)["state"] == "succeeded"
+    assert_ends(controller, move, "succeeded" if arrived else "failed", web,
+                there if arrived else here)
+
+
+def test_link_cut(network, web, manage):
+    controller = manage(web, migration=CRAWLING)
+    route = web.route()
+    move = start_copying(controller, web, route[1])
+    with network.cut(*route):
+        assert_stayed(controller, move, "failed", web, route)
+
+
+def test_a_stall_is_aborted(web, manage):
+    controller = manage(web, migration={**CRAWLING, "stall_timeout_s": 4})
+    route = web.route()
+    move = start_copying(controller, web, route[1])
+    with route[1].frozen(web):
+        assert "stalled" in assert_stayed(controller, move, "failed", web, route)["cause"]
+
+
+def test_an_abort_that_hangs(web, manage):
+    controller = manage(web, migration=CRAWLING)
+    here, there = route = web.route()
+    move = start_copying(controller, web, there)
+    with here.frozen(web):
+        abort(controller, move)
+        eventually(lambda: there.domains() == [])
+        assert controller.migration(move)["state"] == "running"
+    assert_stayed(controller, move, "aborted", web, route)
+
+
+def test_a_guest_that_never_converges(network, manage):
+    here, there = route = network.hosts[1:]
+    guest = network.add_guest("restless", here, kind="restless")
+    guest.await_count()
+    controller = manage(guest, migration={"max_mib_per_s": 64, "max_downtime_ms": 1,
+                                          "timeout_s": 1, "timeout_s_per_gib": 0})
+    failed = assert_stayed(controller, controller.migrate("restless", there.name), "failed", guest,
+                           route)
+    assert "deadline" in failed["cause"] and failed["sent_bytes"] > failed["total_bytes"]
