@@ -77,7 +77,7 @@ static void give_up_for(Move *move, const GError *error)
                 g_error_matches(error, LIBVIRT_ERROR, VIR_ERR_MIGRATE_UNSAFE));
 }
 
-void move_abort(Move *move)
+void move_break_off(Move *move)
 {
     give_up(move, "it was aborted", false);
 }

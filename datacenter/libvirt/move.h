@@ -12,7 +12,7 @@ Move *move_new(MoveOrder order, Hypervisor *source, Hypervisor *destination, Rep
 void move_free(Move *move);
 
 /* From any thread. */
-void move_abort(Move *move);
+void move_break_off(Move *move);
 
 /* Two steps for workers.h, to be run side by side. The first carries the move out and reports on
  * it. The second enforces the deadlines, even while the first hangs in a call to a stuck QEMU. */

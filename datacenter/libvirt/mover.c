@@ -125,7 +125,7 @@ static void pursue(Mover *mover, const Migration *migration, bool aborts)
         trip = add_trip(mover, migration);
     }
     if (aborts) {
-        move_abort(trip->move);
+        move_break_off(trip->move);
     }
     workers_wake(mover->workers, &trip->follow);
     workers_wake(mover->workers, &trip->enforce);
