@@ -188,6 +188,10 @@ void plans_take_round(Core *core, Round *round)
         vms->view.is_stale = true;
         plan_set_state(core, first_states[vms->control.mode]);
     }
+    /* However long the round took, its plan gets an interval to be carried out. */
+    if (vms->plan && vms->plan->state == PLAN_RUNNING) {
+        vms->next_round = core->now + core->fleet->limits.round_interval_s;
+    }
 }
 
 /* What has happened to the VM since the round that makes the move pointless, or NULL. */
