@@ -78,7 +78,7 @@ void move_start(Core *core, Migration *migration)
     g_array_append_val(core->vms.starts, core->now);
     claim_hosts(core, migration, 1);
     move_store(core, migration);
-    vms_command(core, (Command){COMMAND_MIGRATE, .migration = migration});
+    vms_issue(core, (Command){COMMAND_MIGRATE, .migration = migration});
 }
 
 static void finish(Core *core, Migration *migration, MigrationState state, const char *cause)
@@ -218,7 +218,7 @@ void moves_handle(Core *core, const Event *event)
     }
 }
 
-void move_abort(Core *core, Migration *migration)
+void move_want_abort(Core *core, Migration *migration)
 {
     migration->abort_wanted = true;
     if (migration->state == MIGRATION_WAITING) {
@@ -226,7 +226,7 @@ void move_abort(Core *core, Migration *migration)
         return;
     }
     move_store(core, migration);
-    vms_command(core, (Command){COMMAND_ABORT, .migration = migration});
+    vms_issue(core, (Command){COMMAND_ABORT, .migration = migration});
 }
 
 /* The command waits for a sleeping host. */
@@ -234,7 +234,7 @@ static void send_purge(Core *core, const Migration *migration)
 {
     power_claim(core, migration->from, 1);
     if (core->vms.hosts[migration->from].record.power == POWER_ON) {
-        vms_command(core, (Command){COMMAND_PURGE, .migration = migration});
+        vms_issue(core, (Command){COMMAND_PURGE, .migration = migration});
     }
 }
 
@@ -255,7 +255,7 @@ void moves_follow_wake(Core *core, int host, bool is_awake)
             continue;
         }
         if (is_awake) {
-            vms_command(core, (Command){COMMAND_PURGE, .migration = migration});
+            vms_issue(core, (Command){COMMAND_PURGE, .migration = migration});
         } else {
             end_purge(core, migration, true, "its host did not wake");
         }
@@ -356,7 +356,7 @@ Time moves_enforce_deadlines(Core *core)
         } else if (!migration->cause) {
             wait_for(core, migration,
                      "its deadline has passed, and its hosts have yet to confirm the abort");
-            vms_command(core, (Command){COMMAND_ABORT, .migration = migration});
+            vms_issue(core, (Command){COMMAND_ABORT, .migration = migration});
         }
     }
     return next;
@@ -412,7 +412,7 @@ void move_adopt(Core *core, Migration *migration)
                "one of its hosts left the fleet, so its outcome is unknown");
     } else if (migration->state == MIGRATION_RUNNING) {
         claim_hosts(core, migration, 1);
-        vms_command(core, (Command){migration->abort_wanted ? COMMAND_ABORT : COMMAND_MIGRATE,
-                                    .migration = migration});
+        vms_issue(core, (Command){migration->abort_wanted ? COMMAND_ABORT : COMMAND_MIGRATE,
+                                  .migration = migration});
     }
 }

@@ -100,7 +100,7 @@ static void start_round(Core *core)
     round->guests = g_ptr_array_sized_new(vms->guests->len);
     round->snapshot = view_take_snapshot(core, round->guests);
     vms->round_is_out = true;
-    vms_command(core, (Command){COMMAND_BALANCE, .round = round});
+    vms_issue(core, (Command){COMMAND_BALANCE, .round = round});
 }
 
 /* The first round waits one interval, for the first samples. */

@@ -55,8 +55,8 @@ static void set_power(Core *core, HostState *host, PowerState power, const char 
     vms_note_change(core);
     power_review(core, index);
     if (power == POWER_GOING_TO_SLEEP || power == POWER_WAKING) {
-        vms_command(core,
-                    (Command){power == POWER_WAKING ? COMMAND_WAKE : COMMAND_SLEEP, .host = index});
+        vms_issue(core,
+                  (Command){power == POWER_WAKING ? COMMAND_WAKE : COMMAND_SLEEP, .host = index});
     } else if (power != POWER_ASLEEP) {
         lifecycle_follow_wake(core);
         moves_follow_wake(core, index, power == POWER_ON);

@@ -110,7 +110,7 @@ static json_t *abort_move(Core *core, const VmRequest *request, GError **error)
     if (!migration || migration_is_over(migration)) {
         return REFUSE(ERROR_NOT_FOUND, "no migration %d is under way", request->id);
     }
-    move_abort(core, migration);
+    move_want_abort(core, migration);
     return migration_to_json(migration, core->fleet);
 }
 

@@ -50,7 +50,7 @@ void vms_init(Core *core, const Balancer *balancer, bool stores_usage)
     core->output.control = &core->vms.control;
     init_hosts(core);
     if (fleet->use == FLEET_SERVED && fleet_has_driver(fleet, DRIVER_SIMULATED)) {
-        vms_command(core, (Command){COMMAND_RECALL, .vms = core->vms.recalled});
+        vms_issue(core, (Command){COMMAND_RECALL, .vms = core->vms.recalled});
     }
 }
 
@@ -77,7 +77,7 @@ void vms_clear(Core *core)
     g_ptr_array_unref(vms->guests);
 }
 
-void vms_command(Core *core, Command command)
+void vms_issue(Core *core, Command command)
 {
     g_array_append_val(core->output.commands, command);
 }

@@ -77,7 +77,7 @@ void vms_init(Core *core, const Balancer *balancer, bool stores_usage);
 void vms_clear(Core *core);
 Time vms_decide(Core *core);
 void vms_clear_output(Core *core);
-void vms_command(Core *core, Command command);
+void vms_issue(Core *core, Command command);
 void vms_store_host(Core *core, int host);
 
 /* Something that the hard rules depend on has changed. */
@@ -116,7 +116,7 @@ void move_adopt(Core *core, Migration *migration);
 void move_store(Core *core, Migration *migration);
 void move_start(Core *core, Migration *migration);
 void move_try(Core *core, Migration *migration);
-void move_abort(Core *core, Migration *migration);
+void move_want_abort(Core *core, Migration *migration);
 void move_purge(Core *core, Migration *migration);
 void moves_follow_wake(Core *core, int host, bool is_awake);
 void moves_handle(Core *core, const Event *event);
