@@ -13,7 +13,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define TALLY_UNDER_ROOT "postgres"
+#define USER_UNDER_ROOT "postgres"
 #define INHERITED_FD 3
 #define INHERITED "/proc/self/fd/" G_STRINGIFY(INHERITED_FD)
 #define PORT "5432"
@@ -92,7 +92,7 @@ static bool choose_owner(Cluster *cluster, GError **error)
                fail(error, ERROR_FAILED, "%s belongs to another user", cluster->path);
     }
     const struct passwd *account =
-        cluster->user == 0 ? getpwnam(TALLY_UNDER_ROOT) : getpwuid(cluster->user);
+        cluster->user == 0 ? getpwnam(USER_UNDER_ROOT) : getpwuid(cluster->user);
     if (!account) {
         return fail(error, ERROR_FAILED,
                     "PostgreSQL cannot run as root, and %s has no other user; install postgresql",

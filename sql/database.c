@@ -16,7 +16,7 @@ struct Database {
 };
 
 static const char *const channels[] = {
-    "sunward_jobs", "sunward_cancels", "sunward_quotes", "sunward_policy", "sunward_answer",
+    "sunward_jobs", "sunward_cancels", "sunward_calls", "sunward_policy", "sunward_answer",
 };
 
 /* Every query is written for an index and planned once. Without these settings, a plan made while
@@ -136,16 +136,13 @@ bool database_take_notices(Database *database, unsigned *notices, GError **error
     return true;
 }
 
-bool database_await_notice(Database *database, gint64 deadline_us, GError **error)
+bool database_await_notice(Database *database, gint64 deadline_us)
 {
     unsigned notices = 0;
-    while (database_take_notices(database, &notices, error)) {
+    while (database_take_notices(database, &notices, NULL)) {
         gint64 left_ms = (deadline_us - g_get_monotonic_time()) / G_TIME_SPAN_MILLISECOND;
-        if (notices) {
-            return true;
-        }
-        if (left_ms <= 0) {
-            return fail(error, ERROR_UNAVAILABLE, "the leading controller did not answer in time");
+        if (notices || left_ms <= 0) {
+            return left_ms > 0;
         }
         is_readable(database, (int)left_ms);
     }

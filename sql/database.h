@@ -27,12 +27,12 @@ bool database_commit(Database *database, GError **error);
 typedef enum {
     NOTICE_JOBS = 1 << 0,
     NOTICE_CANCELS = 1 << 1,
-    NOTICE_QUOTES = 1 << 2,
+    NOTICE_CALLS = 1 << 2,
     NOTICE_POLICY = 1 << 3,
-    NOTICE_ANSWER = 1 << 4, /* the core has answered a quote or taken up a policy */
+    NOTICE_ANSWER = 1 << 4, /* the core has answered a call or taken up a policy */
 } Notice;
 
-#define NOTICES_FOR_CORE (NOTICE_JOBS | NOTICE_CANCELS | NOTICE_QUOTES | NOTICE_POLICY)
+#define NOTICES_FOR_CORE (NOTICE_JOBS | NOTICE_CANCELS | NOTICE_CALLS | NOTICE_POLICY)
 
 /* Listens for these notices and no others. */
 bool database_listen(Database *database, unsigned notices, GError **error);
@@ -40,8 +40,9 @@ bool database_listen(Database *database, unsigned notices, GError **error);
 /* Adds those that have come to `notices`, without waiting. */
 bool database_take_notices(Database *database, unsigned *notices, GError **error);
 
-/* Waits for any notice. Fails with ERROR_UNAVAILABLE at `deadline_us` of the monotonic clock. */
-bool database_await_notice(Database *database, gint64 deadline_us, GError **error);
+/* Waits for any notice. False at `deadline_us` of the monotonic clock, or if the session is lost.
+ */
+bool database_await_notice(Database *database, gint64 deadline_us);
 
 /* Readable when database_take_notices may have news. */
 int database_socket(const Database *database);

@@ -60,8 +60,7 @@ GArray *hosts_read(Database *database, const Fleet *fleet, GError **error)
     for (int host = 0; host < fleet->host_count; host++) {
         g_array_append_vals(statuses, &(HostStatus){.since = TIME_NEVER}, 1);
     }
-    FOR_EACH_ROW(row, rows)
-    {
+    FOR_EACH_ROW (row, rows) {
         int host = fleet_find_host(fleet, row_text(row, "name"));
         if (host == NO_INDEX) {
             continue;
@@ -75,4 +74,39 @@ GArray *hosts_read(Database *database, const Fleet *fleet, GError **error)
         }
     }
     return statuses;
+}
+
+static json_t *row_tenancy(Row row)
+{
+    json_auto_t *record = row_json(row, "record");
+    const char *power = json_string_value(json_object_get(record, "power"));
+    json_t *staying = json_object_get(record, "staying");
+    return json_pack("{ss sO? sb so so so}", "power", power ? power : power_state_names[POWER_ON],
+                     "power_error", json_object_get(record, "power_error"), "drained",
+                     json_is_true(json_object_get(record, "drained")), "staying",
+                     json_is_array(staying) ? json_incref(staying) : json_array(), "vms",
+                     row_json(row, "vms"), "migrations", row_json(row, "migrations"));
+}
+
+json_t *hosts_read_tenancies(Database *database, const Host *hosts, int count, GError **error)
+{
+    static const char sql[] =
+        "WITH open AS MATERIALIZED"
+        "  (SELECT id, source, destination FROM migrations WHERE state <= 'running')"
+        " SELECT (SELECT record FROM host_records WHERE name = wanted),"
+        "  to_json(ARRAY(SELECT name FROM vms WHERE host = wanted AND state <= 'paused'"
+        "   ORDER BY name)) AS vms,"
+        "  to_json(ARRAY(SELECT id FROM open WHERE wanted IN (source, destination)"
+        "   ORDER BY id)) AS migrations"
+        " FROM unnest($1) WITH ORDINALITY AS given (wanted, position) ORDER BY position";
+    g_autoptr(Batch) batch = batch_new();
+    for (int i = 0; i < count; i++) {
+        batch_add(batch, VALUES(as_text(hosts[i].name)));
+    }
+    g_autoptr(PGresult) rows = batch_query(database, sql, batch, error);
+    json_t *tenancies = rows ? json_array() : NULL;
+    FOR_EACH_ROW (row, rows) {
+        json_array_append_new(tenancies, row_tenancy(row));
+    }
+    return tenancies;
 }

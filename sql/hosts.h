@@ -20,3 +20,7 @@ bool hosts_save(Database *database, const Fleet *fleet, const GArray *events, Ti
 
 /* A HostStatus for each of the fleet's hosts. */
 GArray *hosts_read(Database *database, const Fleet *fleet, GError **error);
+
+/* An object for each of these hosts: `power`, `power_error`, `drained` and `staying` from its
+ * HostRecord, the names of the `vms` that take room on it, and the ids of its open `migrations`. */
+json_t *hosts_read_tenancies(Database *database, const Host *hosts, int count, GError **error);

@@ -33,8 +33,7 @@ bool jobs_submit(Database *database, Submission *const *submissions, size_t coun
                          as_time(job->deadline), as_text(job->idempotency_key)));
     }
     g_autoptr(PGresult) rows = batch_query(database, sql, batch, error);
-    FOR_EACH_ROW(row, rows)
-    {
+    FOR_EACH_ROW (row, rows) {
         submissions[row.index]->id = row_int(row, "id");
     }
     return rows != NULL;
@@ -126,17 +125,11 @@ static JobRecord take_record(Row *row)
     return record;
 }
 
-static bool check_found(const PGresult *rows, int64_t id, GError **error)
-{
-    return rows &&
-           (PQntuples(rows) > 0 || fail(error, ERROR_NOT_FOUND, "there is no job %" PRId64, id));
-}
-
 bool jobs_read(Database *database, int64_t id, JobRecord *record, GError **error)
 {
     static const char sql[] = RECORDS("SELECT * FROM jobs WHERE id = $1");
     g_autoptr(PGresult) rows = query(database, sql, VALUES(as_int(id)), error);
-    if (!check_found(rows, id, error)) {
+    if (!rows_found(rows, "job", id, error)) {
         return false;
     }
     *record = take_record(&(Row){rows, 0});
@@ -145,13 +138,8 @@ bool jobs_read(Database *database, int64_t id, JobRecord *record, GError **error
 
 static char *state_list(unsigned states)
 {
-    GString *list = g_string_new(states & 1U << JOB_QUEUED ? "new" : "");
-    for (int state = 0; job_state_names[state]; state++) {
-        if (states & 1U << state) {
-            g_string_append_printf(list, "%s%s", list->len ? "," : "", job_state_names[state]);
-        }
-    }
-    return g_string_free(list, FALSE);
+    g_autofree char *list = names_in_set(job_state_names, states);
+    return g_strconcat(states & 1U << JOB_QUEUED ? "new," : "", list, NULL);
 }
 
 GArray *jobs_list(Database *database, const JobPage *page, bool *more, GError **error)
@@ -188,5 +176,5 @@ json_t *jobs_explanation(Database *database, int64_t id, GError **error)
     static const char sql[] = "SELECT coalesce(explanation, 'null') AS explanation"
                               " FROM jobs LEFT JOIN explanations ON job_id = id WHERE id = $1";
     g_autoptr(PGresult) rows = query(database, sql, VALUES(as_int(id)), error);
-    return check_found(rows, id, error) ? row_json((Row){rows, 0}, "explanation") : NULL;
+    return rows_found(rows, "job", id, error) ? row_json((Row){rows, 0}, "explanation") : NULL;
 }

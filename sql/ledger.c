@@ -9,48 +9,61 @@
 #define STEP_START "date_bin($3 * interval '1 second', start, '1970-01-05Z')"
 
 // clang-format off
+#define KIND_GROUP "CASE owner WHEN 'idle' THEN '(idle)' ELSE '(' || owner || 's)' END"
+
 static const char save_sql[] =
-    "WITH entry AS (SELECT *, CASE job_id WHEN 0 THEN '" GROUP_IDLE "'"
-    "   ELSE coalesce((SELECT project FROM jobs WHERE id = job_id), '') END AS project"
-    "  FROM unnest($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17,"
-    "   $18, $19) AS given (start, host, job_id, site, " TALLY_COLUMNS ")),"
+    "WITH entry AS (SELECT *, CASE owner"
+    "   WHEN 'job' THEN coalesce((SELECT project FROM jobs WHERE id = job_id), '')"
+    "   ELSE " KIND_GROUP " END AS project"
+    "  FROM unnest($1, $2, $3::owner_kind[], $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15,"
+    "   $16, $17, $18, $19, $20, $21, $22)"
+    "   AS given (start, host, owner, job_id, vm_uuid, site, " TALLY_COLUMNS ")),"
     " by_host AS (INSERT INTO ledger AS stored"
-    "   (span_s, start, host, job_id, site, project, " TALLY_COLUMNS ")"
-    "  SELECT 3600, start, host, job_id, site, project, " TALLY_SUMS
-    "  FROM entry GROUP BY start, host, job_id, site, project"
-    "  ON CONFLICT (start, host, job_id, site) DO UPDATE SET " TALLY_ADDITIONS ")"
+    "   (span_s, start, host, owner, job_id, vm_uuid, site, project, " TALLY_COLUMNS ")"
+    "  SELECT 3600, start, host, owner, job_id, vm_uuid, site, project, " TALLY_SUMS
+    "  FROM entry GROUP BY start, host, owner, job_id, vm_uuid, site, project"
+    "  ON CONFLICT (start, host, owner, job_id, vm_uuid, site) DO UPDATE SET " TALLY_ADDITIONS ")"
     " INSERT INTO ledger_by_site AS stored (span_s, start, site, project, " TALLY_COLUMNS ")"
     " SELECT span_s, date_bin(span_s * interval '1 second', start, 'epoch'), site, project,"
     "  " TALLY_SUMS " FROM entry, (VALUES (3600), (86400)) AS spans (span_s) GROUP BY 1, 2, 3, 4"
     " ON CONFLICT (span_s, start, site, project) DO UPDATE SET " TALLY_ADDITIONS;
 
 /* The reports share their values: $1 from, $2 to, $3 step, $4 site, $5 grouping, $6 row limit,
- * $7 and $8 the whole days within the period, $9 job, $10 job limit, $11 rank by revenue. */
+ * $7 and $8 the whole days within the period, $9 job, $10 group limit, $11 rank by revenue,
+ * $12 VM. */
 #define REPORT(group, rows)                                                                        \
-    "SELECT " STEP_START " AS start, " group " AS name, " TALLY_SUMS " FROM (" rows              \
-    ") AS chosen WHERE $4 IS NULL OR site = $4 GROUP BY 1, 2 ORDER BY 1, 2 LIMIT $6"
-#define GROUP_NAME(job) "CASE $5 WHEN 1 THEN site WHEN 2 THEN project WHEN 3 THEN " job " END"
+    "SELECT *, CASE $5 WHEN 4 THEN (SELECT name FROM vms WHERE uuid = report.name) END AS vm FROM" \
+    " (SELECT " STEP_START " AS start, (" group ") COLLATE \"C\" AS name, " TALLY_SUMS             \
+    " FROM (" rows ") AS chosen WHERE $4 IS NULL OR site = $4 GROUP BY 1, 2 ORDER BY 1, 2"         \
+    " LIMIT $6) AS report"
+#define GROUP_NAME(others) "CASE $5 WHEN 0 THEN NULL WHEN 1 THEN site WHEN 2 THEN project" others " END"
 #define SUMS_WHERE "SELECT * FROM ledger_by_site WHERE "
 #define IN_PERIOD " start >= $1 AND start < $2"
 
+/* Whether a row has a group of its own by job or by VM, and that group. */
+#define IS_GROUPED "owner = CASE $5 WHEN 3 THEN 'job' ELSE 'vm' END::owner_kind"
+#define OWNER_NAME "CASE owner WHEN 'job' THEN job_id::text ELSE vm_uuid END"
+
 static const char by_site_sql[] =
-    REPORT(GROUP_NAME("NULL"),
+    REPORT(GROUP_NAME(""),
            SUMS_WHERE "span_s = 3600 AND start >= $1 AND start < $7 UNION ALL "
            SUMS_WHERE "span_s = 86400 AND start >= $7 AND start < $8 UNION ALL "
            SUMS_WHERE "span_s = 3600 AND start >= $8 AND start < $2");
 
-/* The period is kept from the planner, which might otherwise take its index and not the job's. */
-static const char one_job_sql[] =
-    "WITH own AS MATERIALIZED (SELECT * FROM ledger WHERE job_id = $9 AND job_id <> 0) "
-    REPORT(GROUP_NAME("job_id::text"), "SELECT * FROM own WHERE" IN_PERIOD);
+/* The period is kept from the planner, which might otherwise take its index and not the owner's. */
+static const char one_owner_sql[] =
+    "WITH own AS MATERIALIZED (SELECT * FROM ledger WHERE job_id = $9 AND job_id <> 0"
+    " UNION ALL SELECT * FROM ledger WHERE vm_uuid = $12 AND vm_uuid <> '') "
+    REPORT(GROUP_NAME(" ELSE CASE WHEN " IS_GROUPED " THEN " OWNER_NAME " ELSE " KIND_GROUP " END"),
+           "SELECT * FROM own WHERE" IN_PERIOD);
 
-static const char by_job_sql[] =
-    "WITH largest AS MATERIALIZED (SELECT job_id FROM ledger WHERE" IN_PERIOD
-    "  AND job_id > 0 AND ($4 IS NULL OR site = $4) GROUP BY job_id"
-    "  ORDER BY sum(CASE WHEN $11 THEN revenue ELSE carbon_g END) DESC, job_id LIMIT $10) "
-    REPORT("CASE WHEN job_id = 0 THEN '" GROUP_IDLE "'"
-           " WHEN job_id IN (SELECT job_id FROM largest) THEN job_id::text"
-           " ELSE '" GROUP_OTHER "' END",
+static const char by_owner_sql[] =
+    "WITH largest AS MATERIALIZED (SELECT " OWNER_NAME " AS name FROM ledger WHERE" IN_PERIOD
+    "  AND " IS_GROUPED " AND ($4 IS NULL OR site = $4) GROUP BY owner, job_id, vm_uuid"
+    "  ORDER BY sum(CASE WHEN $11 THEN revenue ELSE carbon_g END) DESC, job_id, vm_uuid LIMIT $10) "
+    REPORT("CASE WHEN NOT " IS_GROUPED " THEN " KIND_GROUP
+           " WHEN " OWNER_NAME " IN (SELECT name FROM largest) THEN " OWNER_NAME
+           " ELSE '(other)' END",
            "SELECT * FROM ledger WHERE" IN_PERIOD);
 // clang-format on
 
@@ -73,6 +86,7 @@ Tally row_tally(Row row)
         .figures.it_energy_j = row_int(row, "it_energy_j"),
         .figures.energy_j = row_int(row, "energy_j"),
         .figures.carbon_g = row_number(row, "carbon_g"),
+        .figures.water_l = row_number(row, "water_l"),
         .figures.revenue = row_number(row, "revenue"),
         .figures.energy_cost = row_number(row, "energy_cost"),
         .figures.carbon_tax = row_number(row, "carbon_tax"),
@@ -90,7 +104,8 @@ static void add_entry(Batch *batch, const Fleet *fleet, const LedgerEntry *entry
     const Site *site = &fleet->sites[fleet->pools[host->pool].site];
     const Figures *figures = &entry->figures;
     batch_add(batch, VALUES(as_time(time_floor(entry->start, HOUR_S)), as_text(host->name),
-                            as_int(entry->job_id), as_text(site->name),
+                            as_text(owner_kind_names[entry->owner]), as_int(entry->job_id),
+                            as_text(entry->vm.text), as_text(site->name),
                             as_bool(entry->source == SOURCE_MODELLED),
                             as_bool(entry->source == SOURCE_SIMULATED), as_bool(entry->synthetic),
                             as_bool(entry->estimated), as_int(figures->it_energy_j),
@@ -98,7 +113,8 @@ static void add_entry(Batch *batch, const Fleet *fleet, const LedgerEntry *entry
                             as_number(figures->revenue), as_number(figures->energy_cost),
                             as_number(figures->carbon_tax), as_number(figures->operating_cost),
                             as_number(figures->sales_tax), as_number(figures->corporation_tax),
-                            as_number(figures->carbon_saved_g), as_number(figures->cost_saved)));
+                            as_number(figures->carbon_saved_g), as_number(figures->cost_saved),
+                            as_number(figures->water_l)));
 }
 
 /* A long outage on a large fleet leaves more entries than one statement should carry. */
@@ -121,14 +137,15 @@ bool ledger_save(Database *database, const Fleet *fleet, const GArray *entries, 
 static void row_clear(void *row)
 {
     g_free(((LedgerRow *)row)->group);
+    g_free(((LedgerRow *)row)->vm);
 }
 
 static const char *report_sql(const LedgerQuery *request)
 {
-    if (request->job_id) {
-        return one_job_sql;
+    if (request->job_id || request->vm_uuid) {
+        return one_owner_sql;
     }
-    return request->group_by == GROUP_BY_JOB ? by_job_sql : by_site_sql;
+    return request->group_by >= GROUP_BY_JOB ? by_owner_sql : by_site_sql;
 }
 
 GArray *ledger_read(Database *database, const LedgerQuery *request, GError **error)
@@ -143,16 +160,17 @@ GArray *ledger_read(Database *database, const LedgerQuery *request, GError **err
               VALUES(as_time(request->from), as_time(request->to), as_int(request->step_s),
                      as_text(request->site), as_int(request->group_by), as_int(request->row_limit),
                      as_time(first_day), as_time(last_day), as_int(request->job_id),
-                     as_int(request->job_limit), as_bool(request->rank_by_revenue)),
+                     as_int(request->group_limit), as_bool(request->rank_by_revenue),
+                     as_text(request->vm_uuid)),
               error);
     if (!rows) {
         return NULL;
     }
     GArray *report = g_array_sized_new(FALSE, FALSE, sizeof(LedgerRow), PQntuples(rows));
     g_array_set_clear_func(report, row_clear);
-    FOR_EACH_ROW(row, rows)
-    {
-        LedgerRow sum = {row_time(row, "start"), g_strdup(row_text(row, "name")), row_tally(row)};
+    FOR_EACH_ROW (row, rows) {
+        LedgerRow sum = {row_time(row, "start"), g_strdup(row_text(row, "name")),
+                         g_strdup(row_text(row, "vm")), row_tally(row)};
         g_array_append_val(report, sum);
     }
     return report;
@@ -164,8 +182,7 @@ bool ledger_carbon_since(Database *database, Time since, double *carbon_g, GErro
                               " WHERE span_s = 3600 AND start >= $1";
     g_autoptr(PGresult) rows =
         query(database, sql, VALUES(as_time(time_floor(since, HOUR_S))), error);
-    FOR_EACH_ROW(row, rows)
-    {
+    FOR_EACH_ROW (row, rows) {
         *carbon_g = row_number(row, "carbon_g");
     }
     return rows != NULL;

@@ -24,11 +24,12 @@ typedef enum {
     GROUP_BY_SITE,
     GROUP_BY_PROJECT,
     GROUP_BY_JOB,
+    GROUP_BY_VM,
 } LedgerGrouping;
 
-/* Groups that are no project and no job. No name can look like these. */
-#define GROUP_IDLE "(idle)"
-#define GROUP_OTHER "(other)"
+/* The groups for what a grouping does not tell apart are their kind in brackets, which no name
+ * has: "(idle)", "(jobs)", "(vms)", "(migrations)", and "(other)" for those beyond the limit. */
+#define GROUP_KIND_MARK '('
 
 typedef struct {
     Time from; /* these three are whole hours */
@@ -37,14 +38,16 @@ typedef struct {
     LedgerGrouping group_by;
     const char *site;     /* NULL for all */
     int64_t job_id;       /* 0 for all */
-    int job_limit;        /* so many jobs get a group each, and the rest share GROUP_OTHER */
+    const char *vm_uuid;  /* NULL for all; with its migrations */
+    int group_limit;      /* so many jobs or VMs get a group each */
     bool rank_by_revenue; /* and not by carbon */
     int row_limit;
 } LedgerQuery;
 
 typedef struct {
     Time start;  /* of the step; steps count from a Monday's midnight, UTC */
-    char *group; /* a site, a project ("" for none), a job's id, or one of the above */
+    char *group; /* a site, a project ("" for none), a job's id, a VM's UUID, or a kind */
+    char *vm;    /* the name that goes with a UUID */
     Tally tally;
 } LedgerRow;
 

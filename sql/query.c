@@ -1,5 +1,6 @@
 #include "sql/query.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -161,6 +162,12 @@ bool batch_run(Database *database, const char *sql, Batch *batch, GError **error
     return result != NULL;
 }
 
+bool rows_found(const PGresult *rows, const char *kind, int64_t id, GError **error)
+{
+    return rows && (PQntuples(rows) > 0 ||
+                    fail(error, ERROR_NOT_FOUND, "there is no %s %" PRId64, kind, id));
+}
+
 const void *row_bytes(Row row, const char *column, size_t *size)
 {
     int index = PQfnumber(row.result, column);
@@ -234,6 +241,17 @@ int row_choice(Row row, const char *column, const char *const *names)
         }
     }
     return 0;
+}
+
+char *names_in_set(const char *const *names, unsigned set)
+{
+    GString *list = g_string_new(NULL);
+    for (int i = 0; names[i]; i++) {
+        if (set & 1U << i) {
+            g_string_append_printf(list, "%s%s", list->len ? "," : "", names[i]);
+        }
+    }
+    return g_string_free(list, FALSE);
 }
 
 char *json_to_text(const json_t *json)

@@ -61,6 +61,9 @@ void batch_add(Batch *batch, const Value *values);
 PGresult *batch_query(Database *database, const char *sql, Batch *batch, GError **error);
 bool batch_run(Database *database, const char *sql, Batch *batch, GError **error);
 
+/* False if the query failed, or with ERROR_NOT_FOUND if it gave no row for this `kind` and `id`. */
+bool rows_found(const PGresult *rows, const char *kind, int64_t id, GError **error);
+
 typedef struct {
     const PGresult *result;
     int index;
@@ -81,6 +84,9 @@ json_t *row_json(Row row, const char *column);
 
 /* The index of the column's text in `names`, or 0 if it is not there. */
 int row_choice(Row row, const char *column, const char *const *names);
+
+/* Those of `names` that have their bit in `set`, with commas between. */
+char *names_in_set(const char *const *names, unsigned set);
 
 /* Compact, for storing. NULL for NULL. */
 char *json_to_text(const json_t *json);

@@ -1,12 +1,15 @@
 #include "api/cli/cli.h"
 
 #include <stdio.h>
+#include <unistd.h>
 
 #include "models/codec.h"
 
 void cli_print_json(const json_t *value)
 {
-    json_dumpf(value, stdout, JSON_STYLE | JSON_INDENT(2));
+    /* Jansson would let the control characters above ASCII through to a terminal. */
+    size_t escapes = isatty(STDOUT_FILENO) ? JSON_ENSURE_ASCII : 0;
+    json_dumpf(value, stdout, JSON_STYLE | JSON_INDENT(2) | escapes);
     putchar('\n');
 }
 

@@ -5,11 +5,13 @@
 #include <microhttpd.h>
 
 #include "api/http/listener.h"
+#include "api/http/page.h"
 #include "models/codec.h"
 
 #define CONNECT_TIMEOUT_S 10L
 #define STALL_TIMEOUT_S 60L
 #define PATIENCE_US (5 * G_TIME_SPAN_MINUTE)
+#define POLL_INTERVAL_US (200 * G_TIME_SPAN_MILLISECOND)
 #define RETRY_INTERVAL_US (500 * G_TIME_SPAN_MILLISECOND)
 
 typedef struct curl_slist HeaderList;
@@ -56,6 +58,7 @@ Client *client_new(GError **error)
     client->curl = curl_easy_init();
     curl_easy_setopt(client->curl, CURLOPT_PROXY, ""); /* it would see the token */
     curl_easy_setopt(client->curl, CURLOPT_PROTOCOLS_STR, "http,https");
+    curl_easy_setopt(client->curl, CURLOPT_PATH_AS_IS, 1L); /* a VM may be named ".." */
     curl_easy_setopt(client->curl, CURLOPT_CONNECTTIMEOUT, CONNECT_TIMEOUT_S);
     curl_easy_setopt(client->curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
     curl_easy_setopt(client->curl, CURLOPT_LOW_SPEED_TIME, STALL_TIMEOUT_S);
@@ -173,12 +176,68 @@ json_t *client_call_once(const ClientRequest *request, GError **error)
     return client ? client_call(client, request, error) : NULL;
 }
 
-char *client_job_path(const char *id, const char *suffix, GError **error)
+json_t *client_await(Client *client, const char *path, bool (*is_done)(const json_t *reply),
+                     GError **error)
+{
+    client_be_patient(client);
+    json_t *reply;
+    while ((reply = client_call(client, &(ClientRequest){.path = path}, error)) &&
+           !is_done(reply)) {
+        json_decref(reply);
+        g_usleep(POLL_INTERVAL_US);
+    }
+    return reply;
+}
+
+static void append_filters(GString *path, json_t *filters)
+{
+    const char *key;
+    json_t *value;
+    json_object_foreach (filters, key, value) {
+        g_string_append_printf(path, "&%s=", key);
+        g_string_append_uri_escaped(path, json_string_value(value), NULL, FALSE);
+    }
+}
+
+json_t *client_list(const char *name, json_t *filters, size_t wanted, GError **error)
+{
+    g_autoptr(Client) client = client_new(error);
+    if (!client) {
+        return NULL;
+    }
+    json_t *items = json_array();
+    json_auto_t *list = json_pack("{so ss}", name, items, "next_cursor", "");
+    const char *cursor = "";
+    while (cursor && json_array_size(items) < wanted) {
+        g_autoptr(GString) path = g_string_new(NULL);
+        g_string_printf(path, "/v1/%s?limit=%zu&cursor=", name,
+                        MIN(wanted - json_array_size(items), PAGE_LIMIT));
+        g_string_append_uri_escaped(path, cursor, NULL, FALSE);
+        append_filters(path, filters);
+        json_auto_t *page = client_call(client, &(ClientRequest){.path = path->str}, error);
+        if (!page) {
+            return NULL;
+        }
+        json_t *next = json_object_get(page, "next_cursor");
+        json_array_extend(items, json_object_get(page, name));
+        json_object_set(list, "next_cursor", next ? next : json_null());
+        cursor = json_string_value(next);
+    }
+    return g_steal_pointer(&list);
+}
+
+char *client_id_path(const char *kind, const char *id, const char *suffix, GError **error)
 {
     int64_t number;
     if (!g_ascii_string_to_signed(id, 10, 1, INT64_MAX, &number, NULL)) {
-        fail(error, ERROR_INPUT, "\"%s\" is not a job's id; sunward jobs lists them", id);
+        fail(error, ERROR_INPUT, "\"%s\" is not a %s's id; sunward %ss lists them", id, kind, kind);
         return NULL;
     }
-    return g_strdup_printf("/v1/jobs/%" PRId64 "%s", number, suffix);
+    return g_strdup_printf("/v1/%ss/%" PRId64 "%s", kind, number, suffix);
+}
+
+char *client_name_path(const char *kind, const char *name)
+{
+    g_autofree char *escaped = g_uri_escape_string(name, NULL, FALSE);
+    return g_strdup_printf("/v1/%ss/%s", kind, escaped);
 }

@@ -28,5 +28,14 @@ json_t *client_call(Client *client, const ClientRequest *request, GError **error
 /* For a command that makes one request. */
 json_t *client_call_once(const ClientRequest *request, GError **error);
 
-/* "/v1/jobs/ID" and the suffix, if `id` as typed can be a job's. */
-char *client_job_path(const char *id, const char *suffix, GError **error);
+/* Reads `path` until the reply is done, through a restart of the controller. */
+json_t *client_await(Client *client, const char *path, bool (*is_done)(const json_t *reply),
+                     GError **error);
+
+/* The first `wanted` items of /v1/NAME as one page, however many it took. `filters` is NULL or an
+ * object of texts. */
+json_t *client_list(const char *name, json_t *filters, size_t wanted, GError **error);
+
+/* "/v1/jobs/ID" and the suffix for the kind "job", if `id` as typed can be one. */
+char *client_id_path(const char *kind, const char *id, const char *suffix, GError **error);
+char *client_name_path(const char *kind, const char *name);

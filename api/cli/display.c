@@ -21,6 +21,11 @@ bool flag_at(const json_t *object, const char *key)
     return json_is_true(json_object_get(object, key));
 }
 
+bool has_text(const json_t *object, const char *key)
+{
+    return json_is_string(json_object_get(object, key));
+}
+
 bool has_ended(const json_t *job)
 {
     return g_strv_contains((const char *[]){"succeeded", "failed", "cancelled", NULL},
@@ -93,8 +98,7 @@ bool display_reply(const CliCall *call, json_t *reply, void (*display)(const jso
     return reply != NULL;
 }
 
-/* With spaces between, and quoted where a shell would need it. */
-static char *join_words(const json_t *words)
+char *join_words(const json_t *words)
 {
     GString *line = g_string_new(NULL);
     for (size_t i = 0; i < json_array_size(words); i++) {
@@ -117,10 +121,10 @@ static void display_figures(const json_t *figures, const char *currency)
     display_line("Figures", "%s", labels_of(figures).text);
 }
 
-static void display_if_given(const char *label, const json_t *job, const char *key)
+void display_if_given(const char *label, const json_t *object, const char *key)
 {
-    if (json_is_string(json_object_get(job, key))) {
-        display_line(label, "%s", text_at(job, key));
+    if (has_text(object, key)) {
+        display_line(label, "%s", text_at(object, key));
     }
 }
 
@@ -139,7 +143,7 @@ void display_job(const json_t *job)
     if (json_is_integer(json_object_get(job, "exit_code"))) {
         display_line("Exit code", "%s", number_at(job, "exit_code").text);
     }
-    if (json_is_string(json_object_get(job, "site"))) {
+    if (has_text(job, "site")) {
         display_line("Site", "%s at %s GHz%s%s", text_at(job, "site"),
                      number_at(job, "frequency_ghz").text, *hosts ? ", on " : "", hosts);
     }

@@ -10,6 +10,10 @@ typedef struct {
 
 const char *text_at(const json_t *object, const char *key);
 bool flag_at(const json_t *object, const char *key);
+bool has_text(const json_t *object, const char *key);
+
+/* With spaces between, and quoted where a shell would need it. */
+char *join_words(const json_t *words);
 
 /* To three significant digits, without an exponent. */
 Shown number_at(const json_t *object, const char *key);
@@ -23,6 +27,7 @@ Shown labels_of(const json_t *object);
 
 /* A line of a label and its value, with control characters replaced. */
 void display_line(const char *label, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void display_if_given(const char *label, const json_t *object, const char *key);
 
 void display_job(const json_t *job);
 void display_explanation(const json_t *explanation);

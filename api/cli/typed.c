@@ -31,14 +31,16 @@ json_t *typed_number(const char *text, GError **error)
                                                     : refuse(text, "a number", error);
 }
 
-json_t *typed_list(const char *text, G_GNUC_UNUSED GError **error)
+json_t *typed_list(const char *text, GError **error)
 {
     g_auto(GStrv) items = g_strsplit(text, ",", -1);
-    json_t *list = json_array();
+    json_auto_t *list = json_array();
     for (char **item = items; *item; item++) {
-        json_array_append_new(list, json_string(g_strstrip(*item)));
+        if (*g_strstrip(*item) && json_array_append_new(list, typed_text(*item, error)) != 0) {
+            return NULL;
+        }
     }
-    return list;
+    return g_steal_pointer(&list);
 }
 
 json_t *typed_duration(const char *text, GError **error)

@@ -4,13 +4,14 @@
 #include "api/http/documents.h"
 #include "api/http/duration.h"
 #include "api/http/handlers.h"
+#include "sql/vms.h"
 
 #define WEEK_S (7 * DAY_S)
 #define STEP_LIMIT_S (100.0 * YEAR_S)
 #define DEFAULT_STEP_COUNT_LIMIT 200
 #define ROW_LIMIT 50000
-#define JOB_GROUPS_DEFAULT 100
-#define JOB_GROUPS_LIMIT 10000
+#define OWNER_GROUPS_DEFAULT 100
+#define OWNER_GROUPS_LIMIT 10000
 
 typedef struct {
     Time from;
@@ -19,10 +20,11 @@ typedef struct {
     LedgerGrouping group_by;
     char *site;
     double job;
+    char *vm;
     int limit;
 } DashboardQuery;
 
-static const char *const grouping_names[] = {"time", "site", "project", "job", NULL};
+static const char *const grouping_names[] = {"time", "site", "project", "job", "vm", NULL};
 
 static const Field query_fields[] = {
     {FIELD(DashboardQuery, from, FIELD_TIME)},
@@ -31,7 +33,8 @@ static const Field query_fields[] = {
     {FIELD(DashboardQuery, group_by, FIELD_CHOICE), .choices = grouping_names},
     {FIELD(DashboardQuery, site, FIELD_NAME)},
     {FIELD(DashboardQuery, job, FIELD_NUMBER), .min = 1, .max = 9e15},
-    {FIELD(DashboardQuery, limit, FIELD_INT), .min = 1, .max = JOB_GROUPS_LIMIT},
+    {FIELD(DashboardQuery, vm, FIELD_TEXT), .min = 1},
+    {FIELD(DashboardQuery, limit, FIELD_INT), .min = 1, .max = OWNER_GROUPS_LIMIT},
     {0},
 };
 
@@ -70,32 +73,43 @@ static bool plan_report(DashboardQuery *query, LedgerQuery *plan, bool *widened,
     if (query->job != (double)(int64_t)query->job) {
         return fail_field(error, "", "job", "must be a job's id");
     }
+    if (query->job && query->vm) {
+        return fail_field(error, "", "vm", "cannot go together with job");
+    }
     plan->from = time_floor(query->from, HOUR_S);
     plan->to = time_ceil(query->to, HOUR_S);
     plan->step_s = time_ceil(duration_ceil_s(step_s), HOUR_S);
     plan->group_by = query->group_by;
     plan->site = query->site;
     plan->job_id = (int64_t)query->job;
-    plan->job_limit = query->limit;
+    plan->group_limit = query->limit;
     *widened = plan->from != query->from || plan->to != query->to || plan->step_s != step_s;
     return true;
 }
 
-/* Names the group under its own key, or with `kind` if it is no job or project. */
-static json_t *labelled(json_t *json, LedgerGrouping grouping, const char *group)
+static json_t *group_name(const LedgerRow *row, LedgerGrouping grouping)
+{
+    if (grouping == GROUP_BY_JOB) {
+        return json_integer(g_ascii_strtoll(row->group, NULL, 10));
+    }
+    return json_string(grouping == GROUP_BY_VM ? row->vm : row->group);
+}
+
+/* Names the group under its own key, or only by `kind` if it is no job, VM or project. */
+static json_t *labelled(json_t *json, LedgerGrouping grouping, const LedgerRow *row)
 {
     if (grouping == GROUP_BY_NONE) {
         return json;
     }
-    bool idle = strcmp(group, GROUP_IDLE) == 0;
-    bool other = strcmp(group, GROUP_OTHER) == 0;
-    json_t *name = NULL;
-    if (*group && !idle && !other) {
-        name = grouping == GROUP_BY_JOB ? json_integer(g_ascii_strtoll(group, NULL, 10))
-                                        : json_string(group);
+    const char *group = row->group;
+    bool is_kind = *group == GROUP_KIND_MARK;
+    put(json, grouping_names[grouping], *group && !is_kind ? group_name(row, grouping) : NULL);
+    if (grouping == GROUP_BY_VM) {
+        put(json, "vm_uuid", is_kind ? NULL : json_string(group));
     }
-    put(json, grouping_names[grouping], name);
-    put(json, "kind", json_string(idle ? "idle" : other ? "other" : grouping_names[grouping]));
+    put(json, "kind",
+        is_kind ? json_stringn(group + 1, strlen(group) - strlen("()"))
+                : json_string(grouping_names[grouping]));
     return json;
 }
 
@@ -107,7 +121,7 @@ static json_t *series_to_json(const GArray *rows, const LedgerQuery *plan, const
         json_t *json = tally_to_json(&row->tally, total);
         put(json, "start", time_to_json(MAX(row->start, plan->from)));
         put(json, "end", time_to_json(MIN(row->start + plan->step_s, plan->to)));
-        json_array_append_new(series, labelled(json, plan->group_by, row->group));
+        json_array_append_new(series, labelled(json, plan->group_by, row));
     }
     return series;
 }
@@ -142,8 +156,8 @@ static json_t *groups_to_json(const GArray *rows, const LedgerQuery *plan, const
     json_t *list = json_array();
     for (guint i = 0; i < groups->len; i++) {
         const LedgerRow *group = groups->pdata[i];
-        json_array_append_new(
-            list, labelled(tally_to_json(&group->tally, total), plan->group_by, group->group));
+        json_array_append_new(list,
+                              labelled(tally_to_json(&group->tally, total), plan->group_by, group));
     }
     return list;
 }
@@ -183,13 +197,16 @@ static bool check_filters(const Request *request, const LedgerQuery *plan, GErro
 static bool report(Request *request, bool rank_by_revenue, GError **error)
 {
     g_auto(DashboardQuery) query = {
-        .from = TIME_NEVER, .to = TIME_NEVER, .limit = JOB_GROUPS_DEFAULT};
+        .from = TIME_NEVER, .to = TIME_NEVER, .limit = OWNER_GROUPS_DEFAULT};
     LedgerQuery plan = {.rank_by_revenue = rank_by_revenue, .row_limit = ROW_LIMIT + 1};
     bool widened = false;
+    json_auto_t *vm = NULL;
     if (!request_query(request, query_fields, &query, error) ||
-        !plan_report(&query, &plan, &widened, error)) {
+        !plan_report(&query, &plan, &widened, error) ||
+        (query.vm && !(vm = vms_find(request->database, query.vm, error)))) {
         return false;
     }
+    plan.vm_uuid = text_in(vm, "uuid");
     g_autoptr(GArray) rows = ledger_read(request->database, &plan, error);
     if (!rows || (rows->len == 0 && !check_filters(request, &plan, error))) {
         return false;

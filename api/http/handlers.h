@@ -17,9 +17,33 @@ bool get_explanation(Request *request, GError **error);
 /* logs.c */
 bool get_logs(Request *request, GError **error);
 
-/* fleet.c */
+/* sites.c */
 bool get_sites(Request *request, GError **error);
+
+/* hosts.c */
 bool get_hosts(Request *request, GError **error);
+bool get_host(Request *request, GError **error);
+bool patch_host(Request *request, GError **error);
+
+/* vms.c */
+bool get_vms(Request *request, GError **error);
+bool get_vm(Request *request, GError **error);
+bool patch_vm(Request *request, GError **error);
+
+/* migrations.c */
+bool get_migrations(Request *request, GError **error);
+bool post_migration(Request *request, GError **error);
+bool get_migration(Request *request, GError **error);
+bool delete_migration(Request *request, GError **error);
+bool purge_migration(Request *request, GError **error);
+
+/* balancer.c */
+bool get_plans(Request *request, GError **error);
+bool get_plan(Request *request, GError **error);
+bool approve_plan(Request *request, GError **error);
+bool reject_plan(Request *request, GError **error);
+bool get_balancer(Request *request, GError **error);
+bool patch_balancer(Request *request, GError **error);
 
 /* dashboard.c */
 bool get_carbon(Request *request, GError **error);

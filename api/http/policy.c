@@ -5,17 +5,13 @@
 static bool reply_policy(Request *request, const Overrides *overrides)
 {
     const Fleet *fleet = request->fleet;
-    bool synthetic = false;
-    for (int site = 0; site < fleet->site_count; site++) {
-        synthetic |= site_is_synthetic(&fleet->sites[site]);
-    }
     json_t *json = json_object();
     put(json, "policy", carbon_policy_to_json(overrides->policy, fleet));
     put(json, "overrides", json_incref(overrides->changes));
     put(json, "in_force", json_boolean(overrides->in_force));
     put(json, "status", json_incref(overrides->status));
     put(json, "currency", json_string(fleet->currency));
-    put(json, "synthetic", json_boolean(synthetic));
+    put(json, "synthetic", json_boolean(fleet_is_synthetic(fleet)));
     return reply_json(request, MHD_HTTP_OK, json);
 }
 
@@ -35,7 +31,7 @@ static bool await_in_force(const Request *request, Overrides *overrides, GError 
             return false;
         }
     } while (!overrides->in_force &&
-             database_await_notice(request->database, request->leader_deadline_us, NULL));
+             database_await_notice(request->database, request->leader_deadline_us));
     return true;
 }
 

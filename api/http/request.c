@@ -3,22 +3,30 @@
 #include <string.h>
 
 #define RETRY_AFTER_S "1"
-#define LEADER_PATIENCE_US (5 * G_TIME_SPAN_SECOND)
 
-Request *request_new(struct MHD_Connection *connection, const Fleet *fleet)
+/* libmicrohttpd's own decoding would cut a path short at %00, and so name something else. */
+static char *decode_path(const char *target)
+{
+    g_autofree char *path = g_uri_unescape_segment(target, strchr(target, '?'), NULL);
+    return path && g_utf8_validate(path, -1, NULL) ? g_steal_pointer(&path) : NULL;
+}
+
+Request *request_new(struct MHD_Connection *connection, const char *target, const Fleet *fleet)
 {
     Request *request = g_new0(Request, 1);
     request->connection = connection;
     request->fleet = fleet;
-    request->leader_deadline_us = g_get_monotonic_time() + LEADER_PATIENCE_US;
-    request->body = g_string_new(NULL);
+    request->path = decode_path(target);
     return request;
 }
 
 void request_free(Request *request)
 {
     g_clear_pointer(&request->response, MHD_destroy_response);
-    g_string_free(request->body, TRUE);
+    if (request->body) {
+        g_string_free(request->body, TRUE);
+    }
+    g_free(request->path);
     json_decref(request->spec);
     g_free(request->submission.spec_json);
     g_free(request->submission.project);
@@ -92,6 +100,24 @@ json_t *request_json(const Request *request, GError **error)
              problem.column, problem.text);
     }
     return json;
+}
+
+bool request_body(const Request *request, const Field *fields, void *target, GError **error)
+{
+    json_auto_t *json = request_no_query(request, error) ? request_json(request, error) : NULL;
+    return json && codec_decode(fields, json, "", target, error);
+}
+
+bool request_is_bare(const Request *request, GError **error)
+{
+    return request->body->len == 0 ? request_no_query(request, error)
+                                   : request_body(request, (const Field[]){{0}}, NULL, error);
+}
+
+json_t *request_core(const Request *request, const VmRequest *asked, GError **error)
+{
+    json_auto_t *body = codec_encode(vm_request_fields, asked);
+    return calls_make(request->database, CALL_REQUEST, body, request->leader_deadline_us, error);
 }
 
 void reply_header(Request *request, const char *name, const char *value)

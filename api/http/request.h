@@ -4,6 +4,8 @@
 #include <microhttpd.h>
 
 #include "models/fleet.h"
+#include "models/vm_request.h"
+#include "sql/calls.h"
 #include "sql/jobs.h"
 
 /* The threads that requests wait for. Each lane has its own, so slow work holds up no other. */
@@ -22,7 +24,7 @@ typedef bool (*Handler)(Request *request, GError **error);
 
 typedef struct {
     const char *method;
-    const char *path; /* "{id}" stands for a job's */
+    const char *path; /* may hold "{id}", or end in "{name}" */
     Lane lane;
     bool is_public;
     Handler prepare; /* may be NULL; runs on the server's thread, and has no database */
@@ -33,8 +35,10 @@ struct Request {
     struct MHD_Connection *connection;
     const Fleet *fleet;
     Route route; /* a copy, whose lane and handler `prepare` may change */
+    char *path;  /* decoded; NULL if it is not text */
     int64_t id;
-    GString *body;
+    const char *name;      /* within `path` */
+    GString *body;         /* NULL until the headers have come */
     size_t received_bytes; /* counts those of a refused body too */
     Database *database;
     gint64 leader_deadline_us; /* of the monotonic clock: until when to wait for the leader */
@@ -44,7 +48,8 @@ struct Request {
     struct MHD_Response *response;
 };
 
-Request *request_new(struct MHD_Connection *connection, const Fleet *fleet);
+/* `target` is the path and query as they were sent. */
+Request *request_new(struct MHD_Connection *connection, const char *target, const Fleet *fleet);
 void request_free(Request *request);
 
 /* NULL if absent. */
@@ -55,6 +60,21 @@ bool request_query(const Request *request, const Field *fields, void *target, GE
 bool request_no_query(const Request *request, GError **error);
 
 json_t *request_json(const Request *request, GError **error);
+
+/* Decodes the body into `target`, as codec_decode would, and refuses a query string. */
+bool request_body(const Request *request, const Field *fields, void *target, GError **error);
+
+/* Refuses a query string, and a body that says anything. */
+bool request_is_bare(const Request *request, GError **error);
+
+/* The core's answer, once its effect has been committed. */
+json_t *request_core(const Request *request, const VmRequest *asked, GError **error);
+
+/* NULL unless the member is a text. */
+static inline char *text_in(const json_t *object, const char *key)
+{
+    return (char *)json_string_value(json_object_get(object, key));
+}
 
 /* These return true, so that a handler can end with them. They take over `bytes` and `json`. */
 bool reply_bytes(Request *request, unsigned status, const char *type, char *bytes, size_t size);

@@ -5,6 +5,7 @@
 #include "api/http/handlers.h"
 
 #define ID_PLACEHOLDER "{id}"
+#define NAME_PLACEHOLDER "{name}"
 #define ID_DIGIT_LIMIT 18
 
 static const Route routes[] = {
@@ -16,6 +17,22 @@ static const Route routes[] = {
     {"GET", "/v1/jobs/{id}/explanation", LANE_QUICK, .handle = get_explanation},
     {"GET", "/v1/sites", LANE_SLOW, .handle = get_sites},
     {"GET", "/v1/hosts", LANE_SLOW, .handle = get_hosts},
+    {"GET", "/v1/hosts/{name}", LANE_SLOW, .handle = get_host},
+    {"PATCH", "/v1/hosts/{name}", LANE_ASK, .handle = patch_host},
+    {"GET", "/v1/vms", LANE_SLOW, .handle = get_vms},
+    {"GET", "/v1/vms/{name}", LANE_QUICK, .handle = get_vm},
+    {"PATCH", "/v1/vms/{name}", LANE_ASK, .handle = patch_vm},
+    {"POST", "/v1/migrations", LANE_ASK, .handle = post_migration},
+    {"GET", "/v1/migrations", LANE_QUICK, .handle = get_migrations},
+    {"GET", "/v1/migrations/{id}", LANE_QUICK, .handle = get_migration},
+    {"DELETE", "/v1/migrations/{id}", LANE_ASK, .handle = delete_migration},
+    {"POST", "/v1/migrations/{id}/purge", LANE_ASK, .handle = purge_migration},
+    {"GET", "/v1/plans", LANE_QUICK, .handle = get_plans},
+    {"GET", "/v1/plans/{id}", LANE_QUICK, .handle = get_plan},
+    {"POST", "/v1/plans/{id}/approve", LANE_ASK, .handle = approve_plan},
+    {"POST", "/v1/plans/{id}/reject", LANE_ASK, .handle = reject_plan},
+    {"GET", "/v1/balancer", LANE_QUICK, .handle = get_balancer},
+    {"PATCH", "/v1/balancer", LANE_ASK, .handle = patch_balancer},
     {"GET", "/v1/dashboard/carbon", LANE_SLOW, .handle = get_carbon},
     {"GET", "/v1/dashboard/profit", LANE_SLOW, .handle = get_profit},
     {"GET", "/v1/policy", LANE_QUICK, .handle = get_policy},
@@ -24,9 +41,10 @@ static const Route routes[] = {
     {"GET", "/openapi.json", .is_public = true, .prepare = get_openapi},
 };
 
-static bool path_matches(const char *pattern, const char *path, int64_t *id)
+static bool path_matches(const char *pattern, Request *request)
 {
-    const char *placeholder = strstr(pattern, ID_PLACEHOLDER);
+    const char *path = request->path;
+    const char *placeholder = strchr(pattern, '{');
     if (!placeholder) {
         return strcmp(pattern, path) == 0;
     }
@@ -34,18 +52,22 @@ static bool path_matches(const char *pattern, const char *path, int64_t *id)
     if (strncmp(pattern, path, prefix) != 0) {
         return false;
     }
+    if (strcmp(placeholder, NAME_PLACEHOLDER) == 0) {
+        request->name = path + prefix;
+        return *request->name;
+    }
     size_t digits = strspn(path + prefix, G_CSET_DIGITS);
-    *id = g_ascii_strtoll(path + prefix, NULL, 10);
+    request->id = g_ascii_strtoll(path + prefix, NULL, 10);
     return digits > 0 && digits <= ID_DIGIT_LIMIT &&
            strcmp(placeholder + strlen(ID_PLACEHOLDER), path + prefix + digits) == 0;
 }
 
-bool routes_resolve(Request *request, const char *method, const char *path)
+bool routes_resolve(Request *request, const char *method)
 {
     const char *wanted = strcmp(method, "HEAD") == 0 ? "GET" : method;
     g_autoptr(GString) allowed = g_string_new(NULL);
     for (const Route *route = routes; route < routes + G_N_ELEMENTS(routes); route++) {
-        if (!path_matches(route->path, path, &request->id)) {
+        if (!request->path || !path_matches(route->path, request)) {
             continue;
         }
         if (strcmp(route->method, wanted) == 0) {

@@ -11,6 +11,7 @@
 #define CONNECTION_LIMIT 1000
 #define CONNECTION_BUFFER_BYTES 16384 /* holds the headers, and is cleared for each request */
 #define IDLE_TIMEOUT_S 60
+#define LEADER_PATIENCE_US (5 * G_TIME_SPAN_SECOND)
 
 struct HttpServer {
     const Fleet *fleet;
@@ -26,9 +27,10 @@ static void refuse_body(Request *request)
 }
 
 /* With the headers only. */
-static void admit(HttpServer *server, Request *request, const char *method, const char *path)
+static void admit(HttpServer *server, Request *request, const char *method)
 {
-    if (!routes_resolve(request, method, path)) {
+    request->body = g_string_new(NULL);
+    if (!routes_resolve(request, method)) {
         return;
     }
     const char *length = request_header(request, MHD_HTTP_HEADER_CONTENT_LENGTH);
@@ -75,6 +77,7 @@ static bool answer_at_once(HttpServer *server, Request *request)
     if (request->response) {
         return true;
     }
+    request->leader_deadline_us = g_get_monotonic_time() + LEADER_PATIENCE_US;
     if (lanes_enqueue(server->lanes, request)) {
         return false;
     }
@@ -82,18 +85,23 @@ static bool answer_at_once(HttpServer *server, Request *request)
     return true;
 }
 
+/* What this returns is the state that the other callbacks get. */
+static void *on_request_line(void *server, const char *target, struct MHD_Connection *connection)
+{
+    return request_new(connection, target ? target : "", ((HttpServer *)server)->fleet);
+}
+
 /* Called with the headers, with each piece of the body, at its end, and after a lane's reply. */
 // NOLINTNEXTLINE(readability-function-size): libmicrohttpd sets the parameters
 static enum MHD_Result on_request(void *context, struct MHD_Connection *connection,
-                                  const char *path, const char *method,
+                                  G_GNUC_UNUSED const char *path, const char *method,
                                   G_GNUC_UNUSED const char *version, const char *upload,
                                   size_t *upload_size, void **state)
 {
     HttpServer *server = context;
     Request *request = *state;
-    if (!request) {
-        request = *state = request_new(connection, server->fleet);
-        admit(server, request, method, path);
+    if (!request->body) {
+        admit(server, request, method);
         if (is_worth_reading(request)) {
             return MHD_YES;
         }
@@ -125,6 +133,7 @@ HttpServer *http_server_start(const Fleet *fleet, const char *database_url, GSoc
     *server = (HttpServer){.fleet = fleet, .auth = auth, .lanes = lanes_new(database_url)};
     struct MHD_OptionItem options[] = {
         {MHD_OPTION_LISTEN_SOCKET, fcntl(g_socket_get_fd(listener), F_DUPFD_CLOEXEC, 0), NULL},
+        {MHD_OPTION_URI_LOG_CALLBACK, (intptr_t)on_request_line, server},
         {MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)on_completed, NULL},
         {MHD_OPTION_CONNECTION_LIMIT, CONNECTION_LIMIT, NULL},
         {MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_BUFFER_BYTES, NULL},

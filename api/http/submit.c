@@ -5,7 +5,6 @@
 #include "api/http/documents.h"
 #include "api/http/handlers.h"
 #include "models/admission.h"
-#include "sql/quotes.h"
 
 #define KEY_HEADER "Idempotency-Key"
 #define KEY_LENGTH_LIMIT 255
@@ -20,11 +19,8 @@ static bool check_key(const char *key, GError **error)
 
 static bool quote_job(Request *request, GError **error)
 {
-    json_t *explanation = database_listen(request->database, NOTICE_ANSWER, error)
-                              ? quotes_ask(request->database, request->submission.spec_json,
-                                           request->leader_deadline_us, error)
-                              : NULL;
-    database_listen(request->database, 0, NULL);
+    json_t *explanation = calls_make(request->database, CALL_QUOTE, request->spec,
+                                     request->leader_deadline_us, error);
     return explanation && reply_json(request, MHD_HTTP_OK, explanation);
 }
 

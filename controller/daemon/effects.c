@@ -1,5 +1,6 @@
 #include "controller/daemon/effects.h"
 
+#include "controller/core/round.h"
 #include "controller/scheduler/replan.h"
 #include "datacenter/libvirt/libvirt_driver.h"
 #include "datacenter/simulated/simulated.h"
@@ -9,6 +10,7 @@ struct Effects {
     const DriverSink *sink;
     Driver *drivers[DRIVER_KIND_COUNT]; /* NULL for a kind that no host has */
     GThreadPool *planner;
+    GThreadPool *balancer; /* its own, so that a long round holds up no job */
 };
 
 static void make_plan(void *replan, void *context)
@@ -18,6 +20,13 @@ static void make_plan(void *replan, void *context)
     sink->event(sink->context, &(Event){.kind = EVENT_PLAN_READY, .replan = replan});
 }
 
+static void run_round(void *round, void *context)
+{
+    const DriverSink *sink = ((Effects *)context)->sink;
+    round_run(round);
+    sink->event(sink->context, &(Event){.kind = EVENT_ROUND_READY, .round = round});
+}
+
 Effects *effects_new(const Fleet *fleet, const char *installation, const DriverSink *sink,
                      GError **error)
 {
@@ -25,6 +34,7 @@ Effects *effects_new(const Fleet *fleet, const char *installation, const DriverS
     effects->fleet = fleet;
     effects->sink = sink;
     effects->planner = g_thread_pool_new(make_plan, effects, 1, TRUE, NULL);
+    effects->balancer = g_thread_pool_new(run_round, effects, 1, TRUE, NULL);
     for (const Pool *pool = fleet->pools; pool < fleet->pools + fleet->pool_count; pool++) {
         Driver **driver = &effects->drivers[pool->driver];
         if (!*driver) {
@@ -48,6 +58,7 @@ void effects_free(Effects *effects)
         }
     }
     g_thread_pool_free(effects->planner, FALSE, TRUE);
+    g_thread_pool_free(effects->balancer, FALSE, TRUE);
     g_free(effects);
 }
 
@@ -55,9 +66,20 @@ void effects_carry_out(Effects *effects, const Command *command)
 {
     if (command->kind == COMMAND_REPLAN) {
         g_thread_pool_push(effects->planner, command->replan, NULL);
-        return;
+    } else if (command->kind == COMMAND_BALANCE) {
+        g_thread_pool_push(effects->balancer, command->round, NULL);
+    } else {
+        drivers_carry_out(effects->drivers, effects->fleet, command);
     }
-    drivers_carry_out(effects->drivers, effects->fleet, command);
+}
+
+void effects_drop(const Command *command)
+{
+    if (command->kind == COMMAND_REPLAN) {
+        replan_free(command->replan);
+    } else if (command->kind == COMMAND_BALANCE) {
+        round_free(command->round);
+    }
 }
 
 Time effects_advance(Effects *effects, Time now)

@@ -1,4 +1,4 @@
-/* Carries out the core's commands: the drivers, and the thread that makes plans. What comes of
+/* Carries out the core's commands: the drivers, and the threads that make plans. What comes of
  * them arrives in the inbox. */
 #pragma once
 
@@ -14,6 +14,9 @@ Effects *effects_new(const Fleet *fleet, const char *installation, const DriverS
 void effects_free(Effects *effects);
 
 void effects_carry_out(Effects *effects, const Command *command);
+
+/* Frees what a command holds that will not be carried out. */
+void effects_drop(const Command *command);
 
 /* Lets the drivers that need a clock report what is due. Returns when to call again. */
 Time effects_advance(Effects *effects, Time now);

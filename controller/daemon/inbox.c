@@ -3,6 +3,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "controller/core/round.h"
 #include "controller/scheduler/replan.h"
 
 struct Inbox {
@@ -19,7 +20,8 @@ struct Inbox {
 static void event_clear(void *element)
 {
     Event *event = element;
-    g_free((char *)event->message);
+    event_release(event);
+    g_clear_pointer(&event->round, round_free);
     g_clear_pointer(&event->replan, replan_free);
 }
 
@@ -56,9 +58,7 @@ static void deliver(Inbox *inbox, GArray *pile, const void *item)
 static void post_event(void *context, const Event *event)
 {
     Inbox *inbox = context;
-    Event copy = *event;
-    /* A message may quote a guest, and the database takes only UTF-8. */
-    copy.message = event->message ? g_utf8_make_valid(event->message, -1) : NULL;
+    Event copy = event_keep(event);
     g_mutex_lock(&inbox->mutex);
     deliver(inbox, inbox->mail.events, &copy);
     g_mutex_unlock(&inbox->mutex);

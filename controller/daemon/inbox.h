@@ -1,4 +1,4 @@
-/* Carries the drivers' and the planner's reports from their threads to the one that owns the core.
+/* Carries the drivers' and the planners' reports from their threads to the one that owns the core.
  */
 #pragma once
 
@@ -22,7 +22,7 @@ int inbox_socket(const Inbox *inbox);
 void inbox_close(Inbox *inbox);
 
 typedef struct {
-    GArray *events; /* Event; one that is handed to the core must have its `replan` set to NULL */
+    GArray *events; /* Event; set `replan` and `round` to NULL once the core has them */
     GArray *chunks; /* OutputChunk */
 } Mail;
 

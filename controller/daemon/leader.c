@@ -2,20 +2,23 @@
 
 #include <poll.h>
 
-#include "controller/core/core.h"
+#include "controller/daemon/answers.h"
 #include "controller/daemon/effects.h"
+#include "controller/daemon/restore.h"
+#include "sql/balancing.h"
+#include "sql/calls.h"
 #include "sql/hosts.h"
 #include "sql/installation.h"
 #include "sql/ledger.h"
 #include "sql/logs.h"
 #include "sql/overrides.h"
 #include "sql/progress.h"
-#include "sql/quotes.h"
 
 #define CLAIM_LIMIT 1000 /* new jobs a turn, so that a burst holds nothing else up */
-#define RECALL_S (7 * DAY_S)
 #define SETTLE_INTERVAL_S MINUTE_S
-#define SMALL_FLEET_HOSTS 200 /* few enough to settle every second */
+#define SETTLED_ROWS_PER_S                                                                         \
+    50 /* a fleet with more hosts and VMs than that allows settles less often */
+#define SMALL_FLEET_ROWS 200 /* few enough to settle every second */
 
 struct Leader {
     const Fleet *fleet;
@@ -26,6 +29,7 @@ struct Leader {
     unsigned notices; /* those not yet acted on */
     int64_t policy_version;
     Time stored_settled_until;
+    int standing_rows; /* what a settlement writes to the ledger, jobs apart */
     Time next_settling;
     Time next_turn;
 };
@@ -36,6 +40,7 @@ typedef struct {
     Time now;
     GArray *new_ids;
     GArray *cancelled_ids;
+    GArray *calls; /* Call; NULL if none were looked for */
     bool policy_changed;
     Mail mail;
     GHashTable *withdrawn; /* see progress_save */
@@ -45,35 +50,11 @@ static void turn_clear(Turn *turn)
 {
     g_array_unref(turn->new_ids);
     g_array_unref(turn->cancelled_ids);
+    g_clear_pointer(&turn->calls, g_array_unref);
     g_hash_table_unref(turn->withdrawn);
     mail_clear(&turn->mail);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Turn, turn_clear)
-
-static void restore_job(void *core, Job *job)
-{
-    core_restore(core, job);
-}
-
-static void recall_job(void *core, Job *job)
-{
-    core_recall_arrival(core, &job->spec, job->submitted);
-    job_free(job);
-}
-
-static bool restore(Leader *leader, const Installation *installation, GError **error)
-{
-    const Fleet *fleet = leader->fleet;
-    Database *database = leader->database;
-    Time now = wall_clock();
-    Time ledger_end = installation->settled_until == TIME_NEVER ? now : installation->settled_until;
-    leader->core = core_new(fleet, ledger_end, true, error);
-    return leader->core &&
-           progress_read_open(database, &(JobReader){fleet, restore_job, leader->core}, error) &&
-           progress_read_arrivals(database, &(JobReader){fleet, recall_job, leader->core},
-                                  now - RECALL_S, error) &&
-           hosts_reset(database, fleet, now, error);
-}
 
 Leader *leader_new(const Fleet *fleet, Database *database, GError **error)
 {
@@ -82,12 +63,13 @@ Leader *leader_new(const Fleet *fleet, Database *database, GError **error)
         .fleet = fleet,
         .database = database,
         .inbox = inbox_new(),
+        .standing_rows = fleet->host_count,
         .notices = NOTICES_FOR_CORE, /* anything may have come while nobody listened */
     };
     Installation installation;
     if (!database_listen(database, NOTICES_FOR_CORE, error) ||
         !installation_read(database, &installation, error) ||
-        !restore(leader, &installation, error)) {
+        !(leader->core = restore_core(fleet, database, &installation, error))) {
         return NULL;
     }
     leader->effects = effects_new(fleet, installation.id, inbox_sink(leader->inbox), error);
@@ -176,6 +158,27 @@ static bool hear_cancels(Turn *turn, GError **error)
     return true;
 }
 
+static bool hear_calls(Turn *turn, GError **error)
+{
+    turn->calls = calls_take(turn->leader->database, error);
+    if (turn->calls) {
+        answer_requests(turn->leader->core, turn->calls);
+    }
+    return turn->calls != NULL;
+}
+
+static void warn_of_trouble(const Fleet *fleet, const Event *event)
+{
+    const char *cause = event->message ? event->message : "no reason given";
+    if (event->kind == EVENT_HOST_DOWN) {
+        g_warning("host %s is down: %s", fleet->hosts[event->host].name, cause);
+    } else if (event->kind == EVENT_POWER_FAILED) {
+        g_warning("host %s did not sleep or wake: %s", fleet->hosts[event->host].name, cause);
+    } else if (event->kind == EVENT_MIGRATION_ENDED && !event->arrived) {
+        g_warning("migration %d left its VM where it was: %s", event->migration, cause);
+    }
+}
+
 static void hear_drivers(Turn *turn)
 {
     Leader *leader = turn->leader;
@@ -183,12 +186,10 @@ static void hear_drivers(Turn *turn)
     turn->mail = inbox_take(leader->inbox);
     for (guint i = 0; i < turn->mail.events->len; i++) {
         Event *event = &g_array_index(turn->mail.events, Event, i);
-        if (event->kind == EVENT_HOST_DOWN) {
-            g_warning("host %s is down: %s", leader->fleet->hosts[event->host].name,
-                      event->message ? event->message : "no reason given");
-        }
+        warn_of_trouble(leader->fleet, event);
         core_handle(leader->core, event);
         event->replan = NULL;
+        event->round = NULL;
     }
 }
 
@@ -200,7 +201,8 @@ static bool hear(Turn *turn, GError **error)
     }
     hear_drivers(turn);
     return (!take_notice(leader, NOTICE_JOBS) || hear_new_jobs(turn, error)) &&
-           (!take_notice(leader, NOTICE_CANCELS) || hear_cancels(turn, error));
+           (!take_notice(leader, NOTICE_CANCELS) || hear_cancels(turn, error)) &&
+           (!take_notice(leader, NOTICE_CALLS) || hear_calls(turn, error));
 }
 
 static bool any_job_ended(const GPtrArray *jobs)
@@ -213,25 +215,38 @@ static bool any_job_ended(const GPtrArray *jobs)
     return false;
 }
 
-/* Keeps the idle share of the dashboards current. */
+static int count_standing_rows(const GArray *entries, Time now)
+{
+    int count = 0;
+    for (guint i = 0; i < entries->len; i++) {
+        const LedgerEntry *entry = &g_array_index(entries, LedgerEntry, i);
+        count += entry->owner != OWNER_KIND_JOB && entry->end == now;
+    }
+    return count;
+}
+
+/* Keeps the share of VMs and idle hosts in the dashboards current. */
 static void settle_if_due(Leader *leader, Time now)
 {
     const CoreOutput *output = core_output(leader->core);
-    if (leader->fleet->host_count <= SMALL_FLEET_HOSTS && any_job_ended(output->jobs)) {
+    if (leader->standing_rows <= SMALL_FLEET_ROWS && any_job_ended(output->jobs)) {
         leader->next_settling = MIN(leader->next_settling, output->settled_until + 1);
     }
     if (now >= leader->next_settling) {
         core_settle(leader->core);
-        leader->next_settling = now + SETTLE_INTERVAL_S;
+        int rows = count_standing_rows(output->entries, now);
+        leader->standing_rows = MAX(rows, leader->fleet->host_count);
+        leader->next_settling = now + MAX(SETTLE_INTERVAL_S, rows / SETTLED_ROWS_PER_S);
     }
 }
 
 static bool has_news(const Turn *turn, const CoreOutput *output)
 {
-    return output->jobs->len || output->entries->len || output->status_changed ||
-           output->settled_until != turn->leader->stored_settled_until || turn->policy_changed ||
-           turn->new_ids->len || turn->cancelled_ids->len || turn->mail.events->len ||
-           turn->mail.chunks->len;
+    return output->jobs->len || output->vms->len || output->migrations->len || output->plans->len ||
+           output->hosts->len || output->control || turn->calls || output->entries->len ||
+           output->status_changed || output->settled_until != turn->leader->stored_settled_until ||
+           turn->policy_changed || turn->new_ids->len || turn->cancelled_ids->len ||
+           turn->mail.events->len || turn->mail.chunks->len;
 }
 
 static bool store_core_state(const Turn *turn, const CoreOutput *output, GError **error)
@@ -253,12 +268,16 @@ static bool store(const Turn *turn, const CoreOutput *output, GError **error)
 {
     Database *database = turn->leader->database;
     const Fleet *fleet = turn->leader->fleet;
+    BalancingChanges changes = {output->vms, output->migrations, output->plans, output->hosts,
+                                output->control};
     return database_begin(database, error) &&
            progress_save(database, fleet, output->jobs, turn->withdrawn, error) &&
            progress_claim_new(database, turn->new_ids, error) &&
            progress_claim_cancels(database, turn->cancelled_ids, error) &&
            logs_save(database, turn->mail.chunks, error) &&
            hosts_save(database, fleet, turn->mail.events, turn->now, error) &&
+           balancing_save(database, fleet, &changes, error) &&
+           (!turn->calls || calls_answer(database, turn->calls, error)) &&
            ledger_save(database, fleet, output->entries, error) &&
            store_core_state(turn, output, error) && database_commit(database, error);
 }
@@ -268,19 +287,12 @@ static void act(const Turn *turn, const GArray *commands, bool stored)
     for (guint i = 0; i < commands->len; i++) {
         const Command *command = &g_array_index(commands, Command, i);
         if (!stored) {
-            if (command->kind == COMMAND_REPLAN) {
-                replan_free(command->replan);
-            }
+            effects_drop(command);
         } else if (command->kind != COMMAND_START ||
                    !g_hash_table_contains(turn->withdrawn, command->job)) {
             effects_carry_out(turn->leader->effects, command);
         }
     }
-}
-
-static json_t *quote(void *core, const JobSpec *spec)
-{
-    return core_quote(core, spec);
 }
 
 bool leader_turn(Leader *leader, GError **error)
@@ -298,6 +310,9 @@ bool leader_turn(Leader *leader, GError **error)
     core_set_time(leader->core, turn.now);
     bool stored = hear(&turn, error);
     Time core_due = stored ? core_decide(leader->core) : TIME_NEVER;
+    if (turn.calls) {
+        answer_quotes(leader->core, turn.calls);
+    }
     settle_if_due(leader, turn.now);
     const CoreOutput *output = core_output(leader->core);
     stored = stored && (!has_news(&turn, output) || store(&turn, output, error));
@@ -309,9 +324,7 @@ bool leader_turn(Leader *leader, GError **error)
     Time drivers_due = effects_advance(leader->effects, turn.now);
     leader->next_turn = MIN(MIN(core_due, drivers_due), leader->next_settling);
     /* Notices that came during the queries are already off the socket, so look before sleeping. */
-    return (!take_notice(leader, NOTICE_QUOTES) ||
-            quotes_answer(leader->database, quote, leader->core, error)) &&
-           database_take_notices(leader->database, &leader->notices, error);
+    return database_take_notices(leader->database, &leader->notices, error);
 }
 
 bool leader_finish(Leader *leader, GError **error)

@@ -29,10 +29,16 @@ CREATE TABLE hosts (
     since timestamptz NOT NULL
 );
 
--- Dry runs on their way to the core and back.
-CREATE UNLOGGED TABLE quotes (
+-- People's requests on their way to the core and back. A caller does not outlive a crash of the
+-- database, so these need not either.
+CREATE UNLOGGED TABLE calls (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-    asked timestamptz NOT NULL DEFAULT now(),
-    spec json NOT NULL,
-    answer json
+    expires timestamptz NOT NULL,
+    kind integer NOT NULL,
+    body text NOT NULL, -- JSON
+    taken boolean NOT NULL DEFAULT false,
+    answer text, -- JSON
+    refusal_code integer,
+    refusal text,
+    CONSTRAINT taken_before_answered CHECK (num_nonnulls(answer, refusal) <= taken::integer)
 );

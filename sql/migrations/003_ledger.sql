@@ -3,7 +3,7 @@ CREATE TABLE ledger_by_site (
     span_s integer CHECK (span_s IN (3600, 86400)),
     start timestamptz,
     site text,
-    project text, -- '' for jobs without one, and '(idle)' for idle hosts
+    project text, -- '' for jobs without one; '(idle)', '(vms)' or '(migrations)' for no job
     modelled boolean NOT NULL,
     simulated boolean NOT NULL,
     synthetic boolean NOT NULL,
@@ -11,6 +11,7 @@ CREATE TABLE ledger_by_site (
     it_energy_j bigint NOT NULL,
     energy_j bigint NOT NULL,
     carbon_g float8 NOT NULL,
+    water_l float8 NOT NULL,
     revenue float8 NOT NULL,
     energy_cost float8 NOT NULL,
     carbon_tax float8 NOT NULL,
@@ -25,12 +26,19 @@ CREATE TABLE ledger_by_site (
     CONSTRAINT energy_is_not_negative CHECK (it_energy_j >= 0 AND energy_j >= 0)
 ) WITH (fillfactor = 80);
 
--- What each owner used on each host in each hour. Job 0 is the host's idle share.
+CREATE TYPE owner_kind AS ENUM ('idle', 'job', 'vm', 'migration');
+
+-- What each owner used on each host in each hour. A VM's migrations count as one owner.
 CREATE TABLE ledger (
     host text,
-    job_id bigint CHECK (job_id >= 0),
+    owner owner_kind,
+    job_id bigint,
+    vm_uuid text COLLATE "C",
     LIKE ledger_by_site INCLUDING CONSTRAINTS,
-    PRIMARY KEY (start, host, job_id, site),
-    CONSTRAINT spans_an_hour CHECK (span_s = 3600)
+    PRIMARY KEY (start, host, owner, job_id, vm_uuid, site),
+    CONSTRAINT spans_an_hour CHECK (span_s = 3600),
+    CONSTRAINT job_is_named CHECK (job_id >= 0 AND (owner = 'job') = (job_id <> 0)),
+    CONSTRAINT vm_is_named CHECK ((owner IN ('vm', 'migration')) = (vm_uuid <> ''))
 ) WITH (fillfactor = 80);
 CREATE INDEX ledger_by_job ON ledger (job_id) WHERE job_id <> 0;
+CREATE INDEX ledger_by_vm ON ledger (vm_uuid) WHERE vm_uuid <> '';

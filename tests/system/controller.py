@@ -10,10 +10,12 @@ import time
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
+from urllib.parse import quote
 
 ROOT = Path(__file__).resolve().parents[2]
 SUNWARD = str(Path(os.environ.get("SUNWARD_BIN", ROOT / "build" / "sunward")).resolve())
 FINAL_STATES = ("succeeded", "failed", "cancelled")
+MIGRATION_ENDS = ("succeeded", "failed", "aborted")
 PATIENCE_S = 60
 
 
@@ -24,6 +26,17 @@ def eventually(check, timeout_s=PATIENCE_S):
         assert time.monotonic() < deadline, f"still not so after {timeout_s} s"
         time.sleep(0.02)
     return value
+
+
+def await_state(read, states, final_states, timeout_s):
+    def arrived():
+        item = read()
+        if item["state"] in (states or final_states):
+            return item
+        assert item["state"] not in final_states, item
+        return None
+
+    return eventually(arrived, timeout_s)
 
 
 def time_from_now(seconds):
@@ -208,14 +221,17 @@ class Controller:
     def job(self, job_id):
         return self.get(f"/v1/jobs/{job_id}")
 
-    def jobs(self, query=""):
+    def listed(self, name, query=""):
         """From all pages."""
-        jobs, cursor = [], ""
+        items, cursor = [], ""
         while cursor is not None:
-            page = self.get(f"/v1/jobs?cursor={cursor}&{query}")
-            jobs += page["jobs"]
+            page = self.get(f"/v1/{name}?cursor={cursor}&{query}")
+            items += page[name]
             cursor = page["next_cursor"]
-        return jobs
+        return items
+
+    def jobs(self, query=""):
+        return self.listed("jobs", query)
 
     def logs(self, job_id, query=""):
         return self.get(f"/v1/jobs/{job_id}/logs?{query}")
@@ -227,14 +243,33 @@ class Controller:
 
     def wait(self, job_id, *states, timeout_s=PATIENCE_S):
         """The job, once it is in one of `states`, or without any once it has ended."""
-        def arrived():
-            job = self.job(job_id)
-            if job["state"] in (states or FINAL_STATES):
-                return job
-            assert job["state"] not in FINAL_STATES, job
-            return None
+        return await_state(lambda: self.job(job_id), states, FINAL_STATES, timeout_s)
 
-        return eventually(arrived, timeout_s)
+    def change(self, method, path, body=None, status=200):
+        reply = self.request(method, path, body)
+        assert reply.status == status, reply.body
+        return reply.json
+
+    def vms(self):
+        """By name."""
+        return {vm["name"]: vm for vm in self.listed("vms")}
+
+    def vm(self, name):
+        return self.get(f"/v1/vms/{quote(name, safe='')}")
+
+    def set_rules(self, name, **rules):
+        return self.change("PATCH", f"/v1/vms/{quote(name, safe='')}", rules)
+
+    def migrate(self, name, to):
+        """Returns the new migration's id."""
+        return self.change("POST", "/v1/migrations", {"vm": name, "to": to}, 202)["id"]
+
+    def migration(self, migration_id):
+        return self.get(f"/v1/migrations/{migration_id}")
+
+    def wait_migration(self, migration_id, *states, timeout_s=PATIENCE_S):
+        """The migration, once it is in one of `states`, or without any once it has ended."""
+        return await_state(lambda: self.migration(migration_id), states, MIGRATION_ENDS, timeout_s)
 
     def environment(self):
         return {**os.environ, "SUNWARD_URL": self.url, "SUNWARD_TOKEN": self.token}

@@ -17,7 +17,7 @@ static void display_result(const json_t *job)
 
 static bool run(const CliCall *call, GError **error)
 {
-    g_autofree char *path = client_job_path(call->arguments[0], "", error);
+    g_autofree char *path = client_id_path("job", call->arguments[0], "", error);
     ClientRequest request = {.method = "DELETE", .path = path};
     return path && display_reply(call, client_call_once(&request, error), display_result);
 }

@@ -3,7 +3,7 @@
 
 static bool run(const CliCall *call, GError **error)
 {
-    g_autofree char *path = client_job_path(call->arguments[0], "/explanation", error);
+    g_autofree char *path = client_id_path("job", call->arguments[0], "/explanation", error);
     return path && display_reply(call, client_call_once(&(ClientRequest){.path = path}, error),
                                  display_explanation);
 }

@@ -81,7 +81,7 @@ static void note_other_tasks(const json_t *job)
 
 static bool run(const CliCall *call, GError **error)
 {
-    g_autofree char *path = client_job_path(call->arguments[0], "", error);
+    g_autofree char *path = client_id_path("job", call->arguments[0], "", error);
     g_autoptr(Client) client = path ? client_new(error) : NULL;
     Stream output = {"stdout", stdout, 0};
     Stream errors = {"stderr", stderr, 0};

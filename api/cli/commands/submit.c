@@ -4,8 +4,6 @@
 #include "api/cli/display.h"
 #include "api/cli/typed.h"
 
-#define POLL_INTERVAL_US (250 * G_TIME_SPAN_MILLISECOND)
-
 /* An option for each field of a job: its name, the field, its reader, its help and its value. */
 #define JOB_OPTIONS(OPTION)                                                                        \
     OPTION("runtime", runtime_s, duration, "How long it takes at full speed (required)", "1h30m")  \
@@ -81,14 +79,8 @@ static bool wait_for_end(const CliCall *call, Client *client, const json_t *subm
     if (!call->json) {
         display_id(submitted);
     }
-    g_autofree char *path = client_job_path(number_at(submitted, "id").text, "", error);
-    client_be_patient(client);
-    json_auto_t *job = NULL;
-    while (path && (job = client_call(client, &(ClientRequest){.path = path}, error)) &&
-           !has_ended(job)) {
-        json_decref(job);
-        g_usleep(POLL_INTERVAL_US);
-    }
+    g_autofree char *path = client_id_path("job", number_at(submitted, "id").text, "", error);
+    json_auto_t *job = path ? client_await(client, path, has_ended, error) : NULL;
     if (!job) {
         return false;
     }

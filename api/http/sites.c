@@ -2,12 +2,6 @@
 #include "api/http/handlers.h"
 #include "sql/hosts.h"
 
-static GArray *read_statuses(const Request *request, GError **error)
-{
-    return request_no_query(request, error) ? hosts_read(request->database, request->fleet, error)
-                                            : NULL;
-}
-
 static json_t *signal_to_json(const Signal *signal, const char *unit_key, Time now)
 {
     SeriesPoint point = series_at(signal->series, now);
@@ -47,7 +41,9 @@ static json_t *site_to_json(const Fleet *fleet, const Site *site, const GArray *
 
 bool get_sites(Request *request, GError **error)
 {
-    g_autoptr(GArray) statuses = read_statuses(request, error);
+    g_autoptr(GArray) statuses = request_no_query(request, error)
+                                     ? hosts_read(request->database, request->fleet, error)
+                                     : NULL;
     if (!statuses) {
         return false;
     }
@@ -60,36 +56,4 @@ bool get_sites(Request *request, GError **error)
     return reply_json(request, MHD_HTTP_OK,
                       json_pack("{so ss so}", "time", time_to_json(now), "currency",
                                 fleet->currency, "sites", sites));
-}
-
-static json_t *host_to_json(const Fleet *fleet, const Host *host, const HostStatus *status)
-{
-    const Pool *pool = &fleet->pools[host->pool];
-    json_t *json = json_object();
-    put(json, "name", json_string(host->name));
-    put(json, "site", json_string(fleet->sites[pool->site].name));
-    put(json, "model", json_string(pool->model->name));
-    put(json, "driver", json_string(driver_names[pool->driver]));
-    put(json, "up", json_boolean(status->up));
-    put(json, "since", time_to_json(status->since));
-    put(json, "message", json_string(status->message));
-    put(json, "cores", json_integer(pool->model->cores));
-    put(json, "busy_cores", json_integer(status->busy_cores));
-    put(json, "memory_gib", number_to_json(pool->model->memory_gib));
-    return json;
-}
-
-bool get_hosts(Request *request, GError **error)
-{
-    g_autoptr(GArray) statuses = read_statuses(request, error);
-    if (!statuses) {
-        return false;
-    }
-    const Fleet *fleet = request->fleet;
-    json_t *hosts = json_array();
-    for (int host = 0; host < fleet->host_count; host++) {
-        json_array_append_new(hosts, host_to_json(fleet, &fleet->hosts[host],
-                                                  &g_array_index(statuses, HostStatus, host)));
-    }
-    return reply_json(request, MHD_HTTP_OK, json_pack("{so}", "hosts", hosts));
 }

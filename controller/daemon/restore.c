@@ -1,0 +1,42 @@
+#include "controller/daemon/restore.h"
+
+#include "sql/balancing.h"
+#include "sql/hosts.h"
+#include "sql/progress.h"
+
+#define RECALL_S (7 * DAY_S)
+
+static bool restore_record(void *core, RecordKind kind, const json_t *record, GError **error)
+{
+    static bool (*const restorers[RECORD_KIND_COUNT])(Core *, const json_t *, GError **) = {
+        [RECORD_CONTROL] = core_restore_control, [RECORD_HOST] = core_restore_host,
+        [RECORD_VM] = core_restore_vm,           [RECORD_MIGRATION] = core_restore_migration,
+        [RECORD_PLAN] = core_restore_plan,
+    };
+    return restorers[kind](core, record, error);
+}
+
+static void restore_job(void *core, Job *job)
+{
+    core_restore(core, job);
+}
+
+static void recall_job(void *core, Job *job)
+{
+    core_recall_arrival(core, &job->spec, job->submitted);
+    job_free(job);
+}
+
+Core *restore_core(const Fleet *fleet, Database *database, const Installation *installation,
+                   GError **error)
+{
+    Time now = wall_clock();
+    Time ledger_end = installation->settled_until == TIME_NEVER ? now : installation->settled_until;
+    g_autoptr(Core) core = core_new(fleet, ledger_end, true, error);
+    bool restored = core && balancing_restore(database, now, restore_record, core, error) &&
+                    progress_read_open(database, &(JobReader){fleet, restore_job, core}, error) &&
+                    progress_read_arrivals(database, &(JobReader){fleet, recall_job, core},
+                                           now - RECALL_S, error) &&
+                    hosts_reset(database, fleet, now, error);
+    return restored ? g_steal_pointer(&core) : NULL;
+}
