@@ -43,24 +43,22 @@ bool get_plans(Request *request, GError **error)
 bool get_plan(Request *request, GError **error)
 {
     json_t *plan =
-        request_is_bare(request, error) ? plans_read(request->database, request->id, error) : NULL;
+        request_no_query(request, error) ? plans_read(request->database, request->id, error) : NULL;
     return plan && reply_json(request, MHD_HTTP_OK, labelled(plan, request->fleet));
 }
 
 static bool decide(Request *request, VmRequestKind kind, GError **error)
 {
-    static const char *const open_states[] = {"recommended", "pending", "running", NULL};
-    json_auto_t *plan =
-        request_is_bare(request, error) ? plans_read(request->database, request->id, error) : NULL;
-    if (!plan) {
-        return false;
+    bool was_open;
+    json_auto_t *plan = request_core_by_id(request, kind, &was_open, error)
+                            ? plans_read(request->database, request->id, error)
+                            : NULL;
+    if (plan && !was_open) {
+        return fail(error, ERROR_CONFLICT, "plan %" PRId64 " is no longer open: it is %s",
+                    request->id, text_in(plan, "state"));
     }
-    if (!g_strv_contains(open_states, text_in(plan, "state"))) {
-        return fail(error, ERROR_CONFLICT, "plan %" PRId64 " is over: it is %s", request->id,
-                    text_in(plan, "state"));
-    }
-    json_auto_t *decided = request_core(request, &(VmRequest){kind, .id = (int)request->id}, error);
-    return decided && get_plan(request, error);
+    return plan &&
+           reply_json(request, MHD_HTTP_OK, labelled(g_steal_pointer(&plan), request->fleet));
 }
 
 bool approve_plan(Request *request, GError **error)

@@ -62,39 +62,30 @@ bool post_migration(Request *request, GError **error)
     return true;
 }
 
-static json_t *read_migration(const Request *request, GError **error)
-{
-    return request_is_bare(request, error) ? migrations_read(request->database, request->id, error)
-                                           : NULL;
-}
-
 bool get_migration(Request *request, GError **error)
 {
-    json_t *migration = read_migration(request, error);
+    json_t *migration = request_no_query(request, error)
+                            ? migrations_read(request->database, request->id, error)
+                            : NULL;
     return migration && reply_json(request, MHD_HTTP_OK, migration);
-}
-
-static bool ask_core(Request *request, VmRequestKind kind, unsigned status, GError **error)
-{
-    json_t *migration = request_core(request, &(VmRequest){kind, .id = (int)request->id}, error);
-    return migration && reply_json(request, status, migration);
 }
 
 bool delete_migration(Request *request, GError **error)
 {
-    json_auto_t *migration = read_migration(request, error);
-    if (migration && text_in(migration, "ended")) {
-        return reply_json(request, MHD_HTTP_OK, g_steal_pointer(&migration));
-    }
-    return migration && ask_core(request, REQUEST_ABORT, MHD_HTTP_OK, error);
+    bool was_open;
+    return request_core_by_id(request, REQUEST_ABORT, &was_open, error) &&
+           get_migration(request, error);
 }
 
 bool purge_migration(Request *request, GError **error)
 {
-    json_auto_t *migration = read_migration(request, error);
-    if (migration && json_array_size(json_object_get(migration, "kept_disks")) == 0) {
-        return fail(error, ERROR_CONFLICT, "migration %" PRId64 " keeps no disk on its source",
-                    request->id);
+    bool held;
+    json_auto_t *migration = request_core_by_id(request, REQUEST_PURGE, &held, error)
+                                 ? migrations_read(request->database, request->id, error)
+                                 : NULL;
+    if (migration && !held) {
+        return fail(error, ERROR_CONFLICT,
+                    "migration %" PRId64 " keeps no disk on a host of this fleet", request->id);
     }
-    return migration && ask_core(request, REQUEST_PURGE, MHD_HTTP_ACCEPTED, error);
+    return migration && reply_json(request, MHD_HTTP_ACCEPTED, g_steal_pointer(&migration));
 }

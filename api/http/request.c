@@ -108,7 +108,8 @@ bool request_body(const Request *request, const Field *fields, void *target, GEr
     return json && codec_decode(fields, json, "", target, error);
 }
 
-bool request_is_bare(const Request *request, GError **error)
+/* Refuses a query string, and a body that says anything. */
+static bool is_bare(const Request *request, GError **error)
 {
     return request->body->len == 0 ? request_no_query(request, error)
                                    : request_body(request, (const Field[]){{0}}, NULL, error);
@@ -118,6 +119,22 @@ json_t *request_core(const Request *request, const VmRequest *asked, GError **er
 {
     json_auto_t *body = codec_encode(vm_request_fields, asked);
     return calls_make(request->database, CALL_REQUEST, body, request->leader_deadline_us, error);
+}
+
+bool request_core_by_id(const Request *request, VmRequestKind kind, bool *held, GError **error)
+{
+    if (!is_bare(request, error)) {
+        return false;
+    }
+    VmRequest asked = {kind, .id = request->id > G_MAXINT ? 0 : (int)request->id};
+    g_autoptr(GError) refusal = NULL;
+    json_decref(request_core(request, &asked, &refusal));
+    *held = !g_error_matches(refusal, SUNWARD_ERROR, ERROR_NOT_FOUND);
+    if (refusal && *held) {
+        g_propagate_error(error, g_steal_pointer(&refusal));
+        return false;
+    }
+    return true;
 }
 
 void reply_header(Request *request, const char *name, const char *value)

@@ -64,11 +64,12 @@ json_t *request_json(const Request *request, GError **error);
 /* Decodes the body into `target`, as codec_decode would, and refuses a query string. */
 bool request_body(const Request *request, const Field *fields, void *target, GError **error);
 
-/* Refuses a query string, and a body that says anything. */
-bool request_is_bare(const Request *request, GError **error);
-
 /* The core's answer, once its effect has been committed. */
 json_t *request_core(const Request *request, const VmRequest *asked, GError **error);
+
+/* Asks about the migration or plan in the path. True also if the core does not hold it, since it
+ * is over or never was; `held` tells. */
+bool request_core_by_id(const Request *request, VmRequestKind kind, bool *held, GError **error);
 
 /* NULL unless the member is a text. */
 static inline char *text_in(const json_t *object, const char *key)

@@ -1,4 +1,5 @@
 import contextlib
+import tempfile
 
 import pytest
 
@@ -29,3 +30,11 @@ def shared_controller(tmp_path_factory):
     """One for a module's tests, which leave no job running and the policy as it was."""
     with Controller(tmp_path_factory.mktemp("shared"), simulated_config()) as controller:
         yield controller
+
+
+@pytest.fixture
+def database_host():
+    """A controller whose PostgreSQL others can reach by URL, which takes a short path."""
+    with tempfile.TemporaryDirectory() as directory:
+        with Controller(directory, simulated_config()) as controller:
+            yield controller

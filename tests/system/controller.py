@@ -2,8 +2,10 @@
 
 import http.client
 import json
+import math
 import os
 import re
+import shlex
 import signal
 import subprocess
 import time
@@ -16,6 +18,8 @@ ROOT = Path(__file__).resolve().parents[2]
 SUNWARD = str(Path(os.environ.get("SUNWARD_BIN", ROOT / "build" / "sunward")).resolve())
 FINAL_STATES = ("succeeded", "failed", "cancelled")
 MIGRATION_ENDS = ("succeeded", "failed", "aborted")
+COSTS = ("energy_cost", "carbon_tax", "operating_cost", "sales_tax", "corporation_tax")
+FIGURES = ("energy_kwh", "carbon_kg", "revenue", "profit", "carbon_saved_kg", "cost_saved", *COSTS)
 PATIENCE_S = 60
 
 
@@ -45,6 +49,18 @@ def time_from_now(seconds):
 
 def seconds_of(text):
     return datetime.fromisoformat(text).timestamp()
+
+
+def example_of(command):
+    text = subprocess.check_output([SUNWARD, command, "--help"], text=True)
+    words = shlex.split(text.split("Example:")[1])
+    assert words[:2] == ["sunward", command]
+    return words[1:]
+
+
+def assert_adds_up(rows, totals):
+    for key in FIGURES:
+        assert math.isclose(sum(row[key] for row in rows), totals[key], abs_tol=1e-12), key
 
 
 def postgres_program(name):

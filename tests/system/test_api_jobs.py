@@ -121,7 +121,7 @@ def test_a_dry_run_explains_and_stores_nothing(api):
     assert (reply.status, reply.json["chosen"]["site"]) == (200, "north")
     assert reply.json["chosen"]["energy_kwh"] == pytest.approx(0.020 * 1.5)
     assert api.sql("SELECT count(*) FROM jobs") == before
-    assert api.sql("SELECT count(*) FROM quotes") == "0"
+    assert api.sql("SELECT count(*) FROM calls") == "0"
 
 
 def test_pages_go_newest_first_and_filter_by_state(controller):

@@ -2,19 +2,13 @@
 
 import pytest
 
-from controller import eventually, seconds_of, simulated_config, time_from_now
+from controller import (COSTS, assert_adds_up, eventually, seconds_of, simulated_config,
+                        time_from_now)
 
 J_PER_KWH = 3.6e6
 PUE = 1.5
 CORE_W = 20
-COSTS = ("energy_cost", "carbon_tax", "operating_cost", "sales_tax", "corporation_tax")
-FIGURES = ("energy_kwh", "carbon_kg", "revenue", "profit", "carbon_saved_kg", "cost_saved", *COSTS)
 TAX = "virtual_carbon_tax_per_tonne"
-
-
-def assert_adds_up(rows, totals):
-    for key in FIGURES:
-        assert sum(row[key] for row in rows) == pytest.approx(totals[key], abs=1e-12), key
 
 
 def test_a_job_is_accounted_as_by_hand_and_all_rows_add_up(start_controller):

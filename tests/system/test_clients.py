@@ -3,26 +3,18 @@
 import json
 import os
 import pty
-import shlex
 import socket
 import subprocess
 import time
 
 import pytest
 
-from controller import SUNWARD, Controller, seconds_of, simulated_config
+from controller import SUNWARD, Controller, example_of, seconds_of, simulated_config
 
 
 @pytest.fixture
 def api(shared_controller):
     return shared_controller
-
-
-def example_of(command):
-    text = subprocess.check_output([SUNWARD, command, "--help"], text=True)
-    words = shlex.split(text.split("Example:")[1])
-    assert words[:2] == ["sunward", command]
-    return words[1:]
 
 
 def test_each_example_works(tmp_path):

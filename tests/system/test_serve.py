@@ -18,14 +18,6 @@ from controller import Controller, eventually, seconds_of, simulated_config, tim
 SPEC = {"command": ["true"], "runtime_s": 0}
 
 
-@pytest.fixture
-def database_host():
-    """A controller whose PostgreSQL others can reach by URL, which takes a short path."""
-    with tempfile.TemporaryDirectory() as directory:
-        with Controller(directory, simulated_config()) as controller:
-            yield controller
-
-
 def mode_of(path):
     return stat.S_IMODE(path.stat().st_mode)
 

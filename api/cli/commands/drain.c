@@ -19,18 +19,33 @@ static size_t count_of(const json_t *host, const char *key)
     return json_array_size(json_object_get(host, key));
 }
 
+static size_t count_leaving(const json_t *host)
+{
+    json_auto_t *staying = json_object();
+    size_t index;
+    json_t *vm;
+    json_array_foreach (json_object_get(host, "staying"), index, vm) {
+        json_object_set(staying, text_at(vm, "vm"), vm);
+    }
+    size_t count = 0;
+    json_array_foreach (json_object_get(host, "vms"), index, vm) {
+        count += !json_object_get(staying, json_string_value(vm));
+    }
+    return count;
+}
+
 static bool has_settled(const json_t *host)
 {
-    return !flag_at(host, "drained") || (count_of(host, "migrations") == 0 &&
-                                         count_of(host, "vms") <= count_of(host, "staying"));
+    return !flag_at(host, "drained") ||
+           (count_of(host, "migrations") == 0 && count_leaving(host) == 0);
 }
 
 static void display_host(const json_t *host)
 {
     display_line("Host", "%s, %s", text_at(host, "name"),
                  flag_at(host, "drained") ? "drained" : "in use");
-    display_line("Holds", "%zu VMs, and jobs on %s cores", count_of(host, "vms"),
-                 number_at(host, "busy_cores").text);
+    display_line("VMs", "%zu", count_of(host, "vms"));
+    display_line("Job cores", "%s", number_at(host, "busy_cores").text);
     g_autoptr(Table) table = table_new((const char *[]){"CANNOT LEAVE", "RULE", "WHY", NULL});
     size_t index;
     json_t *vm;
@@ -52,7 +67,7 @@ static bool check_empty(const json_t *host, GError **error)
     if (!flag_at(host, "drained")) {
         return fail(error, ERROR_FAILED, "the drain of %s has been undone", name);
     }
-    if (count_of(host, "vms") > 0) {
+    if (count_of(host, "staying") > 0) {
         return fail(error, ERROR_FAILED, "%s is not empty; its VMs leave once they can", name);
     }
     if (json_integer_value(json_object_get(host, "busy_cores")) > 0) {
@@ -73,8 +88,8 @@ static bool run(const CliCall *call, GError **error)
         return display_reply(call, g_steal_pointer(&marked), display_host);
     }
     if (!has_settled(marked)) {
-        g_message("%s holds %zu VMs; Ctrl-C stops only the waiting", text_at(marked, "name"),
-                  count_of(marked, "vms"));
+        g_message("VMs to leave %s: %zu; Ctrl-C stops only the waiting", text_at(marked, "name"),
+                  count_leaving(marked));
     }
     json_auto_t *host = client_await(client, path, has_settled, error);
     return display_reply(call, json_incref(host), display_host) && check_empty(host, error);

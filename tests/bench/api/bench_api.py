@@ -112,7 +112,7 @@ def dashboards(api):
     api.sql(f"""
         INSERT INTO ledger_by_site
         SELECT span_s, start, 's' || site, 'p' || project, false, true, false, false, 1e6, 1e6,
-            random(), random(), random(), random(), random(), random(), random(), 0, 0
+            random(), random(), random(), random(), random(), random(), random(), 0, 0, 0
         FROM unnest('{{3600, 86400}}'::integer[]) AS span_s,
             generate_series(date_trunc('day', now(), 'UTC') - interval '8784 hours', now(),
                 span_s * interval '1 second') AS start,

@@ -1,12 +1,14 @@
 /* What the system tests cannot bring about at will, against a real PostgreSQL. */
 #include <gio/gio.h>
 
+#include "sql/balancing.h"
 #include "sql/cluster.h"
 #include "sql/jobs.h"
 #include "sql/logs.h"
 #include "sql/progress.h"
 #include "sql/query.h"
 #include "sql/schema.h"
+#include "sql/vms.h"
 
 static const char fleet_text[] =
     "{\"server_models\": {\"m\": {\"cores\": 4, \"memory_gib\": 8, \"frequencies_ghz\": [2],"
@@ -99,12 +101,100 @@ static void test_impossible_rows_are_refused(void)
     }
 }
 
+#define VM_UUID "'00000000-0000-0000-0000-000000000001'"
+#define MIGRATION(id, columns)                                                                     \
+    "INSERT INTO migrations VALUES (" id ", " VM_UUID ", " columns ", '{}')"
+
+static void test_impossible_migrations_are_refused(void)
+{
+    static const struct {
+        const char *statement;
+        const char *constraint;
+    } cases[] = {
+        {MIGRATION("2", "'waiting', 'a', 'c', NULL, NULL, false"), "one_open_migration"},
+        {MIGRATION("2", "'failed', 'a', 'a', NULL, now(), false"), "goes_elsewhere"},
+        {MIGRATION("2", "'succeeded', 'a', 'b', NULL, now(), false"), "run_has_start"},
+        {MIGRATION("2", "'failed', 'a', 'b', now(), NULL, false"), "outcome_has_end"},
+        {MIGRATION("2", "'failed', 'a', 'b', now(), now(), true"), "disks_were_left"},
+    };
+    g_assert_true(query_script(database,
+                               "INSERT INTO vms VALUES (" VM_UUID
+                               ", 'web', 'running', 'a', 'a', '{}');" MIGRATION(
+                                   "1", "'running', 'a', 'b', now(), NULL, false"),
+                               NULL));
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(GError) error = NULL;
+        g_assert_false(query_script(database, cases[i].statement, &error));
+        g_assert_nonnull(strstr(error->message, cases[i].constraint));
+    }
+}
+
+static VmRecord *namesake(const char *uuid)
+{
+    g_autoptr(Vm) vm = vm_new();
+    vm->name = g_strdup("twin");
+    VmRecord *record = vm_record_new(uuid, vm);
+    record->state = VM_RUNNING;
+    return record;
+}
+
+static void save_vm(const VmRecord *record)
+{
+    g_autoptr(GPtrArray) none = g_ptr_array_new();
+    g_autoptr(GPtrArray) vms = g_ptr_array_new();
+    g_ptr_array_add(vms, (void *)record);
+    BalancingChanges changes = {vms, none, none, .hosts = none};
+    g_assert_true(balancing_save(database, NULL, &changes, NULL));
+}
+
+static void test_a_shared_name_is_never_guessed_at(void)
+{
+    g_autoptr(VmRecord) first = namesake("00000000-0000-0000-0000-00000000000a");
+    g_autoptr(VmRecord) second = namesake("00000000-0000-0000-0000-00000000000b");
+    save_vm(first);
+    save_vm(second);
+    g_autoptr(GError) error = NULL;
+    g_assert_null(vms_find(database, "twin", &error));
+    g_assert_error(error, SUNWARD_ERROR, ERROR_CONFLICT);
+    g_assert_nonnull(strstr(error->message, second->uuid));
+
+    first->state = VM_MISSING;
+    save_vm(first);
+    json_auto_t *found = vms_find(database, "twin", NULL);
+    g_assert_cmpstr(json_string_value(json_object_get(found, "uuid")), ==, second->uuid);
+}
+
+/* The transaction that last wrote the VM's row. */
+static char *row_version(const VmRecord *record)
+{
+    g_autoptr(PGresult) rows =
+        query(database, "SELECT xmin::text AS version FROM vms WHERE uuid = $1",
+              VALUES(as_text(record->uuid)), NULL);
+    return g_strdup(row_text((Row){rows, 0}, "version"));
+}
+
+static void test_a_sample_leaves_the_record_alone(void)
+{
+    g_autoptr(VmRecord) record = namesake("00000000-0000-0000-0000-00000000000c");
+    save_vm(record);
+    g_autofree char *before = row_version(record);
+    record->used_ghz = 1.5;
+    save_vm(record);
+    g_autofree char *after = row_version(record);
+    g_assert_cmpstr(after, ==, before);
+    json_auto_t *found = vms_find(database, record->uuid, NULL);
+    g_assert_cmpfloat(json_number_value(json_object_get(found, "used_ghz")), ==, 1.5);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/store/logs", test_repeated_output_is_stored_once);
     g_test_add_func("/store/cancel", test_a_cancel_during_the_turn_beats_the_launch);
     g_test_add_func("/store/constraints", test_impossible_rows_are_refused);
+    g_test_add_func("/store/migrations", test_impossible_migrations_are_refused);
+    g_test_add_func("/store/namesakes", test_a_shared_name_is_never_guessed_at);
+    g_test_add_func("/store/samples", test_a_sample_leaves_the_record_alone);
     g_autoptr(GError) error = NULL;
     g_autofree char *directory = g_dir_make_tmp("sunward-XXXXXX", NULL);
     Cluster *cluster = cluster_open(directory, &error);
