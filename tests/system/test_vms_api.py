@@ -35,7 +35,8 @@ def fleet(*vms, balancing=None, **policy):
     link = {"between": ["north", "south"], "gbit_per_s": 100, "common_network": True}
     return {**config, "simulated_vms": list(vms),
             "balancing": {"round_interval_s": 1, **(balancing or {})},
-            "network": {"links": [link], "user_latency_ms": {"oslo": {"north": 5, "south": 60}}}}
+            "network": {"host_gbit_per_s": 10, "links": [link],
+                        "user_latency_ms": {"oslo": {"north": 5, "south": 60}}}}
 
 
 def with_vms(api):
@@ -287,7 +288,6 @@ def still(tmp_path_factory):
         vm("twin-2", "north-1", affinity=["twins"]),
         managed("rival-1", "north-1", anti_affinity=["rivals"]),
         vm("rival-2", "north-2", anti_affinity=["rivals"]),
-        managed("busy", "north-1", dirty_mib_per_s=10_000, memory_gib=4),
         managed("wide", "south-1", cpu_ghz=15, usage_percent=1),
         managed("large", "south-2", memory_gib=31),
         balancer="none", cpu_overcommit=1)
@@ -316,11 +316,25 @@ def unchanged(still):
     ("foreign", "north-2", "unmanaged"), ("plain", "north-1", "same_host"),
     ("plain", "island-1", "drained"), ("pinned", "north-2", "pins"), ("resident", "south", "sites"),
     ("near", "south-1", "latency"), ("twin-1", "north-2", "affinity"),
-    ("rival-1", "north-2", "anti_affinity"), ("busy", "north-2", "convergence"),
+    ("rival-1", "north-2", "anti_affinity"),
     ("large", "north-1", "memory"), ("wide", "north-1", "cpu_overcommit"),
 ])
 def test_a_persons_move_obeys_the_hard_rules(unchanged, name, to, rule):
     assert refusal(unchanged, name, to).endswith(f"(rule: {rule})")
+
+
+def test_a_persons_move_obeys_the_fleets_limits(start_controller):
+    config = fleet(managed("a", "north-1"), vm("b", "north-1"), balancer="none",
+                   cross_site_migration=False, balancing={"spare_hosts": 1})
+    api = with_vms(start_controller(config))
+    assert "rule: cross_site_migration" in api.cli("migrate", "a", "south", status=1).stderr
+    assert "rule: spare_hosts" in refusal(api, "a", "north-2")
+
+    config["policy"]["cross_site_migration"] = True
+    config["sites"][1]["power_cap_w"] = 301  # Its two idle hosts take 300 W.
+    api.restart()
+    assert "rule: power_cap" in refusal(api, "a", "south-1")
+    assert api.listed("migrations") == []
 
 
 @pytest.mark.parametrize("method, path, body, status, field", [

@@ -24,6 +24,9 @@ CONNECTIONS = 32
 SITES = 10
 HOSTS_PER_SITE = 100
 PROJECTS = 5
+VM_HOSTS_PER_SITE = 500
+VMS_PER_HOST = 10
+WATCHED_S = 120
 STORED_JOBS = 1_000_000
 SPEC = {"command": ["sh", "-c", "echo hi"], "runtime_s": 3600, "cores_per_task": 4}
 
@@ -125,7 +128,30 @@ def dashboards(api):
                f"{len(api.get(path)['series'])} rows")
 
 
-BENCHMARKS = {run.__name__: run for run in (submissions, responsiveness, reading, dashboards)}
+def vms(api):
+    for site in api.config["sites"]:
+        site["hosts"][0]["count"] = VM_HOSTS_PER_SITE
+    hosts = [f"s{site}-{number + 1}" for site in range(SITES) for number in range(VM_HOSTS_PER_SITE)]
+    api.config["simulated_vms"] = [
+        {"name": f"{host}.{number}", "host": host, "cpu_ghz": 2, "memory_gib": 2,
+         "usage_percent": 30} for host in hosts for number in range(VMS_PER_HOST)]
+    count = len(api.config["simulated_vms"])
+    api.restart()
+    eventually(lambda: api.sql("SELECT count(*) FROM vms") == str(count))
+    for path in ("/v1/vms/s9-1.0", "/v1/vms", "/v1/vms?host=s9-1", "/v1/hosts", "/v1/hosts/s9-1"):
+        report(f"GET {path}, {count} VMs", f"{median_ms(lambda: api.request('GET', path)):.0f} ms")
+    report("PATCH of a VM's rules",
+           f"{median_ms(lambda: api.set_rules('s9-1.0', sites=['s9'])):.0f} ms")
+    position = api.sql("SELECT pg_current_wal_lsn()")
+    time.sleep(WATCHED_S)
+    logged = int(api.sql(f"SELECT pg_current_wal_lsn() - '{position}'"))
+    report(f"write-ahead log in the next {WATCHED_S} s", f"{logged / 1e6:.0f} MB")
+    api.kill()
+    report("restart after kill -9", f"{median_ms(api.start, 1):.0f} ms")
+
+
+BENCHMARKS = {run.__name__: run
+              for run in (submissions, responsiveness, reading, dashboards, vms)}
 
 if __name__ == "__main__":
     report(f"{SITES * HOSTS_PER_SITE} simulated hosts", f"load {os.getloadavg()[0]:.1f}")
