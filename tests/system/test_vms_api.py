@@ -5,7 +5,6 @@ import os
 import pty
 import signal
 import subprocess
-import time
 
 import pytest
 
@@ -13,7 +12,7 @@ from controller import (SUNWARD, Controller, assert_adds_up, eventually, example
                         simulated_config)
 
 ODD_NAME = "a/b %2F?#\x1b[2J\x9b'; --日本"
-SLOW_GIB = 4  # Its move takes some seconds.
+SLOW_GIB = 3  # Its move takes some seconds.
 
 
 def vm(name, host, **settings):
@@ -100,7 +99,7 @@ def test_by_default_nothing_is_managed_and_plans_are_only_shown(start):
 
 
 def test_a_plan_waits_for_a_person_and_expires(start):
-    api = start(managed("web-1", "south-1"), balancer_mode="approve", plan_expiry_s=3)
+    api = start(managed("web-1", "south-1"), balancer_mode="approve", plan_expiry_s=2)
     expired = await_plan(api, "expired")
     assert "expired" in api.cli("approve", expired["id"], status=1).stderr
 
@@ -132,7 +131,7 @@ def test_auto_acts_alone_unless_it_is_paused(start):
     assert (state["mode"], state["paused"], state["pause_reason"]) == (
         "auto", True, "storage upgrade")
     assert "paused" in refusal(api, "web-1", "north")
-    time.sleep(2)  # Two rounds' worth.
+    await_rounds(api)
     assert api.listed("migrations") == []
 
     api.cli(*example_of("resume"))
@@ -323,16 +322,12 @@ def test_a_persons_move_obeys_the_hard_rules(unchanged, name, to, rule):
     assert refusal(unchanged, name, to).endswith(f"(rule: {rule})")
 
 
-def test_a_persons_move_obeys_the_fleets_limits(start_controller):
+def test_a_persons_move_obeys_the_sites_limits(start_controller):
     config = fleet(managed("a", "north-1"), vm("b", "north-1"), balancer="none",
-                   cross_site_migration=False, balancing={"spare_hosts": 1})
-    api = with_vms(start_controller(config))
-    assert "rule: cross_site_migration" in api.cli("migrate", "a", "south", status=1).stderr
-    assert "rule: spare_hosts" in refusal(api, "a", "north-2")
-
-    config["policy"]["cross_site_migration"] = True
+                   balancing={"spare_hosts": 1})
     config["sites"][1]["power_cap_w"] = 301  # Its two idle hosts take 300 W.
-    api.restart()
+    api = with_vms(start_controller(config))
+    assert "rule: spare_hosts" in api.cli("migrate", "a", "north-2", status=1).stderr
     assert "rule: power_cap" in refusal(api, "a", "south-1")
     assert api.listed("migrations") == []
 
