@@ -131,7 +131,8 @@ def dashboards(api):
 def vms(api):
     for site in api.config["sites"]:
         site["hosts"][0]["count"] = VM_HOSTS_PER_SITE
-    hosts = [f"s{site}-{number + 1}" for site in range(SITES) for number in range(VM_HOSTS_PER_SITE)]
+    hosts = [f"s{site}-{number + 1}" for site in range(SITES)
+             for number in range(VM_HOSTS_PER_SITE)]
     api.config["simulated_vms"] = [
         {"name": f"{host}.{number}", "host": host, "cpu_ghz": 2, "memory_gib": 2,
          "usage_percent": 30} for host in hosts for number in range(VMS_PER_HOST)]
@@ -140,12 +141,15 @@ def vms(api):
     eventually(lambda: api.sql("SELECT count(*) FROM vms") == str(count))
     for path in ("/v1/vms/s9-1.0", "/v1/vms", "/v1/vms?host=s9-1", "/v1/hosts", "/v1/hosts/s9-1"):
         report(f"GET {path}, {count} VMs", f"{median_ms(lambda: api.request('GET', path)):.0f} ms")
-    report("PATCH of a VM's rules",
-           f"{median_ms(lambda: api.set_rules('s9-1.0', sites=['s9'])):.0f} ms")
     position = api.sql("SELECT pg_current_wal_lsn()")
-    time.sleep(WATCHED_S)
+    waits_ms = []
+    for _ in range(WATCHED_S):
+        time.sleep(1)
+        waits_ms.append(median_ms(lambda: api.set_rules("s9-1.0", sites=["s9"]), 1))
+    report("PATCH of a VM's rules, once a second",
+           f"median {statistics.median(waits_ms):.0f} ms, at most {max(waits_ms):.0f} ms")
     logged = int(api.sql(f"SELECT pg_current_wal_lsn() - '{position}'"))
-    report(f"write-ahead log in the next {WATCHED_S} s", f"{logged / 1e6:.0f} MB")
+    report(f"write-ahead log in those {WATCHED_S} s", f"{logged / 1e6:.0f} MB")
     api.kill()
     report("restart after kill -9", f"{median_ms(api.start, 1):.0f} ms")
 

@@ -147,7 +147,7 @@ static bool run(const CliCall *call, GError **error)
     return display_reply(call, client_call_once(&request, error), display_vm);
 }
 
-const CliCommand web_vms_command = {
+const CliCommand vms_command = {
     .name = "vms",
     .usage = "[VM]",
     .summary = "List web VMs, show one, or set its rules; an empty value clears a rule",
