@@ -46,10 +46,10 @@ static json_t *trial_to_json(const Trial *trial)
                   number_to_json((double)totals->energy_j / (double)totals->it_energy_j),
                   "currency", trial->fleet->currency, "synthetic", fleet_is_synthetic(trial->fleet),
                   "estimated", result->estimated, "sites", sites_to_json(trial)));
+    json_object_set_new(json, "objective", json_real(result->objective));
     if (trial->wants_bound) {
-        json_object_update_new(json, json_pack("{sf so so}", "objective", result->objective,
-                                               "bound", number_to_json(trial->bound), "gap",
-                                               number_to_json(gap_of(trial))));
+        json_object_update_new(json, json_pack("{so so}", "bound", number_to_json(trial->bound),
+                                               "gap", number_to_json(gap_of(trial))));
     }
     return json;
 }
@@ -154,6 +154,18 @@ static void print_bounds(const GPtrArray *trials)
     table_print(table);
 }
 
+static void print_budget(const Trial *trial)
+{
+    const json_t *status = trial->result->status;
+    const char *message =
+        json_string_value(json_object_get(json_object_get(status, "budget"), "message"));
+    if (message) {
+        printf("\nCarbon budget of %s: %s The virtual carbon tax ended at %.0f a tonne.\n",
+               trial->label, message,
+               json_number_value(json_object_get(status, "virtual_carbon_tax_per_tonne")));
+    }
+}
+
 void simulation_report_print(const GPtrArray *trials)
 {
     const Trial *first = trials->pdata[0];
@@ -163,6 +175,9 @@ void simulation_report_print(const GPtrArray *trials)
     }
     if (trials->len == 1 && first->fleet->site_count > 1) {
         print_sites(first);
+    }
+    for (guint i = 0; i < trials->len; i++) {
+        print_budget(trials->pdata[i]);
     }
     printf("\nSimulated from %s%s. Money is in %s.\n", time_format(first->result->start).text,
            fleet_is_synthetic(first->fleet) ? ", with synthetic signals" : "",

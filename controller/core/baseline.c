@@ -21,7 +21,7 @@ static double pue_with_job(const Fleet *fleet, const Job *job, const Pool *pool,
 {
     const Site *site = &fleet->sites[pool->site];
     if (!cooling_plant(site->cooling)) {
-        return cooling_nominal_pue(site->cooling);
+        return cooling_bound(site->cooling).pue;
     }
     if (pool->site != fleet->pools[job->placement.pool].site) {
         it_w += (double)job->spec.tasks * job->spec.cores_per_task *

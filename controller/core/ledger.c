@@ -33,6 +33,7 @@ struct VmAccount {
 struct Ledger {
     const Fleet *fleet;
     GArray *entries;
+    LedgerEntry *blanks; /* by site; copying one is faster than clearing so large a struct */
     Meters meters;
     Time settled_until;
     GQueue accounts;
@@ -46,26 +47,23 @@ static int64_t take_whole_joules(double *joules)
     return whole;
 }
 
-/* Leaves the fractions of joules in `usage`. */
-static LedgerEntry entry_from(const Ledger *ledger, int host, Time start, Usage *usage)
+/* Leaves the fractions of joules in `usage`. The entry is valid until the next is added. */
+static LedgerEntry *add_entry(Ledger *ledger, int host, Time start, Usage *usage)
 {
     const Pool *pool = fleet_pool_of(ledger->fleet, host);
-    LedgerEntry entry = {
-        .host = host,
-        .start = start,
-        .end = ledger->meters.now,
-        .source = pool->driver == DRIVER_SIMULATED ? SOURCE_SIMULATED : SOURCE_MODELLED,
-        .synthetic = site_is_synthetic(&ledger->fleet->sites[pool->site]),
-        .estimated = ledger->meters.sites[pool->site].estimated,
-        .figures = {.it_energy_j = take_whole_joules(&usage->it_j),
-                    .energy_j = take_whole_joules(&usage->facility_j),
-                    .carbon_g = usage->carbon_g,
-                    .water_l = usage->water_l,
-                    .energy_cost = usage->cost},
-    };
-    usage->carbon_g = 0;
-    usage->cost = 0;
-    usage->water_l = 0;
+    g_array_append_val(ledger->entries, ledger->blanks[pool->site]);
+    LedgerEntry *entry = &g_array_index(ledger->entries, LedgerEntry, ledger->entries->len - 1);
+    entry->host = host;
+    entry->start = start;
+    entry->end = ledger->meters.now;
+    entry->source = pool->driver == DRIVER_SIMULATED ? SOURCE_SIMULATED : SOURCE_MODELLED;
+    entry->estimated = ledger->meters.sites[pool->site].estimated;
+    entry->figures.it_energy_j = take_whole_joules(&usage->it_j);
+    entry->figures.energy_j = take_whole_joules(&usage->facility_j);
+    entry->figures.carbon_g = usage->carbon_g;
+    entry->figures.water_l = usage->water_l;
+    entry->figures.energy_cost = usage->cost;
+    usage->carbon_g = usage->cost = usage->water_l = 0;
     return entry;
 }
 
@@ -106,16 +104,15 @@ static void charge(Ledger *ledger, Account *account)
         usage_add(&usage, cores * pool_core_awake_w(pool), site, &account->site_mark);
         account->core_marks[i] = host->per_core;
         double it_j = usage.it_j;
-        LedgerEntry entry = entry_from(ledger, share->host, account->charged_until, &usage);
+        LedgerEntry *entry = add_entry(ledger, share->host, account->charged_until, &usage);
         usage_add(&host->idle, 1, &usage, &(Usage){0});
-        entry.owner = OWNER_KIND_JOB;
-        entry.job_id = job->id;
+        entry->owner = OWNER_KIND_JOB;
+        entry->job_id = job->id;
         money_settle(
             fleet, pool,
             &(Work){.billed_core_s = cores * newly_billed_s, .held_core_s = cores * held_s},
-            &entry.figures);
-        baseline_compare(&baseline, cores, it_j, &entry.figures);
-        g_array_append_val(ledger->entries, entry);
+            &entry->figures);
+        baseline_compare(&baseline, cores, it_j, &entry->figures);
     }
     account->site_mark = *site;
     account->charged_until = ledger->meters.now;
@@ -136,13 +133,13 @@ static void charge_vm(Ledger *ledger, VmAccount *account)
         return;
     }
     HostMeter *host = accrue_vm(ledger, account);
-    LedgerEntry entry = entry_from(ledger, account->host, account->charged_until, &account->used);
+    LedgerEntry *entry = add_entry(ledger, account->host, account->charged_until, &account->used);
     usage_add(&host->idle, 1, &account->used, &(Usage){0});
-    entry.owner = OWNER_KIND_VM;
-    entry.vm = account->uuid;
-    Work work = {.vm_ghz_s = account->size_ghz * (double)(entry.end - entry.start)};
-    money_settle(ledger->fleet, fleet_pool_of(ledger->fleet, account->host), &work, &entry.figures);
-    g_array_append_val(ledger->entries, entry);
+    entry->owner = OWNER_KIND_VM;
+    entry->vm = account->uuid;
+    Work work = {.vm_ghz_s = account->size_ghz * (double)(entry->end - entry->start)};
+    money_settle(ledger->fleet, fleet_pool_of(ledger->fleet, account->host), &work,
+                 &entry->figures);
     account->used = (Usage){0};
     account->charged_until = ledger->meters.now;
 }
@@ -151,10 +148,9 @@ static void charge_idle(Ledger *ledger, int index)
 {
     HostMeter *host = meters_read_host(&ledger->meters, index);
     if (MAX(host->idle.it_j, host->idle.facility_j) + ROUNDING_SLACK_J >= 1) {
-        LedgerEntry entry = entry_from(ledger, index, ledger->settled_until, &host->idle);
+        LedgerEntry *entry = add_entry(ledger, index, ledger->settled_until, &host->idle);
         money_settle(ledger->fleet, fleet_pool_of(ledger->fleet, index), &(Work){0},
-                     &entry.figures);
-        g_array_append_val(ledger->entries, entry);
+                     &entry->figures);
     }
 }
 
@@ -292,13 +288,12 @@ void ledger_charge_migration(Ledger *ledger, const Migration *migration, double 
     for (size_t i = 0; i < G_N_ELEMENTS(hosts); i++) {
         const Pool *pool = fleet_pool_of(ledger->fleet, hosts[i]);
         Usage usage = meters_price(&ledger->meters, pool->site, round(energy_j / 2));
-        LedgerEntry entry = entry_from(ledger, hosts[i], start, &usage);
-        entry.owner = OWNER_KIND_MIGRATION;
-        entry.vm = uuid_from_text(migration->vm_uuid);
-        entry.migration = migration->id;
+        LedgerEntry *entry = add_entry(ledger, hosts[i], start, &usage);
+        entry->owner = OWNER_KIND_MIGRATION;
+        entry->vm = uuid_from_text(migration->vm_uuid);
+        entry->migration = migration->id;
         money_settle(ledger->fleet, pool, &(Work){.egress_cost = i == 0 ? egress_cost : 0},
-                     &entry.figures);
-        g_array_append_val(ledger->entries, entry);
+                     &entry->figures);
     }
 }
 
@@ -307,6 +302,10 @@ Ledger *ledger_new(const Fleet *fleet, Time now, GArray *entries)
     Ledger *ledger = g_new(Ledger, 1);
     *ledger = (Ledger){.fleet = fleet, .entries = entries, .settled_until = now};
     meters_init(&ledger->meters, fleet, now);
+    ledger->blanks = g_new0(LedgerEntry, fleet->site_count);
+    for (int site = 0; site < fleet->site_count; site++) {
+        ledger->blanks[site].synthetic = site_is_synthetic(&fleet->sites[site]);
+    }
     return ledger;
 }
 
@@ -320,5 +319,6 @@ void ledger_free(Ledger *ledger)
         g_free(link->data);
     }
     meters_clear(&ledger->meters);
+    g_free(ledger->blanks);
     g_free(ledger);
 }
