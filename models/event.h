@@ -16,7 +16,8 @@ typedef enum {
     EVENT_POLICY_CHANGED,  /* policy: the core takes it over; period_carbon_g */
     EVENT_PLAN_READY,      /* replan: the core takes it back */
     /* host, inventory: after each HOST_UP, every policy.inventory_interval_s, and soon after a
-     * domain starts, stops or moves. Never a partial list. A real host gets no VM before its first.
+     * domain starts, stops or moves. Never a partial list. A real host gets no work before its
+     * first.
      */
     EVENT_INVENTORY,
     EVENT_MIGRATION_PROGRESS, /* migration, figures: about once a second */

@@ -28,8 +28,9 @@ typedef struct {
 } CoreOutput;
 
 /* `now` is where the ledger begins: after a restart, the last stored settled_until. Simulated
- * hosts start up, and others down until their driver reports. With `explains`, jobs get
- * explanations and VMs their usage. Fails if the policy names no known scheduler or balancer. */
+ * hosts start up, and others down until their driver reports them and their domains. With
+ * `explains`, jobs get explanations and VMs their usage. Fails if the policy names no known
+ * scheduler or balancer. */
 Core *core_new(const Fleet *fleet, Time now, bool explains, GError **error);
 void core_free(Core *core);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Core, core_free)

@@ -6,7 +6,7 @@
 bool power_is_usable(const HostState *host)
 {
     PowerState power = host->record.power;
-    return power == POWER_ON ? host->is_up : power != POWER_WAKE_FAILED;
+    return power == POWER_ON ? host->is_up && host->is_known : power != POWER_WAKE_FAILED;
 }
 
 void power_review(Core *core, int host)

@@ -103,7 +103,7 @@ static void add_hosts(Core *core, Snapshot *snapshot)
     for (int index = 0; index < fleet->host_count; index++) {
         const HostState *host = &core->vms.hosts[index];
         snapshot->hosts[index] = (SnapshotHost){
-            .up = power_is_usable(host) && host->is_known,
+            .up = power_is_usable(host),
             .drained = host->record.drained,
             .sleeps = fleet->hosts[index].sleeps,
             .rack = fleet->hosts[index].rack,

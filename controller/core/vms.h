@@ -153,7 +153,7 @@ void power_need(Core *core, int host, Time until);
 /* Whether it is on and ready for a VM. If not, it is woken. */
 bool power_prepare(Core *core, int host);
 
-/* Up, or able to wake. */
+/* Up with its domains known, or able to wake. */
 bool power_is_usable(const HostState *host);
 
 static inline void replace_text(char **text, const char *value)
