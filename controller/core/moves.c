@@ -158,7 +158,6 @@ static void arrive(Core *core, Migration *migration, Guest *guest, const Event *
     if (event->kept_disks && *event->kept_disks) {
         migration->kept_disks = g_strdupv(event->kept_disks);
         g_ptr_array_add(core->vms.with_disks, migration);
-        vms_note_change(core);
     }
 }
 
@@ -193,7 +192,6 @@ static void end_purge(Core *core, Migration *migration, bool failed, const char 
     if (!failed) {
         g_clear_pointer(&migration->kept_disks, g_strfreev);
         g_ptr_array_remove(core->vms.with_disks, migration);
-        vms_note_change(core);
     }
     power_claim(core, migration->from, -1);
     move_store(core, migration);
@@ -260,17 +258,6 @@ void moves_follow_wake(Core *core, int host, bool is_awake)
             end_purge(core, migration, true, "its host did not wake");
         }
     }
-}
-
-const Migration *move_that_left_disks(const Core *core, const Guest *guest, int host)
-{
-    for (guint i = 0; i < core->vms.with_disks->len; i++) {
-        const Migration *migration = core->vms.with_disks->pdata[i];
-        if (migration->from == host && g_str_equal(migration->vm_uuid, guest->record->uuid)) {
-            return migration;
-        }
-    }
-    return NULL;
 }
 
 bool moves_are_running(const Core *core)

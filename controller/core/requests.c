@@ -68,9 +68,6 @@ static Blocker choose_host(Core *core, const Guest *guest, int site, int *host)
     if (*host == NO_INDEX) {
         return rule_blocker(rule);
     }
-    if (move_that_left_disks(core, guest, *host)) {
-        return (Blocker){"kept_disk", "the host still has the VM's old disks; purge them first"};
-    }
     rule = guard_check(guard, guest->index, *host, ASKED_BY_PERSON);
     return rule_blocker(rule == RULE_HOST_BUSY || rule == RULE_LINK_BUSY ? RULE_NONE : rule);
 }
@@ -121,15 +118,9 @@ static json_t *purge(Core *core, const VmRequest *request, GError **error)
         return REFUSE(migration ? ERROR_CONFLICT : ERROR_NOT_FOUND, "migration %d keeps no disks",
                       request->id);
     }
-    const Guest *guest = g_hash_table_lookup(core->vms.by_uuid, migration->vm_uuid);
-    const HostState *host = &core->vms.hosts[migration->from];
-    const char *name = core->fleet->hosts[migration->from].name;
-    if (g_ptr_array_find(host->guests, guest, NULL)) {
-        return REFUSE(ERROR_CONFLICT, "%s is on %s again, and may be using those disks",
-                      migration->vm, name);
-    }
-    if (!power_is_usable(host)) {
-        return REFUSE(ERROR_CONFLICT, "the disks are on %s, which is down", name);
+    if (!power_is_usable(&core->vms.hosts[migration->from])) {
+        return REFUSE(ERROR_CONFLICT, "the disks are on %s, which is down",
+                      core->fleet->hosts[migration->from].name);
     }
     move_purge(core, migration);
     return migration_to_json(migration, core->fleet);

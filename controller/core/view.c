@@ -185,13 +185,6 @@ static void add_vms(const Core *core, Snapshot *snapshot, const GPtrArray *guest
             forbid(snapshot, (int)i, fleet_find_host(core->fleet, *name));
         }
     }
-    for (guint i = 0; i < core->vms.with_disks->len; i++) {
-        const Migration *migration = core->vms.with_disks->pdata[i];
-        const Guest *guest = g_hash_table_lookup(core->vms.by_uuid, migration->vm_uuid);
-        if (guest && guest_takes_room(guest)) {
-            forbid(snapshot, guest->index, migration->from);
-        }
-    }
 }
 
 /* The number of the example that is like `example`, which is added if there is none. */

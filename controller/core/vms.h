@@ -125,9 +125,6 @@ Time moves_enforce_deadlines(Core *core);
 int moves_left_today(Core *core, int vm_count);
 bool moves_are_running(const Core *core);
 
-/* The move that left this VM's disks on this host, or NULL. */
-const Migration *move_that_left_disks(const Core *core, const Guest *guest, int host);
-
 /* plans.c */
 Time plans_review(Core *core);
 void plans_take_round(Core *core, Round *round);

@@ -102,22 +102,20 @@ static void test_failures_pause_everything(void)
 static void test_kept_disks(void)
 {
     g_autoptr(VmBench) bench = two_managed_vms("{}");
-    const char *move_back = "{'kind': 'migrate', 'vm': 'web', 'to': 'a-1'}";
     vm_bench_ask(bench, MOVE_WEB);
     vm_bench_send(bench, (Event){EVENT_MIGRATION_ENDED, .migration = 1, .arrived = true,
                                  .kept_disks = (char *[]){"/web.qcow2", NULL}});
     vm_bench_restart(bench);
     vm_bench_list(bench, 0, "db");
     vm_bench_list(bench, 1, "web");
-    vm_bench_refuse(bench, move_back, "*(rule: kept_disk)");
     vm_bench_ask(bench, "{'kind': 'purge', 'id': 1}");
     vm_bench_send(bench,
                   (Event){EVENT_PURGE_ENDED, .migration = 1, .failed = true, .message = "busy"});
     vm_bench_check(bench, "migrations", "1", "{'kept_disks': ['/web.qcow2'], 'cause': 'busy'}");
     vm_bench_ask(bench, "{'kind': 'purge', 'id': 1}");
     vm_bench_send(bench, (Event){EVENT_PURGE_ENDED, .migration = 1});
-    vm_bench_ask(bench, move_back);
-    vm_bench_expect(bench, "migrate 1, purge 1, purge 1, migrate 2");
+    vm_bench_check(bench, "migrations", "1", "{'kept_disks': null, 'purge_wanted': false}");
+    vm_bench_expect(bench, "migrate 1, purge 1, purge 1");
 }
 
 static void test_drain(void)
