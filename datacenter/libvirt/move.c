@@ -6,7 +6,8 @@
 #define RETRY_INTERVAL G_TIME_SPAN_SECOND
 #define PROGRESS_INTERVAL (900 * G_TIME_SPAN_MILLISECOND)
 #define ABORT_INTERVAL G_TIME_SPAN_SECOND
-#define ABORT_PATIENCE (15 * G_TIME_SPAN_SECOND)
+/* Short, since QEMU holds the guest still while it waits to close a disk copy. */
+#define ABORT_PATIENCE (5 * G_TIME_SPAN_SECOND)
 #define UNSETTLED_PATIENCE (60 * G_TIME_SPAN_SECOND)
 
 struct Move {
@@ -264,11 +265,11 @@ GTimeSpan move_follow(Move *move)
         report_progress(move, &source.figures);
         return FOLLOW_INTERVAL;
     }
+    if (source.presence == PRESENCE_UNKNOWN) {
+        return hold(move, "the source, or the VM's QEMU there, does not answer", false);
+    }
     if (awaited) {
         return FOLLOW_INTERVAL;
-    }
-    if (source.presence == PRESENCE_UNKNOWN) {
-        return hold(move, "the source does not answer", false);
     }
     set_sending(move, false, false);
     if (source.domain && !source.note) {

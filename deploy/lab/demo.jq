@@ -7,18 +7,27 @@ def day($mean; $swing; $hours_to_lowest):
   | {synthetic: true,
      daily: [range(24) | $mean - $swing * ((. - $lowest) * (1 | atan) / 3 | cos) | round]};
 
-def site($name; $uri; $carbon; $price):
+# The hosts share this machine, so a guest's memory goes through a socket beside libvirt's own.
+def site($name; $model; $uri; $carbon; $price):
   {name: $name, carbon: $carbon, price: $price, cooling: {pue: 1.3},
-   hosts: [{name: $name, model: "small", uri: $uri, accelerator: "emulation"}]};
+   hosts: [{name: $name, model: $model, uri: $uri, accelerator: "emulation",
+            migration_uri: ($uri | sub(".*socket="; "unix://") + "-migration")}]};
 
 def fleet($uris):
   {currency: "EUR",
    policy: {revenue_per_core_ghz_hour: 0.05, operating_cost_per_core_hour: 0.002,
-            carbon_tax_per_tonne: 50},
-   server_models: {small: {cores: 2, memory_gib: 2, frequencies_ghz: [3], power_w: [20, 60]}},
-   sites: [site("wind"; $uris[0]; day(150; 60; 0); day(70; 10; 0)),
-           site("solar"; $uris[1]; day(200; 180; 8); day(65; 35; 8)),
-           site("coal"; $uris[2]; day(780; 40; 12); day(60; 5; 12))]};
+            carbon_tax_per_tonne: 50, balancer_mode: "approve", cross_site_migration: true,
+            inventory_interval_s: 1},
+   # The demo's VMs are so small that no move would outweigh the usual penalties.
+   balancing: {round_interval_s: 2, move_penalty_wh: 0, downtime_penalty_wh_per_s: 0},
+   migration: {tls: false},
+   network: {links: [["wind", "solar"], ["wind", "coal"], ["solar", "coal"]
+                     | {between: ., gbit_per_s: 10, energy_kwh_per_gb: 0, common_network: true}]},
+   server_models: {small: {cores: 2, memory_gib: 2, frequencies_ghz: [3], power_w: [20, 60]},
+                   large: {cores: 4, memory_gib: 4, frequencies_ghz: [3], power_w: [40, 120]}},
+   sites: [site("wind"; "small"; $uris[0]; day(150; 60; 0); day(70; 10; 0)),
+           site("solar"; "small"; $uris[1]; day(200; 180; 8); day(65; 35; 8)),
+           site("coal"; "large"; $uris[2]; day(780; 40; 12); day(60; 5; 12))]};
 
 def job($name; $story; $script):
   {story: $story, request: {name: $name, command: ["sh", "-c", "sleep 2; " + $script],

@@ -1,6 +1,7 @@
 """Hosts in network namespaces, from deploy/lab/network, and web VMs that prove how they ran.
 
-A module that needs them names this one in `pytest_plugins`, so all share one lab.
+A module that needs them names this one in `pytest_plugins`, so all share one lab. Since they also
+import it, pytest cannot rewrite its assertions: PYTEST_DONT_REWRITE.
 """
 
 import contextlib
@@ -96,17 +97,17 @@ class WebGuest:
 
     def assert_only_on(self, host):
         """It runs, is defined and autostarts there alone, and has counted without a slip."""
-        assert self.hosts() == self.hosts("--state-running") == self.hosts("--autostart") == [host]
+        assert self.hosts() == self.hosts("--state-running") == self.hosts("--autostart") == [host], [
+            other.virsh("list", "--all") for other in self.lab.hosts]
         self.await_count()
         counts = self.counts()
-        assert counts == list(range(1, len(counts) + 1))
+        assert counts == list(range(1, len(counts) + 1)), counts
 
     def remove(self):
         for host in self.hosts():
-            if self.name in host.domains("--persistent"):
-                host.virsh("undefine", "--snapshots-metadata", self.name)
-            if self.name in host.domains():
+            if self.name not in host.domains("--inactive"):
                 host.virsh("destroy", self.name)
+            host.virsh("undefine", "--snapshots-metadata", self.name)
 
 
 class NetworkLab(Lab):

@@ -1,5 +1,6 @@
 """Hosts that sleep and wake. A lab host is off when its libvirtd is stopped."""
 
+import hashlib
 from pathlib import Path
 
 import pytest
@@ -50,9 +51,11 @@ def await_power_error(controller, host):
 
 
 def send_web(controller, host):
+    """Asks until it is accepted, since a controller that has just started knows no host yet."""
     eventually(lambda: "web" in controller.vms())
     controller.set_rules("web", managed=True)
-    return controller.migrate("web", host.name)
+    order = {"vm": "web", "to": host.name}
+    return eventually(lambda: controller.request("POST", "/v1/migrations", order).json.get("id"))
 
 
 def test_commands_put_a_host_to_sleep_and_wake_it_after_a_restart(web, spare, start_with_power):
@@ -96,12 +99,12 @@ def test_a_failed_wake(web, spare, start_with_power):
 
 
 def test_a_host_is_asked_before_it_is_powered_down(network, spare, start_controller):
-    """Its domain is named like one of the controller's jobs, so only the host knows of it."""
-    config = network.fleet(groups={spare: {"power": commands(spare)}}, host_sleep=True,
-                           sleep_after_idle_s=6, inventory_interval_s=3600)
-    controller = start_controller(config)
-    await_host(controller, spare, lambda found: found["up"])
-    eventually(lambda: "web" in controller.vms())
-    network.add_guest("sunward-1-1-0-00000000", spare)
-    assert await_power_error(controller, spare) == "it still runs 1 domain(s)"
-    assert spare.domains("--state-running") == ["sunward-1-1-0-00000000"]
+    """The core takes the host for empty, since the domain looks like a job's and it has none."""
+    controller = start_controller(network.fleet())
+    identity = controller.sql("SELECT id FROM installation") + "/1-1-0"
+    name = "sunward-1-1-0-" + hashlib.sha256(identity.encode()).hexdigest()[:8]
+    network.add_guest(name, spare)
+    controller.config = network.fleet(groups={spare: {"power": commands(spare)}}, host_sleep=True,
+                                      sleep_after_idle_s=1)
+    assert await_power_error(controller.restart(), spare) == "it still runs 1 domain(s)"
+    assert spare.domains("--state-running") == [name]

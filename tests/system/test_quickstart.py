@@ -84,6 +84,8 @@ def test_check_tells_the_story(start_demo):
     assert "2^100 = 1267650600228229401496703205376" in demo.output
     assert len(re.findall(r"(carbon|profit) +\d.*synthetic", demo.output)) == 8
     assert re.search(r"solar from .* less carbon", demo.output)
+    assert re.search(r"shop +coal-1 +(wind|solar)-1 +succeeded", demo.output)
+    assert re.search(r"billing .*coal", demo.output) and "shop moved live" in demo.output
 
 
 def test_ctrl_c_while_vms_run(start_demo):
