@@ -10,6 +10,9 @@
 /* One burst must not pass for the steady rate. */
 #define LEAST_OBSERVED_S (6.0 * HOUR_S)
 
+/* Nor do a few jobs make a stream: trust grows with the slots in which any arrived. */
+#define TRUST_SLOTS 4.0
+
 /* Work comes in lumps, so a day's shape is trusted only in part, and only after a whole day. */
 #define DAILY_SHAPE_WEIGHT 0.5
 
@@ -83,8 +86,11 @@ void arrivals_set_time(Arrivals *arrivals, Time now)
     }
     double kept = exp((double)(arrivals->weighed_at - now) / MEMORY_S);
     arrivals->observed_s = arrivals->observed_s * kept + (1 - kept) * MEMORY_S;
+    arrivals->slots_with_arrivals *= kept;
+    arrivals->squared_core_s *= kept;
     arrivals->estimated_core_s *= kept;
     arrivals->used_core_s *= kept;
+    arrivals->late_jobs *= kept;
     arrivals->widest_cores *= pow(kept, 1.0 / WIDTH_MEMORIES);
     arrivals->weighed_at = now;
     for (guint i = 0; i < arrivals->streams->len; i++) {
@@ -127,11 +133,6 @@ static Stream *stream_of(Arrivals *arrivals, Demand *demand)
     return &g_array_index(streams, Stream, streams->len - 1);
 }
 
-static int hour_of_day(Time time)
-{
-    return (int)(time / HOUR_S % HOURS_PER_DAY);
-}
-
 void arrivals_note(Arrivals *arrivals, Demand *demand, Time submitted)
 {
     if (arrivals->first_at == TIME_NEVER) {
@@ -143,6 +144,9 @@ void arrivals_note(Arrivals *arrivals, Demand *demand, Time submitted)
     if (stream->slack_s >= 0 && stream->slack_s < SHORT_SLACK_S) {
         arrivals->widest_cores = MAX(arrivals->widest_cores, demand->cores);
     }
+    arrivals->slots_with_arrivals += submitted / SLOT_S != arrivals->last_at / SLOT_S;
+    arrivals->last_at = submitted;
+    arrivals->squared_core_s += core_s * core_s;
     stream->core_s += core_s;
     stream->core_s_by_hour[hour_of_day(demand->release)] += core_s;
 }
@@ -159,20 +163,42 @@ double arrivals_work_ratio(const Arrivals *arrivals)
     return (arrivals->used_core_s + HOUR_S) / (arrivals->estimated_core_s + HOUR_S);
 }
 
+static double trust(const Arrivals *arrivals)
+{
+    return 1 - exp(-MAX(arrivals->slots_with_arrivals - 1, 0) / TRUST_SLOTS);
+}
+
+static double observed_days(const Arrivals *arrivals)
+{
+    return MAX(arrivals->observed_s, LEAST_OBSERVED_S) / DAY_S;
+}
+
+double arrivals_widest_cores(const Arrivals *arrivals)
+{
+    return trust(arrivals) * arrivals->widest_cores;
+}
+
+double arrivals_deviation_cores(const Arrivals *arrivals)
+{
+    return trust(arrivals) * sqrt(arrivals->squared_core_s / observed_days(arrivals)) / DAY_S;
+}
+
 double arrivals_mean_cores(const Arrivals *arrivals)
 {
     double core_s = 0;
     for (guint i = 0; i < arrivals->streams->len; i++) {
         core_s += g_array_index(arrivals->streams, Stream, i).core_s;
     }
-    return core_s / MAX(arrivals->observed_s, LEAST_OBSERVED_S);
+    return trust(arrivals) * core_s / observed_days(arrivals) / DAY_S;
 }
 
-double arrivals_expected_core_s(const Arrivals *arrivals, const Stream *stream, Time time)
+void arrivals_expect(const Arrivals *arrivals, const Stream *stream,
+                     double core_s_by_hour[HOURS_PER_DAY])
 {
-    double days = MAX(arrivals->observed_s, LEAST_OBSERVED_S) / DAY_S;
     double shape = arrivals->weighed_at - arrivals->first_at < DAY_S ? 0 : DAILY_SHAPE_WEIGHT;
-    return ((1 - shape) * stream->core_s / HOURS_PER_DAY +
-            shape * stream->core_s_by_hour[hour_of_day(time)]) /
-           days;
+    double per_day = trust(arrivals) / observed_days(arrivals);
+    for (int hour = 0; hour < HOURS_PER_DAY; hour++) {
+        core_s_by_hour[hour] = per_day * ((1 - shape) * stream->core_s / HOURS_PER_DAY +
+                                          shape * stream->core_s_by_hour[hour]);
+    }
 }

@@ -21,10 +21,14 @@ typedef struct {
 
 typedef struct {
     const Fleet *fleet;
-    GArray *streams;         /* Stream */
+    GArray *streams; /* Stream */
+    double slots_with_arrivals;
+    Time last_at;
+    double squared_core_s;   /* summed over jobs, for the variance of a day's work */
     double widest_cores;     /* of the recent jobs that could not wait long */
     double estimated_core_s; /* of the jobs that have ended */
     double used_core_s;
+    double late_jobs; /* that had slack, and still started too late */
     Time first_at;
     Time weighed_at;
     double observed_s; /* weighed like the streams */
@@ -42,8 +46,20 @@ void arrivals_note_end(Arrivals *arrivals, const Demand *demand, double runtime_
 /* How much work jobs turn out to be, for each unit that they were estimated at. */
 double arrivals_work_ratio(const Arrivals *arrivals);
 
+/* The width of the widest job that may come in a hurry. */
+double arrivals_widest_cores(const Arrivals *arrivals);
+
+/* The deviation of a day's work from the mean, in cores kept busy, as estimated. */
+double arrivals_deviation_cores(const Arrivals *arrivals);
+
 /* The cores that arrivals are estimated to keep busy, on average. */
 double arrivals_mean_cores(const Arrivals *arrivals);
 
-/* The estimated work that the stream is expected to bring in the hour that holds `time`. */
-double arrivals_expected_core_s(const Arrivals *arrivals, const Stream *stream, Time time);
+/* The estimated work that the stream is expected to bring in each hour of a day. */
+void arrivals_expect(const Arrivals *arrivals, const Stream *stream,
+                     double core_s_by_hour[HOURS_PER_DAY]);
+
+static inline int hour_of_day(Time time)
+{
+    return (int)(time / HOUR_S % HOURS_PER_DAY);
+}

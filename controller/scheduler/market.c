@@ -196,10 +196,13 @@ static void adjust_prices(Market *market, const Outlook *outlook, float step, fl
             }
         }
     }
-    for (int hour = 0; market->wanted_headroom > 0 && hour < MARKET_HOURS; hour++) {
+    for (int hour = 0; hour < MARKET_HOURS; hour++) {
         float *price = &market->headroom_price[hour];
         float excess = (market->wanted_headroom - spare_cores[hour]) / fleet_cores;
-        *price = CLAMP(*price + step * HEADROOM_STEP * excess, 0, HEADROOM_PRICE_LIMIT);
+        *price = market->wanted_headroom > 0
+                     ? MIN(*price + step * HEADROOM_STEP * excess, HEADROOM_PRICE_LIMIT)
+                     : 0;
+        *price = MAX(*price, market->least_headroom_price);
         market->mean_headroom_price[hour] += weight * *price;
     }
 }

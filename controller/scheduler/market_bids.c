@@ -18,6 +18,15 @@
 /* Room is kept for the widest job that came in a hurry, up to this share of the fleet. */
 #define HEADROOM_LIMIT 0.1
 
+/* Bids are for the mean day. Where a heavy one would not fit the fleet even at full speed, all
+ * capacity has a price in proportion to the excess, which keeps jobs fast and queues short. */
+#define HEAVY_DAY_DEVIATIONS 4
+#define PRICE_PER_EXCESS 4
+
+/* So it has while jobs have lately been late. */
+#define PRICE_PER_LATE_JOB 0.2
+#define LATENESS_PRICE_LIMIT 1.5
+
 static void kind_free(void *data)
 {
     Kind *kind = data;
@@ -145,19 +154,26 @@ void market_add_expected(Market *market, const Arrivals *arrivals)
     for (int pool = 0; pool < market->fleet->pool_count; pool++) {
         cores += market->stalls[pool].cores;
     }
-    market->wanted_headroom = (float)MIN(arrivals->widest_cores, HEADROOM_LIMIT * cores);
     market->work_ratio = arrivals_work_ratio(arrivals);
-    double scale =
-        MIN(1, EXPECTED_LOAD_LIMIT * cores / (market->work_ratio * arrivals_mean_cores(arrivals)));
-    for (guint i = 0; i < arrivals->streams->len; i++) {
+    double expected_cores = market->work_ratio * arrivals_mean_cores(arrivals);
+    market->wanted_headroom = (float)MIN(arrivals_widest_cores(arrivals), HEADROOM_LIMIT * cores);
+    double heavy_day_cores = expected_cores + HEAVY_DAY_DEVIATIONS * market->work_ratio *
+                                                  arrivals_deviation_cores(arrivals);
+    market->least_headroom_price =
+        (float)(PRICE_PER_EXCESS * CLAMP(heavy_day_cores / cores - 1, 0, 1) +
+                MIN(PRICE_PER_LATE_JOB * arrivals->late_jobs, LATENESS_PRICE_LIMIT));
+    double scale = MIN(1, EXPECTED_LOAD_LIMIT * cores / expected_cores);
+    for (guint i = 0; expected_cores > 0 && i < arrivals->streams->len; i++) {
         const Stream *stream = &g_array_index(arrivals->streams, Stream, i);
         Kind *kind = kind_for(market, stream->kind, stream->example);
+        double expected_core_s[HOURS_PER_DAY];
+        arrivals_expect(arrivals, stream, expected_core_s);
         for (int hour = 0, span = 1; hour < MARKET_HOURS; hour += span) {
             span = MIN(1 + hour / GROUPING_HOURS, MARKET_HOURS - hour);
             double core_s = 0;
             for (int later = 0; later < span; later++) {
                 Time from = market->start + (hour + later) * HOUR_S;
-                core_s += arrivals_expected_core_s(arrivals, stream, from) *
+                core_s += expected_core_s[hour_of_day(from)] *
                           (double)(from + HOUR_S - MAX(from, market->now)) / HOUR_S;
             }
             /* Streams take different hours of a group, so that together they arrive evenly. */

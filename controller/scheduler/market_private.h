@@ -57,6 +57,7 @@ struct Market {
     GPtrArray *kinds;
     GHashTable *kinds_by_key;
     float wanted_headroom; /* cores */
+    float least_headroom_price;
     float headroom_price[MARKET_HOURS];
     float mean_headroom_price[MARKET_HOURS];
     double work_ratio;

@@ -7,7 +7,7 @@
 /* Far below any real price. Where energy is free, it still makes less of it the better choice. */
 #define TOKEN_PRICE_PER_J 1e-15
 
-#define DISCOUNT_FADE_SLOTS (4 * SLOTS_PER_HOUR)
+#define DISCOUNT_FADE_SLOTS SLOTS_PER_HOUR
 #define LEAST_CORE_POWER_W 1e-3
 
 Outlook *outlook_new(const Fleet *fleet, int slots)
@@ -98,7 +98,7 @@ void outlook_adopt_scarcity(Outlook *outlook, const Outlook *source)
                     outlook->start - source->start);
     }
     shift_curve(&outlook->headroom, &source->headroom, outlook->start - source->start);
-    outlook_charge_scarcity(outlook, LEFTOVER_SHARE, 1);
+    outlook_charge_scarcity(outlook, LEFTOVER_SHARE_NOW, LEFTOVER_SHARE_LATER);
 }
 
 void outlook_charge_scarcity(Outlook *outlook, double share_now, double later_share)

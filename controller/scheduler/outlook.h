@@ -10,8 +10,10 @@
 /* Twice the horizon, so that a late start is scored on its whole run. */
 #define PLANNING_SLOTS (2 * HORIZON_S / SLOT_S)
 
-/* The share of the clearing price that the present moment's leftover capacity goes for. */
-#define LEFTOVER_SHARE 0.3
+/* The shares of the clearing price that leftover capacity goes for, now and later. At the full
+ * price a real job would not care whether it or an expected one gets the best slot. */
+#define LEFTOVER_SHARE_NOW 0
+#define LEFTOVER_SHARE_LATER 0.85
 
 /* Rates are per joule of IT energy, with the cooling overhead at the margin. */
 typedef struct {
@@ -53,8 +55,9 @@ void outlook_set_taxes(Outlook *outlook, const CarbonPolicy *policy, double flee
 /* Takes over the scarcity of an outlook whose window starts no later. */
 void outlook_adopt_scarcity(Outlook *outlook, const Outlook *source);
 
-/* Sets what searches are charged: this share of the clearing price at once, rising within hours to
- * `later_share`. Capacity that is still free when its hour comes is lost, so it is cheap to take.
+/* Sets what searches are charged: this share of the clearing price at once, rising within about an
+ * hour to `later_share`. Capacity that is still free when its hour comes is lost, so it is cheap to
+ * take.
  */
 void outlook_charge_scarcity(Outlook *outlook, double share_now, double later_share);
 

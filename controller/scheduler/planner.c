@@ -206,6 +206,8 @@ void planner_launch(Planner *planner, Ticket *ticket)
         booking_set_hosts(booking, (const Share *)planner->shares->data, (int)planner->shares->len);
     }
     booking->running = true;
+    planner->history->late_jobs += booking->placement.end > booking->demand->deadline &&
+                                   booking->placement.start > booking->demand->release;
     occupy(planner, booking, 1);
     ticket_enqueue(ticket, NULL);
     ticket_set_timer(ticket, &planner->ends, booking->placement.end);

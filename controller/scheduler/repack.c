@@ -173,3 +173,19 @@ void repack_refine(const Search *search, Entry **entries, int count)
         }
     }
 }
+
+void repack_compact(const Search *search, Entry **entries, int count)
+{
+    qsort(entries, count, sizeof *entries, booking_compare_starts);
+    for (int i = 0; i < count; i++) {
+        Booking *booking = &entries[i]->booking;
+        Placement placement = booking->placement;
+        timeline_release(search->timeline, booking);
+        search_sooner(search, booking->demand, &placement);
+        if (placement.start < booking->placement.start) {
+            book(search, entries[i], &placement);
+        } else {
+            timeline_book(search->timeline, booking);
+        }
+    }
+}

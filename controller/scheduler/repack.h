@@ -23,3 +23,6 @@ bool repack(const Search *search, Entry **entries, int count);
 
 /* Moves each booked entry that is worth the effort to its best place, given all the others. */
 void repack_refine(const Search *search, Entry **entries, int count);
+
+/* Closes the gaps that waiting gains nothing from. */
+void repack_compact(const Search *search, Entry **entries, int count);

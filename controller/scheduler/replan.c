@@ -108,8 +108,9 @@ static bool make_plan(Replan *replan, Timeline *timeline)
     if (!repack(&search, entries, count)) {
         return false;
     }
-    outlook_charge_scarcity(replan->outlook, LEFTOVER_SHARE, 1);
+    outlook_charge_scarcity(replan->outlook, LEFTOVER_SHARE_NOW, LEFTOVER_SHARE_LATER);
     repack_refine(&search, entries, count);
+    repack_compact(&search, entries, count);
     return true;
 }
 

@@ -6,6 +6,7 @@
 #include "models/admission.h"
 
 #define STACK_CANDIDATES 128
+#define NEGLIGIBLE_COST_SHARE 1e-6
 
 /* With this many hosts' worth of work in a pool, no host stays partly filled for long. */
 #define BUSY_POOL_HOSTS 1.0
@@ -245,9 +246,37 @@ bool search_earliest(const Search *search, const Demand *demand, Time latest_sta
     return best_moment != TIME_NEVER;
 }
 
+void search_sooner(const Search *search, const Demand *demand, Placement *placement)
+{
+    const Outlook *outlook = search->outlook;
+    const Curve *objective = &outlook->sites[search->fleet->pools[placement->pool].site].objective;
+    Time duration_s = placement->end - placement->start;
+    Request request = {demand, placement->pool, placement->frequency_ghz, duration_s};
+    Starts starts = {MAX(search->now, demand->release), placement->start - 1};
+    Time start = starts.first;
+    bool found = search->crowding ? start <= starts.last &&
+                                        timeline_next_starts(search->timeline, &request, NULL,
+                                                             &(Starts){start, start}) &&
+                                        timeline_hosts_fit(search->timeline, &request, start)
+                                  : first_start(search->timeline, &request, starts, &start);
+    if (!found) {
+        return;
+    }
+    Time from_s = start - outlook->start;
+    Time planned_s = placement->start - outlook->start;
+    double extra = curve_sum(objective, from_s, from_s + duration_s) -
+                   curve_sum(objective, planned_s, planned_s + duration_s);
+    if (extra <= NEGLIGIBLE_COST_SHARE * outlook->typical_objective * (double)duration_s) {
+        placement_delay(placement, start);
+    }
+}
+
 bool search_best(const Search *search, const Demand *demand, Option *best)
 {
     bool is_flexible = search->outlook && demand->deadline != TIME_NEVER;
-    return (is_flexible && search_cheapest(search, demand, demand->deadline, best)) ||
-           search_earliest(search, demand, TIME_NEVER, best);
+    if (is_flexible && search_cheapest(search, demand, demand->deadline, best)) {
+        search_sooner(search, demand, &best->placement);
+        return true;
+    }
+    return search_earliest(search, demand, TIME_NEVER, best);
 }

@@ -26,6 +26,10 @@ bool search_cheapest(const Search *search, const Demand *demand, Time due, Optio
  * job with a deadline gets the one that ends first. */
 bool search_earliest(const Search *search, const Demand *demand, Time latest_start, Option *best);
 
+/* Moves the placement to its pool's first free start, unless energy costs more there. Scarcity may
+ * steer a job, but is no reason to leave cores idle. */
+void search_sooner(const Search *search, const Demand *demand, Placement *placement);
+
 /* Deadlines first, then profit: the cheapest run in time, or else the earliest. */
 bool search_best(const Search *search, const Demand *demand, Option *best);
 
