@@ -223,6 +223,8 @@ static bool carry_out(JobWorld *world, const Command *command)
         world->driver->start(world->driver, command->job);
     } else if (command->kind == COMMAND_STOP && !world->hosts_are_silent) {
         world->driver->stop(world->driver, command->job);
+    } else if (command->kind == COMMAND_SLEEP || command->kind == COMMAND_WAKE) {
+        world->driver->set_power(world->driver, command->host, command->kind == COMMAND_WAKE);
     }
     return command->kind == COMMAND_START;
 }

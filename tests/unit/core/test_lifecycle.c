@@ -73,7 +73,7 @@ static void test_savings_can_be_negative(void)
 
 static void test_a_sleeping_host_takes_time_and_energy_to_wake(void)
 {
-    g_autoptr(JobWorld) world = two_sites("'host_sleep': true");
+    g_autoptr(JobWorld) world = two_sites("'host_sleep': true, 'sleep_after_idle_s': 0");
     job_world_run_until(world, 1000);
     int id = job_world_submit(world, -1, "{'runtime_s': 570}");
     job_world_finish(world);
