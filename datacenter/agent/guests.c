@@ -1,0 +1,242 @@
+#include "datacenter/agent/guests.h"
+
+#include <fcntl.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define STAT_BYTES 1024
+#define PATH_BYTES 64
+#define STARTING_S 5
+
+/* A process may become QEMU some time after it appears, so it is looked at again, ever less often. */
+#define RECHECK_SHARE_OF_AGE 0.25
+
+/* The numbers of the fields of /proc/PID/stat, as in proc(5). */
+enum {
+    STAT_STATE = 3,
+    STAT_FLAGS = 9,
+    STAT_USER_TICKS = 14,
+    STAT_SYSTEM_TICKS = 15,
+    STAT_THREADS = 20,
+    STAT_START_TICKS = 22,
+};
+#define KERNEL_THREAD_FLAG 0x00200000
+
+typedef struct {
+    bool named_qemu;
+    int64_t fields[STAT_START_TICKS + 1];
+} Stat;
+
+typedef struct {
+    double check_s; /* when to look at it next */
+    unsigned scan;  /* the last that saw it */
+} Sighting;
+
+/* False once the process has ended. */
+static bool read_stat(int file, Stat *stat)
+{
+    char text[STAT_BYTES];
+    char *next = kernel_reread(file, text, sizeof text) ? strrchr(text, ')') : NULL;
+    if (!next || g_str_has_prefix(next, ") Z")) {
+        return false;
+    }
+    stat->named_qemu = strstr(text, " (qemu") || strstr(text, " (kvm)");
+    next += strlen(") S");
+    for (int field = STAT_STATE + 1; field <= STAT_START_TICKS; field++) {
+        stat->fields[field] = strtoll(next, &next, 10);
+    }
+    return true;
+}
+
+static int open_stat(pid_t pid)
+{
+    char path[PATH_BYTES];
+    g_snprintf(path, sizeof path, "/proc/%d/stat", pid);
+    return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+static bool stat_of(pid_t pid, Stat *stat)
+{
+    int file = open_stat(pid);
+    if (file < 0) {
+        return false;
+    }
+    bool alive = read_stat(file, stat);
+    close(file);
+    return alive;
+}
+
+int64_t process_start_ticks(pid_t pid)
+{
+    Stat stat;
+    return stat_of(pid, &stat) ? stat.fields[STAT_START_TICKS] : -1;
+}
+
+static double cpu_s_of(const Stat *stat)
+{
+    return ticks_to_s((double)(stat->fields[STAT_USER_TICKS] + stat->fields[STAT_SYSTEM_TICKS]));
+}
+
+GArray *guest_threads(pid_t pid)
+{
+    GArray *threads = g_array_new(FALSE, FALSE, sizeof(GuestThread));
+    g_autofree char *tasks = g_strdup_printf("/proc/%d/task", pid);
+    g_autoptr(GDir) directory = g_dir_open(tasks, 0, NULL);
+    for (const char *id; directory && (id = g_dir_read_name(directory));) {
+        g_autofree char *file = g_build_filename(id, "comm", NULL);
+        g_autofree char *name = kernel_text(tasks, file);
+        GuestThread thread = {(pid_t)strtol(id, NULL, 10), name && g_str_has_prefix(name, "CPU "),
+                              .cpus = {{0}}};
+        if (sched_getaffinity(thread.id, sizeof thread.cpus, &thread.cpus) == 0) {
+            g_array_append_val(threads, thread);
+        }
+    }
+    return threads;
+}
+
+static bool is_emulator(const char *program)
+{
+    g_autofree char *name = g_path_get_basename(program);
+    return g_str_has_prefix(name, "qemu-system-") || strcmp(name, "qemu-kvm") == 0 ||
+           strcmp(name, "kvm") == 0;
+}
+
+static bool read_command(Guest *guest)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/cmdline", guest->pid);
+    g_autofree char *words = NULL;
+    gsize size;
+    if (!g_file_get_contents(path, &words, &size, NULL) || !is_emulator(words)) {
+        return false;
+    }
+    const char *option = "";
+    for (const char *word = words; word < words + size; option = word, word += strlen(word) + 1) {
+        if (strcmp(option, "-uuid") == 0 && !guest->uuid && g_uuid_string_is_valid(word)) {
+            guest->uuid = g_ascii_strdown(word, -1);
+        } else if (strcmp(option, "-smp") == 0) {
+            long count = strtol(word + (g_str_has_prefix(word, "cpus=") ? strlen("cpus=") : 0), NULL, 10);
+            guest->vcpus = (int)CLAMP(count, 1, CPU_SETSIZE);
+        }
+    }
+    return true;
+}
+
+/* Returns when to look at the process again. */
+static double examine(Guests *guests, pid_t pid, double now_s)
+{
+    Stat stat;
+    if (!stat_of(pid, &stat)) {
+        return now_s;
+    }
+    Guest guest = {.pid = pid, .start_ticks = stat.fields[STAT_START_TICKS], .vcpus = 1};
+    if (stat.named_qemu && read_command(&guest)) {
+        guest.stat_file = open_stat(pid);
+        guest.cpu_s = guests->scans == 1 ? cpu_s_of(&stat) : 0;
+        g_array_append_val(guests->list, guest);
+        return INFINITY;
+    }
+    double age_s = now_s - ticks_to_s((double)guest.start_ticks);
+    return stat.fields[STAT_FLAGS] & KERNEL_THREAD_FLAG ? INFINITY
+                                                        : now_s + age_s * RECHECK_SHARE_OF_AGE;
+}
+
+static gboolean has_ended(G_GNUC_UNUSED void *pid, void *sighting, void *guests)
+{
+    return ((Sighting *)sighting)->scan != ((Guests *)guests)->scans;
+}
+
+static void scan(Guests *guests, double now_s)
+{
+    guests->scans++;
+    g_autoptr(GDir) directory = g_dir_open("/proc", 0, NULL);
+    for (const char *name; directory && (name = g_dir_read_name(directory));) {
+        pid_t pid = (pid_t)strtol(name, NULL, 10);
+        if (pid == 0) {
+            continue;
+        }
+        Sighting *sighting = g_hash_table_lookup(guests->others, GINT_TO_POINTER(pid));
+        if (!sighting) {
+            sighting = g_new0(Sighting, 1);
+            g_hash_table_insert(guests->others, GINT_TO_POINTER(pid), sighting);
+        }
+        sighting->scan = guests->scans;
+        if (sighting->check_s <= now_s) {
+            sighting->check_s = examine(guests, pid, now_s);
+        }
+    }
+    g_hash_table_foreach_remove(guests->others, has_ended, guests);
+}
+
+/* True if the number of its vCPU threads changed. */
+static bool recount(Guest *guest, int thread_count)
+{
+    guest->thread_count = thread_count;
+    g_autoptr(GArray) threads = guest_threads(guest->pid);
+    int before = guest->vcpu_threads;
+    guest->vcpu_threads = 0;
+    for (guint i = 0; i < threads->len; i++) {
+        guest->vcpu_threads += g_array_index(threads, GuestThread, i).is_vcpu;
+    }
+    guest->vcpus = MAX(guest->vcpus, guest->vcpu_threads);
+    return guest->vcpu_threads != before;
+}
+
+static void add_usage(Guest *guest, const Stat *stat, const Cpus *cpus, HostReading *sample)
+{
+    double cpu_s = fmax(cpu_s_of(stat) - guest->cpu_s, 0);
+    guest->cpu_s = cpu_s_of(stat);
+    cpu_set_t allowed = cpus->online;
+    sched_getaffinity(guest->pid, sizeof allowed, &allowed);
+    if (guest->uuid) {
+        host_reading_add_domain(sample, guest->uuid, cpu_s, cpus_frequency_ghz(cpus, &allowed, 0));
+    }
+}
+
+bool guests_sample(Guests *guests, const Cpus *cpus, double now_s, HostReading *sample)
+{
+    guint known = guests->list->len;
+    scan(guests, now_s);
+    bool changed = guests->list->len != known;
+    for (guint i = guests->list->len; i-- > 0;) {
+        Guest *guest = &g_array_index(guests->list, Guest, i);
+        Stat stat;
+        if (!read_stat(guest->stat_file, &stat)) {
+            g_hash_table_remove(guests->others, GINT_TO_POINTER(guest->pid));
+            g_array_remove_index(guests->list, i);
+            changed = true;
+            continue;
+        }
+        add_usage(guest, &stat, cpus, sample);
+        /* A thread is named a moment after it appears. */
+        bool starting = now_s - ticks_to_s((double)guest->start_ticks) < STARTING_S;
+        if (starting || stat.fields[STAT_THREADS] != guest->thread_count) {
+            changed |= recount(guest, (int)stat.fields[STAT_THREADS]);
+        }
+    }
+    return changed;
+}
+
+static void guest_clear(void *data)
+{
+    Guest *guest = data;
+    close(guest->stat_file);
+    g_free(guest->uuid);
+}
+
+Guests *guests_new(void)
+{
+    Guests *guests = g_new0(Guests, 1);
+    guests->list = g_array_new(FALSE, FALSE, sizeof(Guest));
+    g_array_set_clear_func(guests->list, guest_clear);
+    guests->others = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    return guests;
+}
+
+void guests_free(Guests *guests)
+{
+    g_array_unref(guests->list);
+    g_hash_table_unref(guests->others);
+    g_free(guests);
+}
