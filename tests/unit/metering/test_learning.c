@@ -1,0 +1,150 @@
+#include <math.h>
+
+#include "controller/metering/calibration.h"
+#include "controller/metering/job_profile.h"
+
+static const ServerModel straight = {
+    .frequencies_ghz = {(double[]){1.5, 3}, 2},
+    .power_w = {(double[]){100, 300}, 2},
+    .dvfs_exponent = 3,
+};
+
+/* A server whose first tenth of load costs a third of its range. */
+static double true_w(double load, double ghz)
+{
+    return 60 + (800 * fmin(load, 0.1) + 160 * load) * pow(ghz / 3, 2);
+}
+
+static Calibration *calibrate(double highest_load, double scatter)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    Calibration *calibration = calibration_new();
+    for (int i = 0; i < 50000; i++) {
+        PowerSample sample = power_sample_unknown;
+        sample.utilisation = g_rand_double(random) * highest_load;
+        sample.frequency_ghz = g_rand_double_range(random, 1.5, 3);
+        sample.power_w = true_w(sample.utilisation, sample.frequency_ghz) *
+                         (1 + scatter * (g_rand_double(random) - 0.5));
+        sample.package_w = (sample.power_w - 40) / 1.2 + g_rand_double(random);
+        sample.cache_misses_per_s = g_rand_double(random) * 1e9;
+        calibration_add(calibration, &sample);
+    }
+    return calibration;
+}
+
+static void test_recovers_curve_and_exponent(void)
+{
+    g_autoptr(Calibration) calibration = calibrate(1, 0.02);
+    json_auto_t *stored = calibration_to_json(calibration);
+    g_autoptr(Calibration) restored = calibration_from_json(stored, NULL);
+    PowerFit fit;
+    g_assert_true(calibration_fit(restored, &straight, &fit, NULL));
+    g_assert_cmpint(fit.samples, <, 1500);
+    g_assert_true(power_fit_is_better(&fit));
+    ServerModel model = {.sleep_w = 90};
+    power_fit_apply(&fit, &model);
+    g_assert_cmpfloat_with_epsilon(model.dvfs_exponent, 2, 0.05);
+    g_assert_cmpfloat(model.sleep_w, <=, server_idle_w(&model));
+    for (int percent = 0; percent <= 100; percent += 5) {
+        double load = percent / 100.0;
+        g_assert_cmpfloat_with_epsilon(server_power_w(&model, load) / true_w(load, 3), 1, 0.01);
+    }
+    server_clear(&model);
+}
+
+static void test_estimator_uses_rapl_and_does_without(void)
+{
+    g_autoptr(Calibration) calibration = calibrate(1, 0.3);
+    PowerFit fit;
+    g_assert_true(calibration_fit(calibration, &straight, &fit, NULL));
+    g_assert_cmpfloat(fit.estimator_error, <, fit.curve_error / 10);
+    PowerSample sample = power_sample_unknown;
+    sample.utilisation = 0.5;
+    g_assert_cmpfloat_with_epsilon(power_estimate_w(&fit, &straight, &sample), 220, 10);
+    sample.package_w = 175;
+    g_assert_cmpfloat_with_epsilon(power_estimate_w(&fit, &straight, &sample), 250, 2);
+}
+
+static void test_unseen_loads_keep_the_configured_shape(void)
+{
+    g_autoptr(Calibration) calibration = calibrate(0.1, 0.02);
+    PowerFit fit;
+    g_assert_true(calibration_fit(calibration, &straight, &fit, NULL));
+    g_assert_cmpfloat_with_epsilon(fit.power_w[10] - fit.power_w[5], 100, 1e-6);
+}
+
+static void test_a_right_curve_is_kept(void)
+{
+    PowerSample samples[40];
+    for (int i = 0; i < 40; i++) {
+        samples[i] = power_sample_unknown;
+        samples[i].utilisation = i / 39.0;
+        samples[i].power_w = server_power_w(&straight, i / 39.0) * (i % 4 == 0 ? 1.05 : 1);
+    }
+    PowerFit fit;
+    g_assert_true(power_fit(samples, 40, &straight, &fit, NULL));
+    g_assert_false(power_fit_is_better(&fit));
+}
+
+static void test_a_lagging_bmc_teaches_nothing_wrong(void)
+{
+    g_autoptr(Calibration) calibration = calibration_new();
+    g_autoptr(HostReading) reading = host_reading_new();
+    Steadiness host = {0};
+    for (int step = 6; step < 600; step++) {
+        reading->start = DAY_S + step * 10;
+        reading->end = reading->start + 10;
+        reading->duration_s = 10;
+        reading->utilisation = step / 15 % 2;
+        reading->wall_j = 10 * true_w((step - 6) / 15 % 2, 3);
+        calibration_observe(calibration, &host, reading);
+    }
+    PowerFit fit;
+    g_assert_true(calibration_fit(calibration, &straight, &fit, NULL));
+    g_assert_cmpfloat_with_epsilon(fit.power_w[0], 60, 0.01);
+    g_assert_cmpfloat_with_epsilon(fit.power_w[10], 300, 0.01);
+}
+
+static void test_cpu_bound_until_known(void)
+{
+    JobProfile profile = {0};
+    g_assert_true(isnan(job_profile_estimate(&profile).runtime_s));
+    for (int run = 0; run < 30; run++) {
+        job_profile_observe(&profile, 140, 1.5, 3);
+    }
+    JobEstimate estimate = job_profile_estimate(&profile);
+    g_assert_cmpfloat(estimate.safe_cpu_bound, ==, 1);
+    g_assert_cmpfloat_with_epsilon(estimate.runtime_s, 140, 1e-9);
+    job_profile_observe(&profile, 99, 3, 3);
+    job_profile_observe(&profile, 101, 3, 3);
+    estimate = job_profile_estimate(&profile);
+    g_assert_cmpint(profile.runtimes_s.count, ==, 16);
+    g_assert_cmpfloat_with_epsilon(estimate.runtime_s, 100, 0.1);
+    g_assert_cmpfloat_with_epsilon(estimate.cpu_bound, 0.4, 0.005);
+    g_assert_cmpfloat(estimate.safe_cpu_bound, >, estimate.cpu_bound);
+    g_assert_cmpfloat(estimate.safe_cpu_bound, <, 0.45);
+    codec_clear(job_profile_fields, &profile);
+}
+
+static void test_scattered_runs_stay_cpu_bound(void)
+{
+    JobProfile profile = {0};
+    for (int run = 0; run < 4; run++) {
+        job_profile_observe(&profile, run < 2 ? 80 : 130, run % 2 ? 3 : 2.5, 3);
+    }
+    g_assert_cmpfloat(job_profile_estimate(&profile).safe_cpu_bound, ==, 1);
+    codec_clear(job_profile_fields, &profile);
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/fit/curve-and-exponent", test_recovers_curve_and_exponent);
+    g_test_add_func("/fit/estimator", test_estimator_uses_rapl_and_does_without);
+    g_test_add_func("/fit/unseen-loads", test_unseen_loads_keep_the_configured_shape);
+    g_test_add_func("/fit/right-curve-is-kept", test_a_right_curve_is_kept);
+    g_test_add_func("/fit/lagging-bmc", test_a_lagging_bmc_teaches_nothing_wrong);
+    g_test_add_func("/profile/until-known", test_cpu_bound_until_known);
+    g_test_add_func("/profile/scattered", test_scattered_runs_stay_cpu_bound);
+    return g_test_run();
+}
