@@ -149,7 +149,8 @@ void host_reading_add_domain(HostReading *reading, const char *uuid, double cpu_
     for (guint i = 0; i < reading->domains->len; i++) {
         DomainUsage *usage = &g_array_index(reading->domains, DomainUsage, i);
         if (strcmp(usage->uuid, uuid) == 0) {
-            usage->frequency_ghz = mean_of(usage->frequency_ghz, usage->cpu_s, frequency_ghz, cpu_s);
+            usage->frequency_ghz =
+                mean_of(usage->frequency_ghz, usage->cpu_s, frequency_ghz, cpu_s);
             usage->cpu_s += cpu_s;
             return;
         }

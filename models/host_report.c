@@ -99,7 +99,8 @@ static bool decode_readings(HostReport *report, const json_t *list, GError **err
         const HostReading *before = i > 0 ? report->readings->pdata[i - 1] : NULL;
         if (before &&
             (report->stream ? reading->number < before->number : reading->end < before->end)) {
-            return fail_field(error, path, "", "is older than the one before it; send them in order");
+            return fail_field(error, path, "",
+                              "is older than the one before it; send them in order");
         }
     }
     return true;
@@ -135,7 +136,8 @@ json_t *host_report_to_json(const HostReport *report)
 void host_report_add_ability(HostReport *report, AbilityKind name, AbilityState state,
                              const char *detail, const char *hint)
 {
-    Ability ability = {name, state, g_strndup(detail, detail ? strnlen(detail, TEXT_LIMIT_BYTES) : 0),
+    Ability ability = {name, state,
+                       g_strndup(detail, detail ? strnlen(detail, TEXT_LIMIT_BYTES) : 0),
                        g_strdup(hint)};
     g_array_append_val(report->abilities, ability);
 }

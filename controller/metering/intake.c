@@ -50,8 +50,8 @@ static HostReading *from_meter(Intake *intake, HostReading *taken, Time received
     if (reading->end <= intake->meter_until || reading->start >= received) {
         return NULL;
     }
-    intake->meter_until = MIN(reading->end, received);
-    if (!clip(reading, intake->until, received + CLOCK_SKEW_LIMIT_S)) {
+    intake->meter_until = MIN(reading->end, received + CLOCK_SKEW_LIMIT_S);
+    if (!clip(reading, intake->until, intake->meter_until)) {
         return NULL;
     }
     HostReading *usage = g_steal_pointer(&intake->held);

@@ -10,9 +10,9 @@
 
 typedef struct {
     char *stream;
-    double number;    /* the last one taken from the stream */
-    Time until;       /* the end of the last reading given out */
-    Time meter_until; /* the end of the last reading from a meter */
+    double number;     /* the last one taken from the stream */
+    Time until;        /* the end of the last reading given out */
+    Time meter_until;  /* the end of the last reading from a meter */
     HostReading *held; /* the agent's readings since then, summed; need not be stored */
 } Intake;
 

@@ -12,8 +12,8 @@ typedef struct {
 extern const Field job_profile_fields[];
 
 typedef struct {
-    double runtime_s; /* at the top frequency; NAN until enough runs are known */
-    double cpu_bound; /* the likeliest value; 1 until runs at different frequencies tell */
+    double runtime_s;      /* at the top frequency; NAN until enough runs are known */
+    double cpu_bound;      /* the likeliest value; 1 until runs at different frequencies tell */
     double safe_cpu_bound; /* with a margin for the runs' scatter: the one to plan with */
 } JobEstimate;
 

@@ -41,7 +41,7 @@ double least_squares(const RegressionRow *rows, int count, unsigned columns,
     if (count < width) {
         return INFINITY;
     }
-    g_autofree double *matrix = g_new(double, (size_t)count * (width + 1));
+    g_autofree double *matrix = g_new(double, (size_t)count *(width + 1));
     double *solution = matrix + (size_t)count * width;
     double lengths[REGRESSION_COLUMN_LIMIT] = {0};
     for (int column = 0, used = 0; column < REGRESSION_COLUMN_LIMIT; column++) {

@@ -12,6 +12,7 @@
 #define GOLDEN_RATIO 0.6180339887
 #define LOAD_STEP (1.0 / (CURVE_POINTS - 1))
 #define LOAD_MARGIN (LOAD_STEP / 2)
+#define NEAR_TOP_RATIO 0.8
 #define FREQUENCY_SPREAD_MINIMUM 0.1 /* of the top frequency, among samples under load */
 
 /* A bend's column is the load up to that point of the curve. */
@@ -144,6 +145,7 @@ static void survey(const Fitting *fitting)
             fastest = fmax(fastest, frequency_ratio(sample, fit->top_ghz));
         }
     }
+    fit->reaches_top = fastest >= NEAR_TOP_RATIO;
     fit->fitted_exponent = fastest - slowest >= FREQUENCY_SPREAD_MINIMUM;
 }
 
@@ -175,8 +177,9 @@ static void draw_curve(const Fitting *fitting, const double *coefficients)
         nearest.utilisation = load;
         double beyond_w = 0;
         if (configured) {
-            nearest.utilisation =
-                CLAMP(load, fit->lowest_load - LOAD_MARGIN, fit->highest_load + LOAD_MARGIN);
+            /* Frequencies that differ reveal the idle power, even if the host never idled. */
+            double lowest = fit->fitted_exponent ? 0 : fit->lowest_load - LOAD_MARGIN;
+            nearest.utilisation = CLAMP(load, lowest, fit->highest_load + LOAD_MARGIN);
             beyond_w =
                 server_power_w(configured, load) - server_power_w(configured, nearest.utilisation);
         }
@@ -299,7 +302,7 @@ bool power_fit(const PowerSample *samples, int count, const ServerModel *configu
 
 bool power_fit_is_better(const PowerFit *fit)
 {
-    return fit->curve_error < fit->configured_error;
+    return fit->reaches_top && fit->curve_error < fit->configured_error;
 }
 
 void power_fit_apply(const PowerFit *fit, ServerModel *model)
@@ -313,14 +316,14 @@ void power_fit_apply(const PowerFit *fit, ServerModel *model)
 double power_estimate_w(const PowerFit *fit, const ServerModel *configured,
                         const PowerSample *sample)
 {
-    if (fit && fit->estimator_error < fmin(fit->curve_error, fit->configured_error)) {
+    bool has_curve = fit && power_fit_is_better(fit);
+    if (fit && fit->estimator_error < (has_curve ? fit->curve_error : fit->configured_error)) {
         double watts = estimator_w(fit, sample);
         if (!isnan(watts)) {
             return watts;
         }
     }
-    return fit && power_fit_is_better(fit) ? power_fit_curve_w(fit, sample)
-                                           : configured_w(configured, sample);
+    return has_curve ? power_fit_curve_w(fit, sample) : configured_w(configured, sample);
 }
 
 static json_t *rounded(double number, double steps)
@@ -341,12 +344,11 @@ json_t *power_fit_to_json(const PowerFit *fit)
             json_array_append_new(inputs, json_string(input_names[MAX(0, column - COLUMN_LOAD)]));
         }
     }
-    return json_pack("{s:o, s:o, s:i, s:o, s:o, s:o, s:o, s:o, s:o, s:b}", "power_w", curve,
-                     "dvfs_exponent", rounded(fit->dvfs_exponent, 100), "samples", fit->samples,
-                     "lowest_load", rounded(fit->lowest_load, 1e3), "highest_load",
-                     rounded(fit->highest_load, 1e3), "estimator_inputs", inputs, "curve_error",
-                     rounded(fit->curve_error, 1e5), "estimator_error",
-                     rounded(fit->estimator_error, 1e5), "configured_error",
-                     rounded(fit->configured_error, 1e5), "better_than_configured",
-                     power_fit_is_better(fit));
+    return json_pack(
+        "{s:o, s:o, s:i, s:o, s:o, s:o, s:o, s:o, s:o, s:b}", "power_w", curve, "dvfs_exponent",
+        rounded(fit->dvfs_exponent, 100), "samples", fit->samples, "lowest_load",
+        rounded(fit->lowest_load, 1e3), "highest_load", rounded(fit->highest_load, 1e3),
+        "estimator_inputs", inputs, "curve_error", rounded(fit->curve_error, 1e5),
+        "estimator_error", rounded(fit->estimator_error, 1e5), "configured_error",
+        rounded(fit->configured_error, 1e5), "better_than_configured", power_fit_is_better(fit));
 }

@@ -17,6 +17,7 @@ typedef struct {
     double top_ghz;     /* NAN if neither the samples nor a configured model have one */
     double lowest_load; /* of the samples; beyond them the curve has the configured one's shape */
     double highest_load;
+    bool reaches_top;     /* some samples under load were near the top frequency */
     bool fitted_exponent; /* the samples' frequencies differed enough */
     double coefficients[REGRESSION_COLUMN_LIMIT]; /* of the estimator; zero if left out */
     int samples;
@@ -30,7 +31,8 @@ typedef struct {
 bool power_fit(const PowerSample *samples, int count, const ServerModel *configured, PowerFit *fit,
                GError **error);
 
-/* Whether the curve should replace the configured one. */
+/* Whether the curve should replace the configured one: it predicts unseen samples better, and
+ * is no guess from a host that has only ever run slowly. */
 bool power_fit_is_better(const PowerFit *fit);
 
 /* Gives `model`, which owns its arrays, the fitted curve. */

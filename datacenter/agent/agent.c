@@ -164,8 +164,10 @@ static bool start(Agent *agent, GError **error)
     agent->leases = leases_new(agent->sampler->cpus, agent->sampler->guests, agent->lease_journal);
     agent->limit.rapl = agent->sampler->rapl;
     agent->limit.allowed = settings->allow_power_limit;
-    agent->url = g_build_path("/", settings->controller, "v1/hosts", settings->host, "reports", NULL);
-    HttpSettings http = {agent->url, settings->token_file, false, settings->ca_file, on_reply, agent};
+    agent->url =
+        g_build_path("/", settings->controller, "v1/hosts", settings->host, "reports", NULL);
+    HttpSettings http = {agent->url, settings->token_file, false, settings->ca_file, on_reply,
+                         agent};
     agent->controller = http_peer_new(agent->sampler->client, &http, error);
     return agent->controller != NULL;
 }
@@ -209,8 +211,8 @@ bool agent_run(const AgentSettings *settings, GError **error)
             tick(&agent);
         }
         report_if_due(&agent);
-    } while (!http_wait(agent.sampler->client, agent.sampler->sampled_s + settings->sample_s,
-                        signals));
+    } while (
+        !http_wait(agent.sampler->client, agent.sampler->sampled_s + settings->sample_s, signals));
     stop(&agent);
     close(signals);
     return true;

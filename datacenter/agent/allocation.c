@@ -35,7 +35,8 @@ static void take_groups(const GArray *groups, const CpuRequest *request, const c
             cpu_set_within(&group->cpus, &request->allowed) &&
             !cpu_set_overlaps(&group->cpus, &request->reserved)) {
             CPU_OR(&grant->cpus, &grant->cpus, &group->cpus);
-            CPU_OR(&grant->seats, &grant->seats, whole_cores ? &group->first_threads : &group->cpus);
+            CPU_OR(&grant->seats, &grant->seats,
+                   whole_cores ? &group->first_threads : &group->cpus);
         }
     }
 }

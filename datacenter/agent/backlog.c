@@ -117,9 +117,9 @@ void backlog_add(Backlog *backlog, HostReading *reading)
     json_auto_t *json = host_reading_to_json(reading);
     g_autofree char *text = json_dumps(json, JSON_STYLE | JSON_COMPACT);
     g_autoptr(GError) error = NULL;
-    bool saved = save_number(backlog, &error) &&
-                 g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, PRIVATE_FILE,
-                                          &error);
+    bool saved =
+        save_number(backlog, &error) &&
+        g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, PRIVATE_FILE, &error);
     if (!saved && !backlog->failing) {
         g_warning("readings are being lost: %s", error->message);
     }

@@ -11,7 +11,12 @@
 #define NUMBER_BYTES 32
 
 /* The columns of /proc/stat that add up to all time. Guests' time is part of the first two. */
-enum { STAT_IDLE = 3, STAT_IO_WAIT = 4, STAT_STOLEN = 7, STAT_COLUMNS };
+enum {
+    STAT_IDLE = 3,
+    STAT_IO_WAIT = 4,
+    STAT_STOLEN = 7,
+    STAT_COLUMNS
+};
 
 static Cpu *cpu_at(const Cpus *cpus, int number)
 {

@@ -10,8 +10,10 @@
 #define PATH_BYTES 64
 #define STARTING_S 5
 
-/* A process may become QEMU some time after it appears, so it is looked at again, ever less often. */
-#define RECHECK_SHARE_OF_AGE 0.25
+/* A process may become QEMU some time after it appears, so it is looked at again after a multiple
+ * of its age: soon while it is new or has run no program of its own, and seldom after that. */
+#define SOON_AGES 0.25
+#define SELDOM_AGES 10
 
 /* The numbers of the fields of /proc/PID/stat, as in proc(5). */
 enum {
@@ -22,6 +24,7 @@ enum {
     STAT_THREADS = 20,
     STAT_START_TICKS = 22,
 };
+#define FORKED_ONLY_FLAG 0x00000040
 #define KERNEL_THREAD_FLAG 0x00200000
 
 typedef struct {
@@ -116,7 +119,8 @@ static bool read_command(Guest *guest)
         if (strcmp(option, "-uuid") == 0 && !guest->uuid && g_uuid_string_is_valid(word)) {
             guest->uuid = g_ascii_strdown(word, -1);
         } else if (strcmp(option, "-smp") == 0) {
-            long count = strtol(word + (g_str_has_prefix(word, "cpus=") ? strlen("cpus=") : 0), NULL, 10);
+            long count =
+                strtol(word + (g_str_has_prefix(word, "cpus=") ? strlen("cpus=") : 0), NULL, 10);
             guest->vcpus = (int)CLAMP(count, 1, CPU_SETSIZE);
         }
     }
@@ -128,7 +132,7 @@ static double examine(Guests *guests, pid_t pid, double now_s)
 {
     Stat stat;
     if (!stat_of(pid, &stat)) {
-        return now_s;
+        return now_s + STARTING_S;
     }
     Guest guest = {.pid = pid, .start_ticks = stat.fields[STAT_START_TICKS], .vcpus = 1};
     if (stat.named_qemu && read_command(&guest)) {
@@ -138,8 +142,11 @@ static double examine(Guests *guests, pid_t pid, double now_s)
         return INFINITY;
     }
     double age_s = now_s - ticks_to_s((double)guest.start_ticks);
-    return stat.fields[STAT_FLAGS] & KERNEL_THREAD_FLAG ? INFINITY
-                                                        : now_s + age_s * RECHECK_SHARE_OF_AGE;
+    if (stat.fields[STAT_FLAGS] & KERNEL_THREAD_FLAG) {
+        return INFINITY;
+    }
+    bool unsettled = age_s < STARTING_S || stat.fields[STAT_FLAGS] & FORKED_ONLY_FLAG;
+    return now_s + age_s * (unsettled ? SOON_AGES : SELDOM_AGES);
 }
 
 static gboolean has_ended(G_GNUC_UNUSED void *pid, void *sighting, void *guests)
@@ -147,9 +154,20 @@ static gboolean has_ended(G_GNUC_UNUSED void *pid, void *sighting, void *guests)
     return ((Sighting *)sighting)->scan != ((Guests *)guests)->scans;
 }
 
+/* Listing /proc is the dearest part of a sample, and finds nothing unless a pid has been issued. */
+static bool needs_scan(Guests *guests, double now_s)
+{
+    g_autofree char *load = kernel_text("/proc", "loadavg");
+    const char *last = load ? strrchr(load, ' ') : NULL;
+    long before = guests->newest_pid;
+    guests->newest_pid = last ? strtol(last, NULL, 10) : 0;
+    return !last || guests->newest_pid != before || now_s >= guests->recheck_s;
+}
+
 static void scan(Guests *guests, double now_s)
 {
     guests->scans++;
+    guests->recheck_s = INFINITY;
     g_autoptr(GDir) directory = g_dir_open("/proc", 0, NULL);
     for (const char *name; directory && (name = g_dir_read_name(directory));) {
         pid_t pid = (pid_t)strtol(name, NULL, 10);
@@ -165,6 +183,7 @@ static void scan(Guests *guests, double now_s)
         if (sighting->check_s <= now_s) {
             sighting->check_s = examine(guests, pid, now_s);
         }
+        guests->recheck_s = fmin(guests->recheck_s, sighting->check_s);
     }
     g_hash_table_foreach_remove(guests->others, has_ended, guests);
 }
@@ -197,7 +216,9 @@ static void add_usage(Guest *guest, const Stat *stat, const Cpus *cpus, HostRead
 bool guests_sample(Guests *guests, const Cpus *cpus, double now_s, HostReading *sample)
 {
     guint known = guests->list->len;
-    scan(guests, now_s);
+    if (needs_scan(guests, now_s)) {
+        scan(guests, now_s);
+    }
     bool changed = guests->list->len != known;
     for (guint i = guests->list->len; i-- > 0;) {
         Guest *guest = &g_array_index(guests->list, Guest, i);

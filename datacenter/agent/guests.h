@@ -24,6 +24,8 @@ typedef struct {
     GArray *list;       /* Guest */
     GHashTable *others; /* every process that has been looked at, by pid */
     unsigned scans;
+    long newest_pid;
+    double recheck_s; /* when one of them is next to be looked at */
 } Guests;
 
 Guests *guests_new(void);

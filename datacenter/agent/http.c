@@ -73,8 +73,8 @@ HttpPeer *http_peer_new(CURLM *client, const HttpSettings *settings, GError **er
         .client = client,
         .transfer = curl_easy_init(),
         .url = curl_url(),
-        .headers = curl_slist_append(curl_slist_append(NULL, "Content-Type: application/json"),
-                                     "Expect:"),
+        .headers =
+            curl_slist_append(curl_slist_append(NULL, "Content-Type: application/json"), "Expect:"),
         .reply = g_string_new(NULL),
     };
     curl_easy_setopt(peer->transfer, CURLOPT_PRIVATE, peer);

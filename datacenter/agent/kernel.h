@@ -34,4 +34,3 @@ cpu_set_t cpu_set_without(const cpu_set_t *set, const cpu_set_t *removed);
 
 /* The first CPU of the set from `cpu` on, or CPU_SETSIZE. */
 int cpu_set_next(const cpu_set_t *set, int cpu);
-

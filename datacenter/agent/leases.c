@@ -100,7 +100,8 @@ bool leases_order(Leases *leases, const GArray *orders)
 {
     bool same = orders->len == leases->list->len;
     for (guint i = 0; same && i < orders->len; i++) {
-        same = lease_order_equal(&lease_at(leases, i)->order, &g_array_index(orders, LeaseOrder, i));
+        same =
+            lease_order_equal(&lease_at(leases, i)->order, &g_array_index(orders, LeaseOrder, i));
     }
     if (same) {
         return false;

@@ -77,7 +77,7 @@ void power_limit_describe(const PowerLimit *limit, HostReport *report)
     const char *hint = access(path, W_OK) == 0
                            ? limit->failure
                            : "the limit cannot be written; run the agent as root";
-    host_report_add_ability(report, ABILITY_POWER_LIMIT, hint ? ABILITY_BROKEN : ABILITY_WORKS, NULL,
-                            hint);
+    host_report_add_ability(report, ABILITY_POWER_LIMIT, hint ? ABILITY_BROKEN : ABILITY_WORKS,
+                            NULL, hint);
     report->package_limit_w = power_limit_is_in_force(limit) ? read_back_w(places) : NAN;
 }

@@ -1,4 +1,5 @@
-/* The RAPL limit on the CPU packages. It slows every VM on the host, so the operator must allow it. */
+/* The RAPL limit on the CPU packages. It slows every VM on the host, so the operator must allow it.
+ */
 #pragma once
 
 #include "datacenter/agent/journal.h"

@@ -44,8 +44,8 @@ static Zone *zone_at(const Rapl *rapl, guint index)
 
 static bool read_name(Zone *zone)
 {
-    bool named =
-        powercap_sysfs_zone_get_name(CONTROL_TYPE, zone->path, zone->depth, zone->name, NAME_SIZE) > 0;
+    bool named = powercap_sysfs_zone_get_name(CONTROL_TYPE, zone->path, zone->depth, zone->name,
+                                              NAME_SIZE) > 0;
     g_strchomp(zone->name);
     zone->is_dram = strcmp(zone->name, "dram") == 0;
     return named;
@@ -117,7 +117,8 @@ static double zone_joules(const Rapl *rapl, Zone *zone, double now_s)
         zone->range_uj = 0;
         return NAN;
     }
-    zone->moved_s = before.range_uj && zone->counter_uj == before.counter_uj ? before.moved_s : now_s;
+    zone->moved_s =
+        before.range_uj && zone->counter_uj == before.counter_uj ? before.moved_s : now_s;
     zone->stuck = now_s - zone->moved_s >= STUCK_S;
     if (!before.range_uj) {
         zone->error = -powercap_sysfs_zone_get_max_energy_range_uj(CONTROL_TYPE, zone->path,

@@ -72,8 +72,8 @@ static void on_reply(void *data, const json_t *resource, const GError *error)
     g_clear_pointer(&redfish->problem, g_free);
     redfish->power_w = power_w;
     if (error) {
-        redfish->problem = g_strdup_printf(
-            "%s; check --redfish, --redfish-login and --redfish-ca", error->message);
+        redfish->problem = g_strdup_printf("%s; check --redfish, --redfish-login and --redfish-ca",
+                                           error->message);
     } else if (isnan(power_w)) {
         redfish->problem = g_strdup("the BMC gives no watts for one server; give --redfish the "
                                     "address of this server's chassis");
@@ -87,8 +87,8 @@ Redfish *redfish_new(CURLM *client, const RedfishSettings *settings, GError **er
     if (!settings->url) {
         return redfish;
     }
-    HttpSettings http = {settings->url, settings->login_file, true,
-                         settings->ca_file, on_reply, redfish};
+    HttpSettings http = {settings->url, settings->login_file, true, settings->ca_file, on_reply,
+                         redfish};
     redfish->peer = http_peer_new(client, &http, error);
     if (!redfish->peer) {
         redfish_free(redfish);
@@ -136,7 +136,8 @@ void redfish_describe(const Redfish *redfish, HostReport *report)
                                 "for the whole server's power, name its BMC with --redfish");
     } else if (isnan(redfish->power_w)) {
         host_report_add_ability(report, ABILITY_REDFISH, ABILITY_BROKEN, NULL,
-                                redfish->problem ? redfish->problem : "the BMC has not answered yet");
+                                redfish->problem ? redfish->problem
+                                                 : "the BMC has not answered yet");
     } else {
         g_autofree char *path = g_strescape(redfish->path, NULL);
         host_report_add_ability(report, ABILITY_REDFISH, ABILITY_WORKS, path, NULL);

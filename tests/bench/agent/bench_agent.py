@@ -12,10 +12,10 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "system"))
 from fake_host import FakeHost, MockBmc, MockController, write_files  # noqa: E402
 
 SETTLE_S = 10
-MEASURE_S = 30
+MEASURE_S = 20
 
 
-def measure(cpus, guests, other_processes):
+def measure(cpus, guests, other_processes, forks=False):
     with tempfile.TemporaryDirectory() as directory, MockController() as mock, MockBmc() as bmc:
         with FakeHost(directory, policies=[(cpu,) for cpu in range(cpus)]) as host:
             for socket in 0, 1:
@@ -23,6 +23,8 @@ def measure(cpus, guests, other_processes):
                 host.add_zone(f"{socket}:0", "dram", 20)
             for _ in range(other_processes):
                 host.spawn("sleep", "600")
+            if forks:
+                host.spawn("sh", "-c", "while sleep 0.5; do :; done")
             domains = [str(uuid.uuid4()) for _ in range(guests)]
             for domain in domains:
                 host.start_guest(domain)
@@ -35,7 +37,8 @@ def measure(cpus, guests, other_processes):
             before_s, _ = host.usage_of(agent)
             time.sleep(MEASURE_S)
             after_s, peak_mb = host.usage_of(agent)
-            print(f"{cpus} CPUs, {guests} guests, {other_processes} other processes, lease "
+            print(f"{cpus} CPUs, {guests} guests, {other_processes} other processes, "
+                  f"{'new ones each second, ' if forks else ''}lease "
                   f"{mock.reports[-1]['leases'][0]['state']}: "
                   f"{(after_s - before_s) / MEASURE_S:.3%} of a core (target 0.2%), "
                   f"{peak_mb:.1f} MB (target 15)")
@@ -44,3 +47,4 @@ def measure(cpus, guests, other_processes):
 if __name__ == "__main__":
     measure(2, 2, 100)
     measure(128, 30, 1000)
+    measure(128, 30, 1000, forks=True)

@@ -9,10 +9,9 @@ static const char *write_results(void)
     for (int percent = 10; percent <= 100; percent += 10) {
         g_string_append_printf(text, ",Average watts@%d%% of target load", percent);
     }
-    static const char *const rows[] = {"Box 1,Old,8,2400,32,Single Node",
-                                       "Box 2,Old,8,2400,32,Single Node",
-                                       "Box 2,New,64,2250,256,Single Node",
-                                       "Rack,New,512,2250,2048,Multi Node"};
+    static const char *const rows[] = {
+        "Box 1,Old,8,2400,32,Single Node", "Box 2,Old,8,2400,32,Single Node",
+        "Box 2,New,64,2250,256,Single Node", "Rack,New,512,2250,2048,Multi Node"};
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
         g_string_append_printf(text, "\n%s,50.5,80,90,89,110,120,130,140,150,160,170", rows[i]);
     }

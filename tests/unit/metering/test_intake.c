@@ -84,8 +84,8 @@ static void test_a_meter_takes_over_and_hands_back(void)
 
 static void test_watts_become_joules(void)
 {
-    json_auto_t *json =
-        parse("{'readings': [{'end': '2030-01-01T12:01:00Z', 'duration_s': 60, 'power_w': 310.5}]}");
+    json_auto_t *json = parse(
+        "{'readings': [{'end': '2030-01-01T12:01:00Z', 'duration_s': 60, 'power_w': 310.5}]}");
     g_autoptr(HostReport) report = host_report_from_json(json, NULL);
     g_auto(Intake) intake = {0};
     expect(intake_take(&intake, report, NOON + 61), 0, 60, -1, 18630);

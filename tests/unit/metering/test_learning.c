@@ -67,7 +67,7 @@ static void test_estimator_uses_rapl_and_does_without(void)
 
 static void test_unseen_loads_keep_the_configured_shape(void)
 {
-    g_autoptr(Calibration) calibration = calibrate(0.1, 0.02);
+    g_autoptr(Calibration) calibration = calibrate(0.3, 0.02);
     PowerFit fit;
     g_assert_true(calibration_fit(calibration, &straight, &fit, NULL));
     g_assert_cmpfloat_with_epsilon(fit.power_w[10] - fit.power_w[5], 100, 1e-6);
@@ -83,6 +83,21 @@ static void test_a_right_curve_is_kept(void)
     }
     PowerFit fit;
     g_assert_true(power_fit(samples, 40, &straight, &fit, NULL));
+    g_assert_false(power_fit_is_better(&fit));
+}
+
+static void test_slow_running_replaces_no_curve(void)
+{
+    PowerSample samples[40];
+    for (int i = 0; i < 40; i++) {
+        samples[i] = power_sample_unknown;
+        samples[i].utilisation = i / 39.0;
+        samples[i].frequency_ghz = 1;
+        samples[i].power_w = true_w(i / 39.0, 1);
+    }
+    PowerFit fit;
+    g_assert_true(power_fit(samples, 40, &straight, &fit, NULL));
+    g_assert_cmpfloat(fit.curve_error, <, fit.configured_error);
     g_assert_false(power_fit_is_better(&fit));
 }
 
@@ -143,6 +158,7 @@ int main(int argc, char **argv)
     g_test_add_func("/fit/estimator", test_estimator_uses_rapl_and_does_without);
     g_test_add_func("/fit/unseen-loads", test_unseen_loads_keep_the_configured_shape);
     g_test_add_func("/fit/right-curve-is-kept", test_a_right_curve_is_kept);
+    g_test_add_func("/fit/slow-running", test_slow_running_replaces_no_curve);
     g_test_add_func("/fit/lagging-bmc", test_a_lagging_bmc_teaches_nothing_wrong);
     g_test_add_func("/profile/until-known", test_cpu_bound_until_known);
     g_test_add_func("/profile/scattered", test_scattered_runs_stay_cpu_bound);
