@@ -68,7 +68,8 @@ static void on_reply(void *data, const json_t *body, const GError *failure)
     Agent *agent = data;
     g_autoptr(GError) error = NULL;
     g_autoptr(HostOrders) orders = body ? host_orders_from_json(body, &error) : NULL;
-    const char *trouble = orders ? NULL : (failure ? failure : error)->message;
+    const GError *cause = failure ? failure : error;
+    const char *trouble = cause ? cause->message : NULL;
     if (g_strcmp0(trouble, agent->trouble) != 0) {
         if (trouble) {
             g_warning("cannot report to %s: %s", agent->url, trouble);

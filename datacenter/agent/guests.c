@@ -9,6 +9,8 @@
 #define STAT_BYTES 1024
 #define PATH_BYTES 64
 #define STARTING_S 5
+#define NEW_PID_LIMIT 200
+#define LISTING_PERIOD_S 10
 
 /* A process may become QEMU some time after it appears, so it is looked at again after a multiple
  * of its age: soon while it is new or has run no program of its own, and seldom after that. */
@@ -23,18 +25,19 @@ enum {
     STAT_SYSTEM_TICKS = 15,
     STAT_THREADS = 20,
     STAT_START_TICKS = 22,
+    STAT_EXIT_SIGNAL = 38, /* negative for a thread */
 };
 #define FORKED_ONLY_FLAG 0x00000040
 #define KERNEL_THREAD_FLAG 0x00200000
 
 typedef struct {
     bool named_qemu;
-    int64_t fields[STAT_START_TICKS + 1];
+    int64_t fields[STAT_EXIT_SIGNAL + 1];
 } Stat;
 
 typedef struct {
-    double check_s; /* when to look at it next */
-    unsigned scan;  /* the last that saw it */
+    double check_s;   /* when to look at it next */
+    unsigned listing; /* the last that saw it */
 } Sighting;
 
 /* False once the process has ended. */
@@ -47,7 +50,7 @@ static bool read_stat(int file, Stat *stat)
     }
     stat->named_qemu = strstr(text, " (qemu") || strstr(text, " (kvm)");
     next += strlen(") S");
-    for (int field = STAT_STATE + 1; field <= STAT_START_TICKS; field++) {
+    for (int field = STAT_STATE + 1; field <= STAT_EXIT_SIGNAL; field++) {
         stat->fields[field] = strtoll(next, &next, 10);
     }
     return true;
@@ -127,17 +130,18 @@ static bool read_command(Guest *guest)
     return true;
 }
 
-/* Returns when to look at the process again. */
-static double examine(Guests *guests, pid_t pid, double now_s)
+/* Returns when to look at the process again, or NAN if there is none. CPU time from before the
+ * `first` look is not counted. */
+static double examine(Guests *guests, pid_t pid, double now_s, bool first)
 {
     Stat stat;
-    if (!stat_of(pid, &stat)) {
-        return now_s + STARTING_S;
+    if (!stat_of(pid, &stat) || stat.fields[STAT_EXIT_SIGNAL] < 0) {
+        return NAN;
     }
     Guest guest = {.pid = pid, .start_ticks = stat.fields[STAT_START_TICKS], .vcpus = 1};
     if (stat.named_qemu && read_command(&guest)) {
         guest.stat_file = open_stat(pid);
-        guest.cpu_s = guests->scans == 1 ? cpu_s_of(&stat) : 0;
+        guest.cpu_s = first ? cpu_s_of(&stat) : 0;
         g_array_append_val(guests->list, guest);
         return INFINITY;
     }
@@ -149,43 +153,57 @@ static double examine(Guests *guests, pid_t pid, double now_s)
     return now_s + age_s * (unsettled ? SOON_AGES : SELDOM_AGES);
 }
 
-static gboolean has_ended(G_GNUC_UNUSED void *pid, void *sighting, void *guests)
+static Sighting *sight(Guests *guests, pid_t pid)
 {
-    return ((Sighting *)sighting)->scan != ((Guests *)guests)->scans;
+    Sighting *sighting = g_hash_table_lookup(guests->others, GINT_TO_POINTER(pid));
+    if (!sighting) {
+        sighting = g_new0(Sighting, 1);
+        g_hash_table_insert(guests->others, GINT_TO_POINTER(pid), sighting);
+    }
+    sighting->listing = guests->listings;
+    return sighting;
 }
 
-/* Listing /proc is the dearest part of a sample, and finds nothing unless a pid has been issued. */
-static bool needs_scan(Guests *guests, double now_s)
+/* Listing /proc would be the dearest part of a sample, so between listings only the pids that have
+ * been issued meanwhile are looked at. */
+static void find_processes(Guests *guests, double now_s)
 {
     g_autofree char *load = kernel_text("/proc", "loadavg");
     const char *last = load ? strrchr(load, ' ') : NULL;
-    long before = guests->newest_pid;
-    guests->newest_pid = last ? strtol(last, NULL, 10) : 0;
-    return !last || guests->newest_pid != before || now_s >= guests->recheck_s;
+    pid_t before = guests->newest_pid;
+    guests->newest_pid = last ? (pid_t)strtol(last, NULL, 10) : 0;
+    int issued = guests->newest_pid - before;
+    if (last && issued >= 0 && issued <= NEW_PID_LIMIT && now_s < guests->list_at_s) {
+        for (pid_t pid = before + 1; pid <= guests->newest_pid; pid++) {
+            sight(guests, pid);
+        }
+        return;
+    }
+    guests->listings++;
+    guests->list_at_s = now_s + LISTING_PERIOD_S;
+    g_autoptr(GDir) directory = g_dir_open("/proc", 0, NULL);
+    for (const char *name; directory && (name = g_dir_read_name(directory));) {
+        if (g_ascii_isdigit(*name)) {
+            sight(guests, (pid_t)strtol(name, NULL, 10));
+        }
+    }
 }
 
 static void scan(Guests *guests, double now_s)
 {
-    guests->scans++;
-    guests->recheck_s = INFINITY;
-    g_autoptr(GDir) directory = g_dir_open("/proc", 0, NULL);
-    for (const char *name; directory && (name = g_dir_read_name(directory));) {
-        pid_t pid = (pid_t)strtol(name, NULL, 10);
-        if (pid == 0) {
-            continue;
-        }
-        Sighting *sighting = g_hash_table_lookup(guests->others, GINT_TO_POINTER(pid));
-        if (!sighting) {
-            sighting = g_new0(Sighting, 1);
-            g_hash_table_insert(guests->others, GINT_TO_POINTER(pid), sighting);
-        }
-        sighting->scan = guests->scans;
+    bool first = guests->listings == 0;
+    find_processes(guests, now_s);
+    GHashTableIter sightings;
+    g_hash_table_iter_init(&sightings, guests->others);
+    for (void *pid, *value; g_hash_table_iter_next(&sightings, &pid, &value);) {
+        Sighting *sighting = value;
         if (sighting->check_s <= now_s) {
-            sighting->check_s = examine(guests, pid, now_s);
+            sighting->check_s = examine(guests, GPOINTER_TO_INT(pid), now_s, first);
         }
-        guests->recheck_s = fmin(guests->recheck_s, sighting->check_s);
+        if (isnan(sighting->check_s) || sighting->listing != guests->listings) {
+            g_hash_table_iter_remove(&sightings);
+        }
     }
-    g_hash_table_foreach_remove(guests->others, has_ended, guests);
 }
 
 /* True if the number of its vCPU threads changed. */
@@ -216,9 +234,7 @@ static void add_usage(Guest *guest, const Stat *stat, const Cpus *cpus, HostRead
 bool guests_sample(Guests *guests, const Cpus *cpus, double now_s, HostReading *sample)
 {
     guint known = guests->list->len;
-    if (needs_scan(guests, now_s)) {
-        scan(guests, now_s);
-    }
+    scan(guests, now_s);
     bool changed = guests->list->len != known;
     for (guint i = guests->list->len; i-- > 0;) {
         Guest *guest = &g_array_index(guests->list, Guest, i);

@@ -23,9 +23,9 @@ typedef struct {
 typedef struct {
     GArray *list;       /* Guest */
     GHashTable *others; /* every process that has been looked at, by pid */
-    unsigned scans;
-    long newest_pid;
-    double recheck_s; /* when one of them is next to be looked at */
+    unsigned listings;  /* of /proc, so far */
+    double list_at_s;
+    pid_t newest_pid;
 } Guests;
 
 Guests *guests_new(void);

@@ -236,7 +236,8 @@ def test_a_new_job_gets_its_frequency_without_waiting_for_a_reading(host, mock):
     eventually(lambda: mock.reports)
     mock.orders = order(1.5)
     host.start_guest(JOB)
-    eventually(lambda: host.policies[1].limits() == (1500000, 1500000))
+    assert mock.wait_for_lease("set", "held")["cpus"] == "1"
+    assert host.policies[1].limits() == (1500000, 1500000)
     assert mock.readings() == []
 
 
