@@ -7,8 +7,7 @@ file(CONFIGURE OUTPUT command_list.h CONTENT "${rows}")
 pkg_check_modules(CURL REQUIRED IMPORTED_TARGET GLOBAL libcurl)
 add_executable(sunward ${sources} ${commands})
 target_include_directories(sunward PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(sunward PRIVATE models PkgConfig::CURL
-  $<TARGET_NAME_IF_EXISTS:formats> $<TARGET_NAME_IF_EXISTS:simulator>
-  $<TARGET_NAME_IF_EXISTS:daemon> $<TARGET_NAME_IF_EXISTS:http> $<TARGET_NAME_IF_EXISTS:lbalancer>)
+target_link_libraries(sunward PRIVATE
+                      http daemon simulator metering lbalancer formats PkgConfig::CURL)
 set_target_properties(sunward PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 install(TARGETS sunward)

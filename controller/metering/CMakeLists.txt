@@ -1,3 +1,2 @@
 pkg_check_modules(LAPACKE REQUIRED IMPORTED_TARGET GLOBAL lapacke)
 sunward_part(metering models PkgConfig::LAPACKE)
-target_link_libraries(sunward PRIVATE metering)

@@ -6,6 +6,7 @@
 #include "datacenter/formats/jobs.h"
 #include "datacenter/formats/override.h"
 #include "datacenter/formats/signal.h"
+#include "datacenter/formats/specpower.h"
 #include "datacenter/formats/weather_file.h"
 #include "datacenter/formats/yaml.h"
 
@@ -109,9 +110,24 @@ static bool decode_workload(const Fleet *fleet, JobsSettings *settings, GError *
     return decoded;
 }
 
-static Fleet *build_fleet(const Config *config, const json_t *document, FleetUse use,
-                          GError **error)
+static bool expand_models(const Config *config, json_t *document, GError **error)
 {
+    const char *name;
+    json_t *model;
+    json_object_foreach (json_object_get(document, "server_models"), name, model) {
+        g_autofree char *field = g_strconcat("server_models.", name, NULL);
+        if (!specpower_expand(model, field, config->path, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static Fleet *build_fleet(const Config *config, json_t *document, FleetUse use, GError **error)
+{
+    if (!expand_models(config, document, error)) {
+        return NULL;
+    }
     g_autoptr(Fleet) fleet = fleet_from_json(document, use, error);
     /* The workload's settings are checked now, while their lines and overrides are known. */
     g_auto(JobsSettings) jobs = {0};

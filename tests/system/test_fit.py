@@ -57,3 +57,18 @@ def test_a_published_specpower_result():
     model = json.loads(result.stdout)
     assert (model["cores"], model["frequencies_ghz"]) == (12, [2.933])
     assert model["power_w"][::5] == [69.2, 170, 258]
+
+
+@needs_data
+def test_a_scenario_takes_its_server_model_from_specpower(tmp_path):
+    (tmp_path / "jobs.csv").write_text("submit,runtime_s,tasks\n2030-01-01T00:00:00Z,3600,12\n")
+    result = {"file": str(DATA / "power/specpower_ssj2008.csv"), "system": "IBM System x3400 M3 #1"}
+    scenario = tmp_path / "scenario.json"
+    scenario.write_text(json.dumps({
+        "server_models": {"m": {"specpower": result}},
+        "sites": [{"name": "a", "carbon": {"constant": 1}, "price": {"constant": 1},
+                   "cooling": {"pue": 1}, "hosts": [{"name": "a", "model": "m"}]}],
+        "workload": {"jobs": {"file": "jobs.csv"}},
+    }))
+    report = json.loads(subprocess.check_output([SUNWARD, "simulate", scenario, "--json"]))
+    assert report["energy_kwh"] == pytest.approx(0.258)
