@@ -14,7 +14,9 @@ static bool show_one(const CliCall *call, const Listing *listing, GError **error
 bool listing_run(const CliCall *call, const Listing *listing, json_t *filters, GError **error)
 {
     if (call->arguments[0]) {
-        return show_one(call, listing, error);
+        return listing->states || json_object_size(filters) > 0
+                   ? fail(error, ERROR_INPUT, "give a %s or filters, not both", listing->kind)
+                   : show_one(call, listing, error);
     }
     if (listing->limit < 1) {
         return fail(error, ERROR_INPUT, "--limit: must be at least 1, not %d", listing->limit);

@@ -212,9 +212,12 @@ def test_migrate_waits_aborts_and_purges(start):
     assert [move["id"] for move in api.listed("migrations", "vm=slow")] == [3]
 
 
-def test_a_drain_moves_what_it_can_and_says_why_the_rest_stays(start):
-    api = start(managed("free", "north-1"), managed("pinned", "north-1", pins=["north-1"]),
-                vm("foreign", "north-1"), balancer="none")
+def test_a_drain_moves_what_it_can_and_says_why_the_rest_stays(start_controller):
+    config = fleet(managed("free", "north-1"), managed("pinned", "north-1", pins=["north-1"]),
+                   vm("foreign", "north-1"), balancer="none", host_sleep=True, sleep_after_idle_s=1)
+    config["server_models"]["node"]["wake_s"] = 1
+    api = with_vms(start_controller(config))
+    eventually(lambda: [host["power"] for host in api.listed("hosts")] == ["on"] + ["asleep"] * 3)
     shown = api.cli(*example_of("drain"), status=1).stdout
     assert "pinned to other hosts" in shown and "not managed" in shown
     host = api.get("/v1/hosts/north-1")
@@ -370,6 +373,7 @@ def test_bad_input_changes_nothing(unchanged, method, path, body, status, field)
     ("vms plain --max-latency soon", "--max-latency"), ("vms ..", 'no VM is named ".."'),
     ("migrate plain", "host or site"), ("migrate plain west", "west"), ("drain west-1", "west-1"),
     ("migrations --purge", "needs a migration"), ("approve all", "plan's id"), ("mode on", "auto"),
+    ("plans 1 --state pending", "not both"),
 ])
 def test_bad_usage_gives_status_2(unchanged, arguments, cause):
     assert cause in unchanged.cli(*arguments.split(), status=2).stderr
