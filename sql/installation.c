@@ -6,8 +6,7 @@ bool installation_read(Database *database, Installation *installation, GError **
 {
     g_autoptr(PGresult) rows =
         query(database, "SELECT id::text, settled_until FROM installation", NO_VALUES, error);
-    FOR_EACH_ROW(row, rows)
-    {
+    FOR_EACH_ROW (row, rows) {
         g_strlcpy(installation->id, row_text(row, "id"), sizeof installation->id);
         installation->settled_until = row_time(row, "settled_until");
     }

@@ -42,8 +42,7 @@ GString *logs_read(Database *database, const OutputChunk *from, GError **error)
         return NULL;
     }
     GString *log = g_string_new(NULL);
-    FOR_EACH_ROW(row, rows)
-    {
+    FOR_EACH_ROW (row, rows) {
         size_t size;
         const char *bytes = row_bytes(row, "bytes", &size);
         int64_t wanted = MIN((int64_t)size, row_int(row, "end_offset") - from->offset);

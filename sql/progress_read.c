@@ -18,8 +18,7 @@ static Job *row_new_job(Row row, GError **error)
 
 static bool visit_new_jobs(const PGresult *rows, const JobReader *reader, GError **error)
 {
-    FOR_EACH_ROW(row, rows)
-    {
+    FOR_EACH_ROW (row, rows) {
         Job *job = row_new_job(row, error);
         if (!job) {
             return false;
@@ -64,8 +63,7 @@ bool progress_read_open(Database *database, const JobReader *reader, GError **er
                               " WHERE state BETWEEN 'queued' AND 'running'"
                               " ORDER BY CASE state WHEN 'running' THEN launched END, id";
     g_autoptr(PGresult) rows = query(database, sql, NO_VALUES, error);
-    FOR_EACH_ROW(row, rows)
-    {
+    FOR_EACH_ROW (row, rows) {
         Job *job = row_new_job(row, error);
         if (!job) {
             return false;
@@ -113,8 +111,7 @@ bool progress_read_cancels(Database *database, GArray *ids, GError **error)
     g_autoptr(PGresult) rows =
         query(database, "SELECT id FROM jobs WHERE cancel_requested AND NOT cancel_claimed",
               NO_VALUES, error);
-    FOR_EACH_ROW(row, rows)
-    {
+    FOR_EACH_ROW (row, rows) {
         g_array_append_vals(ids, &(int64_t){row_int(row, "id")}, 1);
     }
     return rows != NULL;

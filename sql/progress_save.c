@@ -101,8 +101,7 @@ bool progress_save(Database *database, const Fleet *fleet, const GPtrArray *jobs
         add_job(batch, fleet, jobs->pdata[i]);
     }
     g_autoptr(PGresult) unsaved = batch_query(database, jobs_sql, batch, error);
-    FOR_EACH_ROW(row, unsaved)
-    {
+    FOR_EACH_ROW (row, unsaved) {
         g_hash_table_add(withdrawn, jobs->pdata[row_int(row, "position") - 1]);
     }
     return unsaved && save_details(database, fleet, jobs, withdrawn, error);

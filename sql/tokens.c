@@ -16,8 +16,7 @@ GArray *tokens_list(Database *database, GError **error)
         return NULL;
     }
     GArray *hashes = g_array_new(FALSE, FALSE, sizeof(TokenHash));
-    FOR_EACH_ROW(row, rows)
-    {
+    FOR_EACH_ROW (row, rows) {
         g_array_append_vals(hashes, row_text(row, "hash"), 1);
     }
     return hashes;

@@ -12,7 +12,7 @@ from controller import (SUNWARD, Controller, assert_adds_up, eventually, example
                         simulated_config)
 
 ODD_NAME = "a/b %2F?#\x1b[2J\x9b'; --日本"
-SLOW_GIB = 3  # Its move takes some seconds.
+SLOW_GIB = 2  # Its move takes some seconds.
 
 
 def vm(name, host, **settings):
@@ -82,7 +82,7 @@ def on_terminal(api, *arguments):
 
 def test_by_default_nothing_is_managed_and_plans_are_only_shown(start):
     api = start(vm("web-1", "south-1"))
-    await_rounds(api)
+    await_rounds(api, 1)
     assert (api.vm("web-1")["managed"], api.listed("plans")) == (False, [])
     assert api.get("/v1/balancer")["mode"] == "observe"
 
@@ -136,7 +136,7 @@ def test_auto_acts_alone_unless_it_is_paused(start):
 
     api.cli(*example_of("resume"))
     eventually(lambda: api.vm("web-1")["site"] == "north")
-    await_rounds(api)
+    await_rounds(api, 1)
     assert (len(api.listed("migrations")), api.vm("other")["host"]) == (1, "south-2")
 
 
@@ -155,7 +155,7 @@ def test_cooldowns_and_the_daily_limit_survive_a_crash(start):
     await_rounds(api)
     assert [move["vm"] for move in api.listed("migrations")] == ["a", "resting"]
 
-    api.config["balancing"].update(max_moves_per_day=10, cooldown_s=0)
+    api.config["balancing"].update(max_moves_per_day=10, cooldown_s=0, max_moves_per_host=2)
     api.restart()
     eventually(lambda: {row["site"] for row in api.vms().values()} == {"north"})
 
@@ -237,7 +237,7 @@ def test_a_drain_moves_what_it_can_and_says_why_the_rest_stays(start_controller)
 
 
 def test_the_ledger_adds_up_with_vms_and_migrations(start):
-    api = start(managed("mover", "south-1", memory_gib=2), vm("big", "north-1", cpu_ghz=8),
+    api = start(managed("mover", "south-1"), vm("big", "north-1", cpu_ghz=8),
                 balancer="none", revenue_per_vm_ghz_hour=0.1)
     job = api.submit()
     api.wait_migration(api.migrate("mover", "north-2"))
