@@ -19,20 +19,25 @@ static void place_clear(Place *place)
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Place, place_clear)
 
-/* Refreshes the pool, since libvirt otherwise answers from a list that may be old. */
-static bool place_open(Place *place, virConnect *connection, const char *path, const char *role,
-                       GError **error)
+static bool place_locate(Place *place, virConnect *connection, const char *path, const char *role,
+                         GError **error)
 {
     g_autofree char *directory = g_path_get_dirname(path);
     *place = (Place){.path = path, .name = g_path_get_basename(path)};
     place->pool = virStoragePoolLookupByTargetPath(connection, directory);
-    if (!place->pool) {
-        return libvirt_tolerate(VIR_ERR_NO_STORAGE_POOL, error, "look for a storage pool") &&
-               fail(error, ERROR_CONFLICT, "%s has no active storage pool at %s for its disk %s",
-                    role, directory, place->name);
-    }
-    return virStoragePoolRefresh(place->pool, 0) == 0 ||
-           fail_libvirt(error, "refresh the storage pool");
+    return place->pool ||
+           (libvirt_tolerate(VIR_ERR_NO_STORAGE_POOL, error, "look for a storage pool") &&
+            fail(error, ERROR_CONFLICT, "%s has no active storage pool at %s for its disk %s", role,
+                 directory, place->name));
+}
+
+/* Refreshes the pool, since libvirt otherwise answers from a list that may be old. */
+static bool place_open(Place *place, virConnect *connection, const char *path, const char *role,
+                       GError **error)
+{
+    return place_locate(place, connection, path, role, error) &&
+           (virStoragePoolRefresh(place->pool, 0) == 0 ||
+            fail_libvirt(error, "refresh the storage pool"));
 }
 
 static bool find(const Place *place, const char *name, bool *found, GError **error)
@@ -121,10 +126,14 @@ bool disk_measure(virConnect *source, const Disk *disk, double *bytes, GError **
                     disk->target);
     }
     g_auto(Place) place = {0};
-    if (!place_open(&place, source, disk->path, "its host", error)) {
+    if (!place_locate(&place, source, disk->path, "its host", error)) {
         return false;
     }
     g_autoptr(virStorageVol) volume = virStorageVolLookupByName(place.pool, place.name);
+    /* A refresh reads every volume, which is too much for each disk of each inventory. */
+    if (!volume && virStoragePoolRefresh(place.pool, 0) == 0) {
+        volume = virStorageVolLookupByName(place.pool, place.name);
+    }
     virStorageVolInfo info;
     if (!volume || virStorageVolGetInfo(volume, &info) < 0) {
         return fail_libvirt(error, "measure its disk");
@@ -202,10 +211,11 @@ static bool create_copy(const Place *place, const Disk *disk, guint64 capacity_b
                         const char *mark, GError **error)
 {
     bool exists;
-    if (!find(place, place->name, &exists, error) ||
-        (exists && !fail(error, ERROR_CONFLICT, "%s has appeared meanwhile", place->path)) ||
-        !set_mark(place, mark, error)) {
+    if (!find(place, place->name, &exists, error) || (!exists && !set_mark(place, mark, error))) {
         return false;
+    }
+    if (exists) {
+        return fail(error, ERROR_CONFLICT, "%s has appeared meanwhile", place->path);
     }
     g_autofree char *xml = g_markup_printf_escaped(
         "<volume><name>%s</name><capacity>%" G_GUINT64_FORMAT "</capacity>"

@@ -51,9 +51,12 @@ bool settle_arrival(const Sighting *source, const Sighting *destination, const c
 static bool clear_destination(const Sighting *destination, const MoveNote *note, const char *uuid,
                               GError **error)
 {
-    if (destination->note &&
-        !((destination->presence != PRESENCE_INCOMING || destroy(destination->domain, error)) &&
-          undefine(destination->domain, error))) {
+    if (destination->note && destination->presence == PRESENCE_INCOMING) {
+        /* libvirt may be defining it at this moment, so the next look decides. */
+        return destroy(destination->domain, error) &&
+               fail(error, ERROR_UNAVAILABLE, "the unfinished copy is still there");
+    }
+    if (destination->note && !undefine(destination->domain, error)) {
         return false;
     }
     /* A copy that was defined there may have run, and so may hold writes that the source lacks. */

@@ -1,5 +1,7 @@
 """Real web VMs: how they are found and moved, and why some cannot move."""
 
+import subprocess
+
 import pytest
 
 from controller import eventually
@@ -119,6 +121,31 @@ def test_storage_that_is_wrongly_declared_shared(network, web, manage):
     here, there = web.route()
     failed = assert_ends(controller, controller.migrate("web", there.name), "failed", web, here)
     assert "shared storage" in failed["cause"] and not failed["copies_disk"]
+
+
+@pytest.fixture
+def network_disk(network, tmp_path):
+    """The XML of a disk that all hosts reach, on a server in the controller's namespace."""
+    (tmp_path / "shared.raw").write_bytes(DISK_CONTENT)
+    with subprocess.Popen(["qemu-nbd", "--persistent", "--shared=4", "--bind=10.77.0.254",
+                           "--format=raw", f"--pid-file={tmp_path}/pid",
+                           tmp_path / "shared.raw"]) as server:
+        eventually((tmp_path / "pid").exists)
+        yield """<disk type='network'><driver type='raw' cache='none'/><target dev='vda'/>
+                 <source protocol='nbd'><host name='10.77.0.254'/></source></disk>"""
+        server.kill()
+
+
+def test_shared_storage_is_used_only_where_it_is_declared(network, network_disk, manage):
+    outsider, here, there = network.hosts
+    guest = network.add_guest("shared", here, devices=network_disk)
+    controller = manage(guest, groups=dict.fromkeys([here, there], {"storage": "nbd"}))
+    refused = controller.wait_migration(controller.migrate("shared", outsider.name))
+    assert "vda is neither on storage that is declared shared" in refused["cause"]
+    guest.await_count()
+    done = assert_ends(controller, controller.migrate("shared", there.name), "succeeded", guest,
+                       there)
+    assert not done["copies_disk"] and not done["kept_disks"]
 
 
 def test_obstacles_are_named(network, manage):

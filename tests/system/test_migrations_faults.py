@@ -27,7 +27,7 @@ def abort(controller, move):
 
 
 def await_switch_over(host, guest):
-    """Until the guest is paused and all of it is sent, which its QEMU calls postmigrate."""
+    """Until all of the guest is sent, and the source has asked the destination to take over."""
     eventually(lambda: "phase='perform3_done'"
                in host.file(f"/run/libvirt/qemu/{guest.name}.xml").read_text())
 
@@ -113,6 +113,32 @@ def test_source_libvirtd_and_controller_killed_at_the_switch_over(web, manage):
     arrived = controller.start().wait_migration(move)["state"] == "succeeded"
     assert_ends(controller, move, "succeeded" if arrived else "failed", web,
                 there if arrived else here)
+
+
+def test_the_last_reply_is_lost_while_the_controller_is_dead(network, manage):
+    """libvirt resumes the source blindly. The destination may resume too, and is then paused."""
+    here, there = network.hosts[1:]
+    guest = network.add_guest("twin", here)
+    guest.await_count()
+    controller = manage(guest, migration=SLOW)
+    move = start_copying(controller, guest, there)
+    eventually(lambda: controller.migration(move)["remaining_bytes"] < 2**26)
+    with there.frozen():
+        controller.kill()
+        await_switch_over(here, guest)
+        guest.await_count()
+    eventually(lambda: there.domains("--state-paused") + there.domains("--state-other") == [])
+    if guest.hosts("--state-running") == [here]:
+        # The destination saw the connection close first. This is what the other order leaves.
+        (network.directory / "twin.live").write_text(here.virsh("dumpxml", "twin"))
+        there.virsh("create", network.directory / "twin.live")
+    controller.start()
+    eventually(lambda: "has been paused" in controller.log)
+    assert guest.hosts("--state-paused") == [there]
+    assert controller.migration(move)["state"] == "running"
+    there.virsh("destroy", "twin")
+    assert controller.wait_migration(move)["state"] == "failed"
+    assert guest.hosts() == guest.hosts("--state-running") == guest.hosts("--autostart") == [here]
 
 
 def test_link_cut(network, web, manage):
