@@ -57,7 +57,7 @@ Time lifecycle_wake_ahead(Core *core);
 /* Starts the held jobs whose hosts are awake, and gives up those with one that failed to wake. */
 void lifecycle_follow_wake(Core *core);
 PlannerListener lifecycle_listener(Core *core, bool explains);
-void open_job_free(void *open);
+void open_job_free(void *data);
 
 /* recovery.c */
 void recovery_expect(Core *core, OpenJob *open);

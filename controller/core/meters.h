@@ -50,9 +50,9 @@ void meters_init(Meters *meters, const Fleet *fleet, Time now);
 void meters_clear(Meters *meters);
 
 /* Brings a host's meter and its site's up to now. */
-HostMeter *meters_read_host(Meters *meters, int host);
+HostMeter *meters_read_host(Meters *meters, int index);
 
-void meters_follow_load(Meters *meters, int host);
+void meters_follow_load(Meters *meters, int index);
 
 /* Starts again from zero, which keeps differences precise. Every host must just have been read. */
 void meters_restart(Meters *meters);

@@ -78,7 +78,7 @@ void vms_clear(Core *core);
 Time vms_decide(Core *core);
 void vms_clear_output(Core *core);
 void vms_issue(Core *core, Command command);
-void vms_store_host(Core *core, int host);
+void vms_store_host(Core *core, int index);
 
 /* Something that the hard rules depend on has changed. */
 void vms_note_change(Core *core);
@@ -89,7 +89,7 @@ void guest_free(void *guest);
 void guest_store(Core *core, Guest *guest);
 void guest_place(Core *core, Guest *guest, int host, int also_on, VmState state);
 bool guest_takes_room(const Guest *guest);
-void guests_take_inventory(Core *core, int host, const Inventory *inventory);
+void guests_take_inventory(Core *core, int index, const Inventory *inventory);
 void guests_forget_missing(Core *core);
 void guests_roll_record(Core *core);
 
@@ -107,7 +107,7 @@ Blocker rule_blocker(Rule rule);
 Snapshot *view_take_snapshot(Core *core, GPtrArray *guests);
 Guard *view_guard(Core *core);
 void view_clear(View *view);
-void view_offer_host(Core *core, int host);
+void view_offer_host(Core *core, int index);
 void view_refresh_offers(Core *core);
 
 /* moves.c: a migration's way from waiting to its end. */
@@ -138,17 +138,17 @@ void drains_advance(Core *core);
 
 /* power.c */
 void power_handle(Core *core, const Event *event);
-void power_restore(Core *core, int host);
-void power_retry_wake(Core *core, int host);
+void power_restore(Core *core, int index);
+void power_retry_wake(Core *core, int index);
 Time power_advance(Core *core);
 void power_review(Core *core, int host);
-void power_claim(Core *core, int host, int change);
+void power_claim(Core *core, int index, int change);
 
 /* Has the host woken if it sleeps, and kept on until then. */
-void power_need(Core *core, int host, Time until);
+void power_need(Core *core, int index, Time until);
 
 /* Whether it is on and ready for a VM. If not, it is woken. */
-bool power_prepare(Core *core, int host);
+bool power_prepare(Core *core, int index);
 
 /* Up with its domains known, or able to wake. */
 bool power_is_usable(const HostState *host);

@@ -15,7 +15,7 @@ typedef struct {
     GError *error;
 } Trial;
 
-void trial_free(void *trial);
+void trial_free(void *data);
 
 /* Fills in each Trial's result. `progress` may be NULL; it is called on the caller's thread a few
  * times a second, with the share that is done. Fails with the first trial's error that has one. */

@@ -44,8 +44,8 @@ void vm_bench_answer_round(VmBench *bench);
 void vm_bench_submit(VmBench *bench, int cores, Time not_before);
 
 /* A request's JSON, with ' for ". The refusal must match the pattern. */
-void vm_bench_ask(VmBench *bench, const char *request);
-void vm_bench_refuse(VmBench *bench, const char *request, const char *pattern);
+void vm_bench_ask(VmBench *bench, const char *text);
+void vm_bench_refuse(VmBench *bench, const char *text, const char *pattern);
 void vm_bench_manage(VmBench *bench, const char *vm);
 
 /* Asserts the commands since the last call. */
