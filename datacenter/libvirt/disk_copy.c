@@ -1,5 +1,7 @@
 #include "datacenter/libvirt/disk_copy.h"
 
+#include <string.h>
+
 #define INCOMING ".sunward-incoming-"
 #define KEPT ".sunward-kept-"
 #define MOVE_TAG "-sunward"
@@ -72,10 +74,10 @@ static bool check_unused_by(const Place *place, xmlDoc *xml, const char *user, G
            (!used || fail(error, ERROR_CONFLICT, "%s uses %s", user, place->path));
 }
 
-static bool check_unused_by_domains(const Place *place, GError **error)
+static bool check_unused_by_domains(const Place *place, virConnect *connection, GError **error)
 {
     g_autofree virDomain **domains = NULL;
-    int count = virConnectListAllDomains(virStoragePoolGetConnect(place->pool), &domains, 0);
+    int count = virConnectListAllDomains(connection, &domains, 0);
     bool unused = count >= 0 || fail_libvirt(error, "list the domains");
     for (int i = 0; i < count; i++) {
         g_autoptr(virDomain) domain = domains[i];
@@ -110,7 +112,8 @@ static bool delete_marked(const Place *place, const char *mark, GError **error)
         return false;
     }
     if (marked && exists &&
-        !(check_unused_by_domains(place, error) && check_unused_by_volumes(place, error) &&
+        !(check_unused_by_domains(place, virStoragePoolGetConnect(place->pool), error) &&
+          check_unused_by_volumes(place, error) &&
           volume_remove(place->pool, place->name, error))) {
         return false;
     }
@@ -267,6 +270,42 @@ bool disks_discard_copies(virConnect *destination, const GArray *disks, const ch
     return true;
 }
 
+static bool spare_copies_in(virStoragePool *pool, const char *suffix, GString *paths,
+                            GError **error)
+{
+    g_autofree virStorageVol **volumes = NULL;
+    int count = virStoragePoolListAllVolumes(pool, &volumes, 0);
+    bool going = count >= 0 || fail_libvirt(error, "list the volumes");
+    for (int i = 0; i < count; i++) {
+        g_autoptr(virStorageVol) volume = volumes[i];
+        if (!going || !g_str_has_suffix(virStorageVolGetName(volume), suffix)) {
+            continue;
+        }
+        g_autofree char *mark = virStorageVolGetPath(volume);
+        going =
+            (mark && virStorageVolDelete(volume, 0) == 0) || fail_libvirt(error, "unmark a disk");
+        if (going) {
+            g_string_append_printf(paths, "%s%.*s", paths->len > 0 ? ", " : "",
+                                   (int)(strlen(mark) - strlen(suffix)), mark);
+        }
+    }
+    return going;
+}
+
+bool disks_spare_copies(virConnect *destination, const char *uuid, GString *paths, GError **error)
+{
+    g_autofree char *suffix = g_strconcat(INCOMING, uuid, NULL);
+    g_autofree virStoragePool **pools = NULL;
+    int count =
+        virConnectListAllStoragePools(destination, &pools, VIR_CONNECT_LIST_STORAGE_POOLS_ACTIVE);
+    bool going = count >= 0 || libvirt_tolerate(VIR_ERR_NO_SUPPORT, error, "list the pools");
+    for (int i = 0; i < count; i++) {
+        g_autoptr(virStoragePool) pool = pools[i];
+        going = going && spare_copies_in(pool, suffix, paths, error);
+    }
+    return going;
+}
+
 bool disks_hand_over(virConnect *source, virConnect *destination, const GArray *disks,
                      const char *uuid, GError **error)
 {
@@ -286,6 +325,12 @@ bool disks_hand_over(virConnect *source, virConnect *destination, const GArray *
         }
     }
     return true;
+}
+
+bool disk_check_unused(virConnect *connection, const char *path, GError **error)
+{
+    g_auto(Place) place = {.path = path, .name = g_path_get_basename(path)};
+    return check_unused_by_domains(&place, connection, error);
 }
 
 bool disk_purge(virConnect *connection, const char *path, const char *uuid, GError **error)

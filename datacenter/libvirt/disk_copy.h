@@ -22,9 +22,16 @@ bool disks_create_copies(virDomain *domain, virConnect *destination, const GArra
 bool disks_discard_copies(virConnect *destination, const GArray *disks, const char *uuid,
                           GError **error);
 
-/* After one that did: the copies become the VM's, and the sources are kept. */
+/* For copies on which the VM may have run: takes their marks off, so that nothing deletes them, and
+ * adds their paths to a list for people. It searches the pools, since the VM may be gone. */
+bool disks_spare_copies(virConnect *destination, const char *uuid, GString *paths, GError **error);
+
+/* After a move that arrived: the copies become the VM's, and the sources are kept. */
 bool disks_hand_over(virConnect *source, virConnect *destination, const GArray *disks,
                      const char *uuid, GError **error);
+
+/* Fails if a domain on this host uses the file. */
+bool disk_check_unused(virConnect *connection, const char *path, GError **error);
 
 /* Deletes a kept disk, unless a domain or another disk on the host uses it. */
 bool disk_purge(virConnect *connection, const char *path, const char *uuid, GError **error);

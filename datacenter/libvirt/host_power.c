@@ -52,6 +52,29 @@ static bool press(HostPower *power, GError **error)
     return power->pressed;
 }
 
+static bool check_empty(HostPower *power, int active, GError **error)
+{
+    if (active > 0) {
+        return fail(error, ERROR_CONFLICT, "it still runs %d domain(s)", active);
+    }
+    g_autoptr(virConnect) connection = hypervisor_connection(power->hypervisor);
+    int autostarting =
+        connection ? virConnectListAllDomains(connection, NULL, VIR_CONNECT_LIST_DOMAINS_AUTOSTART)
+                   : -1;
+    if (autostarting < 0) {
+        return fail(error, ERROR_UNAVAILABLE, "its domains cannot be listed");
+    }
+    return autostarting == 0 ||
+           fail(error, ERROR_CONFLICT,
+                "waking it would boot %d stopped domain(s) that are set to autostart",
+                autostarting);
+}
+
+static bool is_overdue(const HostPower *power)
+{
+    return g_get_monotonic_time() >= power->deadline_us;
+}
+
 /* These two return whether the wish has come true. They set `error` for a problem. */
 static bool try_waking(HostPower *power, GError **error)
 {
@@ -68,14 +91,12 @@ static bool try_waking(HostPower *power, GError **error)
 static bool try_sleeping(HostPower *power, GError **error)
 {
     PowerSwitch *power_switch = power->power_switch;
-    if (!power_switch_is_idle(power_switch, error)) {
+    /* A command may hang on a host that it has switched off. */
+    if (!power_switch_is_idle(power_switch, error) && !is_overdue(power)) {
         return false;
     }
     int active = count_active_domains(power);
-    if (active >= 0 && !power->pressed) {
-        if (active > 0) {
-            return fail(error, ERROR_CONFLICT, "it still runs %d domain(s)", active);
-        }
+    if (active >= 0 && !power->pressed && check_empty(power, active, error)) {
         press(power, error);
     }
     if (active >= 0 || !hypervisor_is_reported_down(power->hypervisor)) {
@@ -106,6 +127,7 @@ static GTimeSpan step(void *context)
         power->wish = g_atomic_int_exchange(&power->next_wish, WISH_NONE);
         power->deadline_us = g_get_monotonic_time() + power->timeout_s * G_TIME_SPAN_SECOND;
         power->pressed = false;
+        g_clear_error(&power->problem);
     }
     if (power->wish == WISH_NONE) {
         return WORK_SLEEP;
@@ -115,15 +137,21 @@ static GTimeSpan step(void *context)
                    ? conclude(power, EVENT_HOST_AWAKE, NULL)
                    : conclude(power, EVENT_POWER_FAILED, "it has no `power` in the configuration");
     }
-    g_clear_error(&power->problem);
+    g_autoptr(GError) error = NULL;
     bool on = power->wish == WISH_ON;
-    if (on ? try_waking(power, &power->problem) : try_sleeping(power, &power->problem)) {
+    bool is_last_try = is_overdue(power);
+    if (on ? try_waking(power, &error) : try_sleeping(power, &error)) {
         return conclude(power, on ? EVENT_HOST_AWAKE : EVENT_HOST_ASLEEP, NULL);
     }
-    if (power->problem && power->problem->code != ERROR_UNAVAILABLE) {
-        return conclude(power, EVENT_POWER_FAILED, power->problem->message);
+    /* A host may be shutting down whatever its command says: `ssh HOST poweroff` often fails. */
+    if (error && error->code != ERROR_UNAVAILABLE && (on || !power->pressed)) {
+        return conclude(power, EVENT_POWER_FAILED, error->message);
     }
-    return g_get_monotonic_time() < power->deadline_us ? POLL_INTERVAL : time_out(power);
+    if (error) {
+        g_clear_error(&power->problem);
+        power->problem = g_steal_pointer(&error);
+    }
+    return is_last_try ? time_out(power) : POLL_INTERVAL;
 }
 
 HostPower *host_power_new(const Fleet *fleet, int host, Hypervisor *hypervisor, Workers *workers,

@@ -1,5 +1,6 @@
 #include "datacenter/libvirt/move.h"
 
+#include "datacenter/libvirt/disk_copy.h"
 #include "datacenter/libvirt/settlement.h"
 
 #define FOLLOW_INTERVAL (250 * G_TIME_SPAN_MILLISECOND)
@@ -20,6 +21,8 @@ struct Move {
     Errand *transfer;
     bool begun; /* by this process or an earlier one, so that it is not begun again */
     bool warned;
+    char *held_for;  /* why it cannot be settled yet, or NULL */
+    GString *spared; /* the paths of copies that may hold the newest writes */
     MigrationFigures figures;
     gint64 reported_us;
 
@@ -44,6 +47,7 @@ Move *move_new(MoveOrder order, Hypervisor *source, Hypervisor *destination, Rep
         .source = source,
         .destination = destination,
         .reporter = reporter,
+        .spared = g_string_new(NULL),
         .figures = MIGRATION_FIGURES_UNKNOWN,
         .progressed_us = g_get_monotonic_time(),
     };
@@ -57,6 +61,8 @@ void move_free(Move *move)
     errand_release(move->abort);
     move_order_clear(&move->order);
     g_mutex_clear(&move->lock);
+    g_string_free(move->spared, TRUE);
+    g_free(move->held_for);
     g_free(move->cause);
     g_free(move);
 }
@@ -126,6 +132,13 @@ static GTimeSpan end(Move *move, Event event)
         event.never_again = move->never_again;
     }
     g_mutex_unlock(&move->lock);
+    g_autofree char *longer = NULL;
+    if (!event.arrived && move->spared->len > 0) {
+        event.message = longer = g_strdup_printf(
+            "%s; it may have run on %s, so these copies there may hold newer writes and are left "
+            "to you: %s",
+            event.message, hypervisor_name(move->destination), move->spared->str);
+    }
     event.kind = EVENT_MIGRATION_ENDED;
     event.migration = move->order.id;
     event.time = wall_time();
@@ -169,6 +182,18 @@ static GTimeSpan begin(Move *move, const Sighting *source)
     return FOLLOW_INTERVAL;
 }
 
+static void report(Move *move)
+{
+    move->reported_us = g_get_monotonic_time();
+    Event event = {
+        .kind = EVENT_MIGRATION_PROGRESS,
+        .migration = move->order.id,
+        .figures = move->figures,
+        .message = move->held_for,
+    };
+    reporter_event(move->reporter, &event);
+}
+
 static void report_progress(Move *move, const MigrationFigures *figures)
 {
     set_sending(move, true, figures->sent_bytes > fmax(move->figures.sent_bytes, 0));
@@ -177,11 +202,9 @@ static void report_progress(Move *move, const MigrationFigures *figures)
         return;
     }
     move->figures = *figures;
+    g_clear_pointer(&move->held_for, g_free);
     if (g_get_monotonic_time() - move->reported_us >= PROGRESS_INTERVAL) {
-        move->reported_us = g_get_monotonic_time();
-        Event event = {
-            .kind = EVENT_MIGRATION_PROGRESS, .migration = move->order.id, .figures = *figures};
-        reporter_event(move->reporter, &event);
+        report(move);
     }
 }
 
@@ -191,6 +214,11 @@ static GTimeSpan hold(Move *move, const char *why, bool urgent)
         move->warned = true;
         g_warning("migration %d from %s to %s is not settled: %s", move->order.id,
                   hypervisor_name(move->source), hypervisor_name(move->destination), why);
+    }
+    if (g_strcmp0(move->held_for, why) != 0) {
+        g_free(move->held_for);
+        move->held_for = g_strdup(why);
+        report(move);
     }
     return RETRY_INTERVAL;
 }
@@ -220,6 +248,12 @@ static GTimeSpan settle(Move *move, const Sighting *earlier)
         verdict = VERDICT_OPEN;
     }
     g_autoptr(GError) error = NULL;
+    if (verdict != VERDICT_ARRIVED && move->order.copies_disks &&
+        whereabouts_may_have_run(&source, &destination) &&
+        !disks_spare_copies(destination.connection, move->order.uuid, move->spared, &error) &&
+        verdict != VERDICT_TWICE) {
+        return hold(move, error->message, false);
+    }
     switch (verdict) {
     case VERDICT_ARRIVED:
         return settle_arrival(&source, &destination, move->order.uuid, &error)
@@ -234,7 +268,11 @@ static GTimeSpan settle(Move *move, const Sighting *earlier)
     case VERDICT_TWICE:
         return part_twins(move, &destination);
     default:
-        return hold(move, "the two hosts do not show which of them has the VM", false);
+        return hold(move,
+                    destination.presence == PRESENCE_UNKNOWN
+                        ? "the destination does not answer"
+                        : "the two hosts do not show which of them has the VM",
+                    false);
     }
 }
 

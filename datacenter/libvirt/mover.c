@@ -30,6 +30,7 @@ typedef struct {
     Mover *mover;
     int id;
     Hypervisor *hypervisor;
+    GPtrArray *sharers; /* the Hypervisors that see its storage, itself among them */
     char *uuid;
     char **paths;
     GError *error;
@@ -47,6 +48,7 @@ static void purge_free(void *data)
 {
     Purge *purge = data;
     g_clear_error(&purge->error);
+    g_ptr_array_unref(purge->sharers);
     g_strfreev(purge->paths);
     g_free(purge->uuid);
     g_free(purge);
@@ -141,18 +143,47 @@ void mover_abort(Mover *mover, const Migration *migration)
     pursue(mover, migration, true);
 }
 
+static bool act_on(Purge *purge, Hypervisor *hypervisor, bool deletes)
+{
+    g_autoptr(virConnect) connection = hypervisor_connection(hypervisor);
+    bool going = connection || fail(&purge->error, ERROR_UNAVAILABLE,
+                                    "it does not answer, and its domains may use the disks");
+    for (char **path = purge->paths; going && path && *path; path++) {
+        going = deletes ? disk_purge(connection, *path, purge->uuid, &purge->error)
+                        : disk_check_unused(connection, *path, &purge->error);
+    }
+    g_prefix_error(&purge->error, "%s: ", hypervisor_name(hypervisor));
+    return going;
+}
+
 static GTimeSpan step_purge(void *context)
 {
     Purge *purge = context;
-    g_autoptr(virConnect) connection = hypervisor_connection(purge->hypervisor);
-    if (!connection && !hypervisor_is_reported_down(purge->hypervisor)) {
-        return CONNECTION_INTERVAL;
+    for (guint i = 0; i < purge->sharers->len; i++) {
+        Hypervisor *sharer = purge->sharers->pdata[i];
+        if (!hypervisor_was_ever_up(sharer) && !hypervisor_is_reported_down(sharer)) {
+            return CONNECTION_INTERVAL;
+        }
+        if (!act_on(purge, sharer, false)) {
+            return WORK_FINISHED;
+        }
     }
-    bool going = connection || fail(&purge->error, ERROR_UNAVAILABLE, "the host does not answer");
-    for (char **path = purge->paths; going && path && *path; path++) {
-        going = disk_purge(connection, *path, purge->uuid, &purge->error);
-    }
+    act_on(purge, purge->hypervisor, true);
     return WORK_FINISHED;
+}
+
+static GPtrArray *find_sharers(const Mover *mover, int host)
+{
+    const Host *hosts = mover->fleet->hosts;
+    GPtrArray *sharers = g_ptr_array_new();
+    for (int other = 0; other < mover->fleet->host_count; other++) {
+        bool shares =
+            hosts[host].storage != NO_INDEX && hosts[other].storage == hosts[host].storage;
+        if ((shares || other == host) && mover->hypervisors->pdata[other]) {
+            g_ptr_array_add(sharers, mover->hypervisors->pdata[other]);
+        }
+    }
+    return sharers;
 }
 
 static void finish_purge(void *context)
@@ -184,6 +215,7 @@ void mover_purge(Mover *mover, const Migration *migration)
         .mover = mover,
         .id = migration->id,
         .hypervisor = hypervisor,
+        .sharers = find_sharers(mover, migration->from),
         .uuid = g_strdup(migration->vm_uuid),
         .paths = g_strdupv(migration->kept_disks),
         .work = {.lane = hypervisor_lane(hypervisor),

@@ -59,9 +59,8 @@ static bool clear_destination(const Sighting *destination, const MoveNote *note,
     if (destination->note && !undefine(destination->domain, error)) {
         return false;
     }
-    /* A copy that was defined there may have run, and so may hold writes that the source lacks. */
     g_autoptr(GError) problem = NULL;
-    if (destination->presence != PRESENCE_UNKNOWN && destination->presence != PRESENCE_STOPPED &&
+    if (destination->presence != PRESENCE_UNKNOWN &&
         !disks_discard_copies(destination->connection, note->disks, uuid, &problem)) {
         g_warning("a partial copy of a disk of VM %s is left: %s", uuid, problem->message);
     }

@@ -146,6 +146,17 @@ static bool is_active(Presence presence)
     return presence == PRESENCE_RUNNING || presence == PRESENCE_PAUSED;
 }
 
+bool whereabouts_may_have_run(const Sighting *source, const Sighting *destination)
+{
+    if (destination->presence != PRESENCE_ABSENT) {
+        return destination->note &&
+               (is_active(destination->presence) || destination->presence == PRESENCE_STOPPED);
+    }
+    /* A transient VM leaves no trace where it has run. */
+    return source->presence == PRESENCE_ABSENT || source->presence == PRESENCE_DEPARTED ||
+           (source->note && !source->note->persistent && !source->never_paused);
+}
+
 /* libvirt defines a persistent VM at the destination before it lets it run there. */
 static Verdict judge_frozen(const Sighting *source, Presence there)
 {

@@ -45,5 +45,8 @@ typedef enum {
     VERDICT_VANISHED, /* neither has it */
 } Verdict;
 
+/* Whether the destination's disks may hold writes that the source's lack. */
+bool whereabouts_may_have_run(const Sighting *source, const Sighting *destination);
+
 /* The source must have looked the same before and after the destination was asked. */
 Verdict whereabouts_judge(const Sighting *source, const Sighting *destination);

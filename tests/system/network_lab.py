@@ -97,8 +97,8 @@ class WebGuest:
 
     def assert_only_on(self, host):
         """It runs, is defined and autostarts there alone, and has counted without a slip."""
-        assert self.hosts() == self.hosts("--state-running") == self.hosts("--autostart") == [host], [
-            other.virsh("list", "--all") for other in self.lab.hosts]
+        places = [self.hosts(which) for which in ("--all", "--state-running", "--autostart")]
+        assert places == [[host]] * 3, [[other.name for other in hosts] for hosts in places]
         self.await_count()
         counts = self.counts()
         assert counts == list(range(1, len(counts) + 1)), counts

@@ -59,7 +59,9 @@ def send_web(controller, host):
 
 
 def test_commands_put_a_host_to_sleep_and_wake_it_after_a_restart(web, spare, start_with_power):
-    controller = start_with_power(commands(spare))
+    # Like ssh, it fails, and the host goes down a little later.
+    off = ["sh", "-c", '(sleep 3; "$@") & exit 255', "sh", *spare.control("stop")]
+    controller = start_with_power(commands(spare, off_command=off))
     await_sleep(controller, spare)
     controller.kill()
     assert_ends(controller.start(), send_web(controller, spare), "succeeded", web, spare)
@@ -108,3 +110,9 @@ def test_a_host_is_asked_before_it_is_powered_down(network, spare, start_control
                                       sleep_after_idle_s=1)
     assert await_power_error(controller.restart(), spare) == "it still runs 1 domain(s)"
     assert spare.domains("--state-running") == [name]
+
+
+def test_a_wake_must_not_boot_a_stopped_vm(network, spare, start_with_power):
+    spare.virsh("destroy", network.add_guest("stopped", spare).name)
+    assert "set to autostart" in await_power_error(start_with_power(commands(spare)), spare)
+    assert spare.domains() == ["stopped"]

@@ -83,6 +83,21 @@ def test_disks_are_copied_kept_and_purged(web, manage):
     assert [name for name in here.disks() + there.disks() if "web" in name] == [web.disk(here).name]
 
 
+def test_a_purge_asks_all_hosts_of_the_storage(network, web, manage):
+    here, there = web.route()
+    sharer, disk = network.hosts[2], web.disk(here)
+    controller = manage(web, groups=dict.fromkeys([here, sharer], {"storage": "nfs"}))
+    move = controller.migrate("web", there.name)
+    assert_ends(controller, move, "succeeded", web, there)
+    sharer.file(disk).write_bytes(DISK_CONTENT)
+    network.add_guest("rescue", sharer, disk=disk)
+    assert purge(controller, move)["cause"] == f"{sharer.name}: rescue uses {disk}"
+    sharer.take_down()
+    eventually(lambda: not controller.get(f"/v1/hosts/{sharer.name}")["up"])
+    assert "does not answer" in purge(controller, move)["cause"]
+    assert here.file(disk).exists()
+
+
 def test_an_overlay_arrives_whole(network, manage, tmp_path):
     here, there = network.hosts[1:]
     base, overlay = DISKS / "base.raw", DISKS / "layered.qcow2"

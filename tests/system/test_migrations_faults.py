@@ -3,7 +3,7 @@
 import pytest
 
 from controller import eventually
-from network_lab import assert_ends, start_copying
+from network_lab import DISK_CONTENT, DISKS, assert_ends, start_copying
 
 pytest_plugins = ["network_lab"]
 
@@ -139,6 +139,21 @@ def test_the_last_reply_is_lost_while_the_controller_is_dead(network, manage):
     there.virsh("destroy", "twin")
     assert controller.wait_migration(move)["state"] == "failed"
     assert guest.hosts() == guest.hosts("--state-running") == guest.hosts("--autostart") == [here]
+
+
+def test_the_disk_of_a_vm_that_vanished_is_spared(network, manage):
+    here, there = network.hosts[1:]
+    disk = DISKS / "gone.raw"
+    here.file(disk).write_bytes(DISK_CONTENT)
+    guest = network.add_guest("gone", here, disk=disk)
+    controller = manage(guest, migration=SLOW)
+    move = start_copying(controller, guest, there)
+    controller.kill()
+    eventually(lambda: guest.hosts() == [there])
+    guest.remove()
+    cause = controller.start().wait_migration(move)["cause"]
+    assert there.name in cause and cause.endswith(str(disk))
+    assert [name for name in there.disks() if "gone" in name] == [disk.name]
 
 
 def test_link_cut(network, web, manage):

@@ -88,6 +88,20 @@ static void test_switch_over(void)
                     VERDICT_OPEN);
 }
 
+static void test_newer_writes(void)
+{
+    MoveNote note = {.persistent = true};
+    Sighting resumed = {.presence = PRESENCE_RUNNING, .note = &note};
+    for (Presence there = PRESENCE_UNKNOWN; there <= PRESENCE_RUNNING; there++) {
+        bool ran =
+            there == PRESENCE_STOPPED || there == PRESENCE_PAUSED || there == PRESENCE_RUNNING;
+        Sighting copy = {.presence = there, .note = &note};
+        g_assert_cmpint(whereabouts_may_have_run(&resumed, &copy), ==, ran);
+    }
+    note.persistent = false;
+    g_assert_true(whereabouts_may_have_run(&resumed, &(Sighting){.presence = PRESENCE_ABSENT}));
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -95,5 +109,6 @@ int main(int argc, char **argv)
     g_test_add_func("/moves/disks", test_disks);
     g_test_add_func("/moves/nothing-is-guessed", test_nothing_is_guessed);
     g_test_add_func("/moves/switch-over", test_switch_over);
+    g_test_add_func("/moves/newer-writes", test_newer_writes);
     return g_test_run();
 }
