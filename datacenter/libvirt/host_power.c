@@ -96,7 +96,7 @@ static bool try_sleeping(HostPower *power, GError **error)
         return false;
     }
     int active = count_active_domains(power);
-    if (active >= 0 && !power->pressed && check_empty(power, active, error)) {
+    if (active >= 0 && !power->pressed && !is_overdue(power) && check_empty(power, active, error)) {
         press(power, error);
     }
     if (active >= 0 || !hypervisor_is_reported_down(power->hypervisor)) {
