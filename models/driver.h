@@ -52,7 +52,8 @@ struct Driver {
     void (*migrate)(Driver *driver, const Migration *migration);
 
     /* The same, but it stops the move if it still can, and never starts it. After a restart it may
-     * come without a `migrate` before it. */
+     * come without a `migrate` before it. If migration->fenced names a host, that one is dead: the
+     * driver settles the move from the other host alone, and deletes no disk. */
     void (*abort)(Driver *driver, const Migration *migration);
 
     /* Deletes migration->kept_disks from its source, unless a domain there uses them. One that is

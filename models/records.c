@@ -180,6 +180,7 @@ Migration *migration_new(void)
 {
     Migration *migration = g_new(Migration, 1);
     *migration = (Migration){
+        .fenced = NO_INDEX,
         .requested = TIME_NEVER,
         .started = TIME_NEVER,
         .ended = TIME_NEVER,
@@ -206,6 +207,7 @@ json_t *migration_to_json(const Migration *migration, const Fleet *fleet)
     json_t *json = codec_encode(migration_fields, migration);
     put_host(json, "from", fleet, migration->from);
     put_host(json, "to", fleet, migration->to);
+    put_host(json, "fenced", fleet, migration->fenced);
     json_object_set_new(json, "progress", number_to_json(progress_of(migration)));
     return json;
 }
@@ -215,6 +217,7 @@ Migration *migration_from_json(const json_t *json, const Fleet *fleet, GError **
     g_autoptr(Migration) migration = migration_new();
     migration->from = get_host(json, "from", fleet);
     migration->to = get_host(json, "to", fleet);
+    migration->fenced = get_host(json, "fenced", fleet);
     return decode_part(migration_fields, json, migration, error) ? g_steal_pointer(&migration)
                                                                  : NULL;
 }

@@ -65,6 +65,7 @@ typedef struct {
     Time started;
     Time ended;
     bool abort_wanted;
+    int fenced; /* `from` or `to` once a person says that it is dead, else NO_INDEX */
     /* For the driver, with the fleet's MigrationSettings; set from `started` on: */
     bool copies_disk;     /* the two hosts declare no common storage */
     double max_mib_per_s; /* the bandwidth cap */

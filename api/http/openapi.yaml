@@ -798,6 +798,7 @@ components:
         deadline: {$ref: "#/components/schemas/Time"}
         ended: {$ref: "#/components/schemas/Time"}
         abort_wanted: {type: boolean}
+        fenced: {type: [string, "null"], description: The host that was declared dead meanwhile.}
         copies_disk: {type: boolean}
         max_mib_per_s: {$ref: "#/components/schemas/Measure"}
         estimated_s: {$ref: "#/components/schemas/Measure"}
