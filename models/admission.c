@@ -132,6 +132,7 @@ bool admission_check(const Fleet *fleet, const JobSpec *spec, GError **error)
     g_autoptr(GError) cause = NULL;
     admission_fits_pool(fleet, largest ? largest : fleet->pools, spec, &cause);
     g_assert(cause); /* no pool fits, so neither does this one */
-    return fail(error, ERROR_FIELD, "%s; the job can never fit at any allowed site",
+    return fail(error, ERROR_FIELD,
+                "%s; the job can never fit on one server model at any allowed site",
                 cause->message);
 }

@@ -60,12 +60,14 @@ void core_free(Core *core)
 
 void core_restore(Core *core, Job *job)
 {
+    planner_note_restart(core->planner);
     lifecycle_restore(core, job);
 }
 
 void core_recall_arrival(Core *core, const JobSpec *spec, Time submitted)
 {
     g_autoptr(Demand) demand = demand_new(core->fleet, 0, spec, submitted);
+    planner_note_restart(core->planner);
     planner_note_arrival(core->planner, demand, submitted);
 }
 

@@ -20,6 +20,7 @@
 #define WIDTH_MEMORIES 4
 #define SHORT_SLACK_S (12 * HOUR_S)
 
+#define OVERRUN_DEVIATIONS 3
 #define CPU_BOUND_STEPS 4
 
 static uint64_t mix(uint64_t hash, int64_t value)
@@ -90,6 +91,7 @@ void arrivals_set_time(Arrivals *arrivals, Time now)
     arrivals->squared_core_s *= kept;
     arrivals->estimated_core_s *= kept;
     arrivals->used_core_s *= kept;
+    arrivals->squared_overrun_core_s *= kept;
     arrivals->late_jobs *= kept;
     arrivals->widest_cores *= pow(kept, 1.0 / WIDTH_MEMORIES);
     arrivals->weighed_at = now;
@@ -155,6 +157,14 @@ void arrivals_note_end(Arrivals *arrivals, const Demand *demand, double runtime_
 {
     arrivals->estimated_core_s += demand->cores * demand->runtime_s;
     arrivals->used_core_s += demand->cores * runtime_s;
+    double overrun = CLAMP(runtime_s / MAX(demand->runtime_s, 1) - 1, 0, 1);
+    arrivals->squared_overrun_core_s += demand->cores * demand->runtime_s * overrun * overrun;
+}
+
+double arrivals_overrun_ratio(const Arrivals *arrivals)
+{
+    double mean_square = arrivals->squared_overrun_core_s / MAX(arrivals->estimated_core_s, 1);
+    return MIN(OVERRUN_DEVIATIONS * sqrt(mean_square), 1);
 }
 
 double arrivals_work_ratio(const Arrivals *arrivals)

@@ -28,7 +28,8 @@ typedef struct {
     double widest_cores;     /* of the recent jobs that could not wait long */
     double estimated_core_s; /* of the jobs that have ended */
     double used_core_s;
-    double late_jobs; /* that had slack, and still started too late */
+    double squared_overrun_core_s; /* weighted by the square of each one's share of overrun */
+    double late_jobs;              /* that had slack, and still started too late */
     Time first_at;
     Time weighed_at;
     double observed_s; /* weighed like the streams */
@@ -45,6 +46,9 @@ void arrivals_note_end(Arrivals *arrivals, const Demand *demand, double runtime_
 
 /* How much work jobs turn out to be, for each unit that they were estimated at. */
 double arrivals_work_ratio(const Arrivals *arrivals);
+
+/* By how much of its estimate a job may well overrun, from 0 to 1. */
+double arrivals_overrun_ratio(const Arrivals *arrivals);
 
 /* The width of the widest job that may come in a hurry. */
 double arrivals_widest_cores(const Arrivals *arrivals);

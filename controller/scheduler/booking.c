@@ -30,6 +30,17 @@ void booking_set_hosts(Booking *booking, const Share *shares, int count)
     booking->share_count = count;
 }
 
+void booking_swap_places(Booking *a, Booking *b)
+{
+    Booking old = *a;
+    a->placement = b->placement;
+    a->shares = b->shares;
+    a->share_count = b->share_count;
+    b->placement = old.placement;
+    b->shares = old.shares;
+    b->share_count = old.share_count;
+}
+
 int booking_compare_starts(const void *a, const void *b)
 {
     const Booking *left = *(Booking *const *)a;

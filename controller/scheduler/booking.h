@@ -27,6 +27,10 @@ Placement request_placement(const Request *request, Time start);
 Request booking_request(const Booking *booking);
 bool booking_is_held(const Booking *booking);
 void booking_set_hosts(Booking *booking, const Share *shares, int count);
+
+/* Exchanges the placements and the hosts. */
+void booking_swap_places(Booking *a, Booking *b);
+
 void booking_drop_hosts(Booking *booking);
 
 /* Orders Booking pointers by start, then by id. */

@@ -77,6 +77,10 @@ static const char *verdict(const Budget *budget)
     if (budget->used_g > budget->limit_g) {
         return "The budget is already spent. Jobs still run, as cleanly as their deadlines allow.";
     }
+    if (isnan(budget->projected_g)) {
+        return "It is not yet known whether the budget can be met; only cpa and cpa-greedy work "
+               "that out.";
+    }
     if (!budget->is_attainable) {
         return "No virtual carbon tax can meet the budget with the work that is expected. Jobs run "
                "as cleanly as their deadlines allow.";
@@ -89,10 +93,14 @@ json_t *budget_to_json(const Budget *budget)
     if (isnan(budget->limit_g)) {
         return json_null();
     }
-    return json_pack(
-        "{so so so so so sb ss}", "period_start", time_to_json(budget->period_start), "period_end",
-        time_to_json(budget->period_end), "budget_kg", number_to_json(budget->limit_g / G_PER_KG),
-        "used_kg", number_to_json(budget->used_g / G_PER_KG), "projected_kg",
-        number_to_json(budget->projected_g / G_PER_KG), "attainable",
-        budget->is_attainable && budget->used_g <= budget->limit_g, "message", verdict(budget));
+    bool is_spent = budget->used_g > budget->limit_g;
+    json_t *attainable = isnan(budget->projected_g) && !is_spent
+                             ? json_null()
+                             : json_boolean(budget->is_attainable && !is_spent);
+    return json_pack("{so so so so so so ss}", "period_start", time_to_json(budget->period_start),
+                     "period_end", time_to_json(budget->period_end), "budget_kg",
+                     number_to_json(budget->limit_g / G_PER_KG), "used_kg",
+                     number_to_json(budget->used_g / G_PER_KG), "projected_kg",
+                     number_to_json(budget->projected_g / G_PER_KG), "attainable", attainable,
+                     "message", verdict(budget));
 }

@@ -220,6 +220,17 @@ static char *summarise(const Decision *decision, const Placement *soonest)
     return g_string_free(text, FALSE);
 }
 
+const char *explain_no_place(const Demand *demand, const Fleet *fleet)
+{
+    for (int pool = 0; pool < fleet->pool_count; pool++) {
+        if (demand_may_use(demand, pool)) {
+            return "No host that could run it is up, undrained and free enough of web VMs.";
+        }
+    }
+    return "The configuration has changed, and no allowed site has the hosts or the image that it "
+           "needs. Restore them, or cancel it.";
+}
+
 json_t *explain_wait(const Fleet *fleet, const char *scheduler, Time now, const char *reason)
 {
     return json_pack("{ss so ss sn ss sb sn sn s[] s[]}", "scheduler", scheduler, "decided_at",
@@ -231,8 +242,8 @@ json_t *explain_wait(const Fleet *fleet, const char *scheduler, Time now, const 
 json_t *explain_decision(const Decision *decision)
 {
     const Fleet *fleet = decision->outlook->fleet;
-    json_t *explanation =
-        explain_wait(fleet, decision->scheduler, decision->search->now, REASON_NO_HOST);
+    json_t *explanation = explain_wait(fleet, decision->scheduler, decision->search->now,
+                                       explain_no_place(decision->demand, fleet));
     if (decision->with_alternatives) {
         weigh_other_sites(decision, explanation);
     }

@@ -12,10 +12,13 @@ typedef struct {
     bool with_alternatives;
 } Decision;
 
-#define REASON_NO_HOST "No host that could run it is up."
+#define REASON_TOO_EARLY "It is placed when its not_before time comes near."
 #define REASON_QUEUE "It waits for room behind older jobs."
 
 json_t *explain_decision(const Decision *decision);
+
+/* Why a search found nothing at all. */
+const char *explain_no_place(const Demand *demand, const Fleet *fleet);
 
 /* For a job that has no placement. */
 json_t *explain_wait(const Fleet *fleet, const char *scheduler, Time now, const char *reason);

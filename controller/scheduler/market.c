@@ -94,7 +94,7 @@ static void place_bids(Market *market, const Kind *kind, Choice *choices)
     for (guint i = 0; i < kind->bids->len && choices[i].way != NO_INDEX; i++) {
         const Way *way = &ways[choices[i].way];
         Stall *stall = &market->stalls[way->pool];
-        float cores = (float)(bids[i].core_hours * market->work_ratio) * way->stretch / way->hours;
+        float cores = (float)(bids[i].core_hours * market->work_ratio) * way->cores_per_core_hour;
         add_run(stall->core_change, choices[i].hour, way->hours, cores * way->footprint);
         add_run(stall->power_change, choices[i].hour, way->hours, cores * way->power_w);
     }

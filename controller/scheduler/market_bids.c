@@ -25,7 +25,7 @@
 
 /* So it has while jobs have lately been late. */
 #define PRICE_PER_LATE_JOB 0.2
-#define LATENESS_PRICE_LIMIT 1.5
+#define LATENESS_PRICE_LIMIT 3
 
 static void kind_free(void *data)
 {
@@ -207,6 +207,7 @@ static void list_ways(const Fleet *fleet, Kind *kind)
                 .extra_hours = (int)lround(runtime_hours * (stretch - 1)),
                 .is_top = i == frequencies_ghz->count - 1,
                 .hours = (float)CLAMP(runtime_hours * stretch, 1, LONGEST_RUN_HOURS),
+                .cores_per_core_hour = (float)(stretch / MAX(runtime_hours * stretch, 1)),
                 .stretch = (float)stretch,
                 .power_w = (float)pool_core_power_w(pool, ghz),
                 .footprint =

@@ -20,7 +20,8 @@ typedef struct {
     bool ends_group; /* the next way needs more slack */
     int extra_hours; /* what it takes beyond the runtime */
     bool is_top;
-    float hours;
+    float hours;               /* that are priced */
+    float cores_per_core_hour; /* that it keeps busy, for each core-hour of work */
     float stretch;
     float power_w;
     float footprint; /* per core */

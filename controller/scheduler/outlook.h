@@ -38,6 +38,7 @@ typedef struct {
     Curve headroom; /* per core-second anywhere, while the fleet is too full for a wide arrival */
     double typical_objective; /* the scale of the objective's rates, for tie-breaks */
     bool has_negative_cost;
+    double overrun_ratio;
     double expected_cores; /* that arrivals keep busy on average; INFINITY ignores waking hosts */
 } Outlook;
 

@@ -6,6 +6,8 @@
 #define LEAST_EXTENSION_S 10
 #define EXTENSION_DIVISOR 4
 
+#define REPLAN_WAIT_LIMIT_S 3
+
 Planner *planner_new(const Fleet *fleet, const Scheduler *scheduler,
                      const PlannerListener *listener)
 {
@@ -64,7 +66,6 @@ void planner_set_policy(Planner *planner, CarbonPolicy *policy, double period_ca
         .limit_g = policy->carbon_budget_kg * G_PER_KG,
         .tax_per_tonne = policy->virtual_carbon_tax_per_tonne,
         .projected_g = NAN,
-        .is_attainable = true,
     };
     planner_note_carbon(planner, planner->now, period_carbon_g);
     planner->outlook_expires = -TIME_NEVER;
@@ -85,8 +86,8 @@ const Outlook *planner_outlook(Planner *planner)
                          fleet_signals_known_at(planner->fleet, planner->now));
         outlook_set_taxes(planner->outlook, planner->policy, planner->budget.tax_per_tonne);
         crowding_forget(planner->crowding);
+        arrivals_set_time(planner->history, planner->now);
         if (planner->scheduler->replans) {
-            arrivals_set_time(planner->history, planner->now);
             planner->outlook->expected_cores = arrivals_mean_cores(planner->history);
         }
         planner->outlook_expires = planner->outlook->start + SLOT_S;
@@ -182,7 +183,7 @@ bool planner_hold_until_release(Planner *planner, Ticket *ticket, Time lead_s)
     if (from <= planner->now) {
         return false;
     }
-    planner_defer(planner, ticket, NULL, "It is placed when its not_before time comes near.");
+    planner_defer(planner, ticket, NULL, REASON_TOO_EARLY);
     ticket_set_timer(ticket, &planner->releases, from);
     return true;
 }
@@ -214,6 +215,11 @@ void planner_launch(Planner *planner, Ticket *ticket)
     planner->listener.launch(planner->listener.context, ticket);
 }
 
+void planner_note_restart(Planner *planner)
+{
+    planner->has_restarted = true;
+}
+
 void planner_note_arrival(Planner *planner, Demand *demand, Time submitted)
 {
     if (planner->scheduler->weighs_cost) {
@@ -224,6 +230,7 @@ void planner_note_arrival(Planner *planner, Demand *demand, Time submitted)
 void planner_note_end(Planner *planner, const Demand *demand, double runtime_s)
 {
     arrivals_note_end(planner->history, demand, runtime_s);
+    planner->outlook->overrun_ratio = arrivals_overrun_ratio(planner->history);
 }
 
 void planner_add(Planner *planner, Ticket *ticket)
@@ -295,10 +302,21 @@ static void extend_overruns(Planner *planner)
     }
 }
 
+/* A running job cannot be sped up, so a slowed one waits for a replan that may want it faster. */
+static bool waits_for_replan(const Planner *planner, const Placement *placement)
+{
+    return placement->frequency_ghz <
+               server_top_ghz(planner->fleet->pools[placement->pool].model) &&
+           planner->now < placement->start + REPLAN_WAIT_LIMIT_S && review_is_at_hand(planner);
+}
+
 static void launch_due(Planner *planner)
 {
     for (Ticket *ticket; (ticket = heap_due(&planner->starts, planner->now));) {
         Booking *booking = &ticket->booking;
+        if (waits_for_replan(planner, &booking->placement)) {
+            return;
+        }
         if (booking->placement.start < planner->now) {
             timeline_release(planner->timeline, booking);
             placement_delay(&booking->placement, planner->now);
@@ -318,6 +336,10 @@ Time planner_decide(Planner *planner)
         timeline_forget(planner->timeline, planner->now);
         planner->tidied_at = planner->now;
     }
+    if (planner->has_restarted) {
+        planner->has_restarted = false;
+        timeline_pause_starts(planner->timeline, planner->now);
+    }
     extend_overruns(planner);
     planner_follow_hosts(planner);
     /* Jobs that are due go first, so that what they need is settled before others are placed. */
@@ -329,8 +351,9 @@ Time planner_decide(Planner *planner)
     planner->wakeup = TIME_NEVER;
     planner->scheduler->place_waiting(planner);
     launch_due(planner);
+    Time next_start = MAX(heap_first_time(&planner->starts), planner->now + 1);
     return MIN(MIN(planner->wakeup, heap_first_time(&planner->releases)),
-               MIN(heap_first_time(&planner->starts), heap_first_time(&planner->ends)));
+               MIN(next_start, heap_first_time(&planner->ends)));
 }
 
 json_t *planner_quote(Planner *planner, const Demand *demand)
@@ -338,8 +361,17 @@ json_t *planner_quote(Planner *planner, const Demand *demand)
     planner_follow_hosts(planner);
     Search search = planner_search(planner);
     Option option;
-    return explain(planner, demand,
-                   search_best(&search, demand, &option) ? &option.placement : NULL, true);
+    bool found = search_best(&search, demand, &option);
+    const char *wait = NULL;
+    if (demand->release - RELEASE_LEAD_S > planner->now) {
+        wait = REASON_TOO_EARLY;
+    } else if (found && (planner->line.length > 0
+                             ? option.placement.start > planner->now
+                             : reserve_is_deferred(planner, demand, &option.placement))) {
+        wait = REASON_QUEUE;
+    }
+    return wait ? explain_wait(planner->fleet, planner->scheduler->name, planner->now, wait)
+                : explain(planner, demand, found ? &option.placement : NULL, true);
 }
 
 json_t *planner_status(const Planner *planner)

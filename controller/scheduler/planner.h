@@ -64,6 +64,9 @@ void planner_set_policy(Planner *planner, CarbonPolicy *policy, double period_ca
 
 void planner_note_carbon(Planner *planner, Time time, double carbon_g);
 
+/* Jobs may have started just before a restart, so sites with a start rate pause for a minute. */
+void planner_note_restart(Planner *planner);
+
 /* Teaches it what to expect, apart from adding the job. */
 void planner_note_arrival(Planner *planner, Demand *demand, Time submitted);
 

@@ -8,6 +8,10 @@
 #include "controller/scheduler/planner.h"
 #include "controller/scheduler/quick_search.h"
 
+/* A job is booked this long before its not_before, so that it has a day of starts to choose from.
+ */
+#define RELEASE_LEAD_S (HORIZON_S / 2)
+
 typedef struct {
     GQueue hurried; /* booked, and waiting only for room */
     GQueue backlog; /* not booked, because `hurried` is full */
@@ -32,6 +36,7 @@ struct Planner {
     const Scheduler *scheduler;
     PlannerListener listener;
     Time now;
+    bool has_restarted;
     Time wakeup; /* a time at which the scheduler wants to look again */
 
     int *offered_cores;
@@ -89,9 +94,13 @@ void planner_review_host(Planner *planner, int host);
 /* Checks the plan again at each site whose hosts have changed. */
 void planner_follow_hosts(Planner *planner);
 
+/* Whether a replan is under way or due. */
+bool review_is_at_hand(const Planner *planner);
+
 /* reserve.c: every job gets a booking as it arrives. */
 void reserve_waiting(Planner *planner);
 void reserve_track(Planner *planner, Ticket *ticket);
+bool reserve_is_deferred(const Planner *planner, const Demand *demand, const Placement *placement);
 void reserve_again(Planner *planner, Ticket *ticket);
 
 /* backfill.c: only the oldest waiting job has one. */

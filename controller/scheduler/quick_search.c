@@ -86,10 +86,9 @@ typedef struct {
 
 static Starts starts_of(const Quest *quest, const RunCost *run)
 {
-    Time now = quest->search->now;
-    Time last_end = MIN(quest->due, run->origin + (Time)run->objective->slots * SLOT_S);
-    return (Starts){MAX(now, quest->demand->release),
-                    MIN(last_end - run->request.duration_s, now + HORIZON_S)};
+    Time curves_end = run->origin + (Time)run->objective->slots * SLOT_S;
+    return (Starts){MAX(quest->search->now, quest->demand->release),
+                    search_latest_start(quest->search, &run->request, MIN(quest->due, curves_end))};
 }
 
 /* Keeps the frequency in `bid` if it is the cheaper. */

@@ -21,17 +21,15 @@ static bool is_hurried(const Entry *entry)
     return entry_promise(entry) != entry->booking.demand->deadline;
 }
 
-/* Jobs that wait only for room come first, in their order. Then the awkward ones, so that
- * the small and patient fit into what those leave. */
 static int compare_entries(const void *a, const void *b)
 {
     const Entry *left = *(Entry *const *)a;
     const Entry *right = *(Entry *const *)b;
-    if (is_hurried(left) != is_hurried(right)) {
-        return is_hurried(left) ? -1 : 1;
+    if (left->goes_first != right->goes_first) {
+        return left->goes_first ? -1 : 1;
     }
-    double excess = is_hurried(left) ? (double)(left->before.start - right->before.start)
-                                     : right->awkwardness - left->awkwardness;
+    double excess = left->goes_first ? (double)(left->before.start - right->before.start)
+                                     : right->rank - left->rank;
     excess = excess != 0 ? excess : (double)(left->booking.demand->id - right->booking.demand->id);
     return (excess > 0) - (excess < 0);
 }
@@ -56,6 +54,15 @@ static void book(const Search *search, Entry *entry, const Placement *placement)
     entry->booking.placement = *placement;
     booking_drop_hosts(&entry->booking);
     timeline_book(search->timeline, &entry->booking);
+}
+
+static bool book_if_promised(const Search *search, Entry *entry, const Placement *placement)
+{
+    bool is_in_time = placement->end <= entry_promise(entry);
+    if (is_in_time) {
+        book(search, entry, placement);
+    }
+    return is_in_time;
 }
 
 static bool overlaps(const Booking *other, const Placement *wanted)
@@ -121,7 +128,7 @@ static bool anchor(const Search *search, Entry *entry, GQueue *evicted)
     return booked;
 }
 
-static bool place(const Search *search, Entry *entry, double negligible_core_s, GQueue *evicted)
+static bool place_cheaply(const Search *search, Entry *entry, double negligible_core_s)
 {
     bool may_stay = !is_hurried(entry) && work_core_s(entry) < negligible_core_s;
     if (may_stay && timeline_try_book(search->timeline, &entry->booking)) {
@@ -129,31 +136,59 @@ static bool place(const Search *search, Entry *entry, double negligible_core_s, 
     }
     Option option;
     const Demand *demand = entry->booking.demand;
-    bool found = is_hurried(entry) ? search_best(search, demand, &option)
-                                   : search_cheapest(search, demand, demand->deadline, &option);
-    if (found && option.placement.end <= entry_promise(entry)) {
-        book(search, entry, &option.placement);
-        return true;
-    }
-    return anchor(search, entry, evicted);
+    /* In a crowd, going back is far quicker than the exact search for the earliest start. */
+    bool found = search->crowding && !is_hurried(entry)
+                     ? search_cheapest(search, demand, demand->deadline, &option)
+                     : search_best(search, demand, &option);
+    return found && book_if_promised(search, entry, &option.placement);
 }
 
-bool repack(const Search *search, Entry **entries, int count)
+static bool place_early(const Search *search, Entry *entry)
 {
-    for (int i = 0; i < count; i++) {
-        Time slack_s = MAX(0, demand_slack_s(entries[i]->booking.demand, search->now));
-        entries[i]->awkwardness = work_core_s(entries[i]) / sqrt((double)(slack_s + HOUR_S));
-    }
-    qsort(entries, count, sizeof *entries, compare_entries);
+    Option option;
+    return search_earliest(search, entry->booking.demand, TIME_NEVER, &option) &&
+           book_if_promised(search, entry, &option.placement);
+}
+
+static bool place_all(const Search *search, Entry **entries, int count, bool in_haste)
+{
     double negligible_core_s = negligible_work(entries, count);
     g_auto(GQueue) evicted = G_QUEUE_INIT;
     for (int next = 0; next < count || evicted.length > 0;) {
         Entry *entry = evicted.length > 0 ? g_queue_pop_head(&evicted) : entries[next++];
-        if (!place(search, entry, negligible_core_s, &evicted)) {
+        bool placed =
+            in_haste ? place_early(search, entry) : place_cheaply(search, entry, negligible_core_s);
+        if (!placed && !anchor(search, entry, &evicted)) {
             return false;
         }
     }
     return true;
+}
+
+/* Jobs that wait only for room come first, in their order. Then the large and impatient, so that
+ * the small and patient fit into what those leave. */
+bool repack(const Search *search, Entry **entries, int count)
+{
+    for (int i = 0; i < count; i++) {
+        Time slack_s = MAX(0, demand_slack_s(entries[i]->booking.demand, search->now));
+        entries[i]->rank = work_core_s(entries[i]) / sqrt((double)(slack_s + HOUR_S));
+        entries[i]->goes_first = is_hurried(entries[i]);
+    }
+    qsort(entries, count, sizeof *entries, compare_entries);
+    return place_all(search, entries, count, false);
+}
+
+bool repack_in_haste(const Search *search, Entry **entries, int count)
+{
+    for (int i = 0; i < count; i++) {
+        Entry *entry = entries[i];
+        const Demand *demand = entry->booking.demand;
+        bool has_hope = demand_slack_s(demand, MAX(search->now, demand->release)) >= 0;
+        entry->rank = -(double)(has_hope ? demand->deadline : entry_promise(entry));
+        entry->goes_first = entry->is_anchored = false;
+    }
+    qsort(entries, count, sizeof *entries, compare_entries);
+    return place_all(search, entries, count, true);
 }
 
 void repack_refine(const Search *search, Entry **entries, int count)

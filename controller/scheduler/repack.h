@@ -9,8 +9,9 @@ typedef struct {
     Placement before;
     Share *shares_before;
     int share_count_before;
-    bool is_anchored;   /* back at `before`, for good */
-    double awkwardness; /* grows with its work, and as its slack shrinks */
+    bool is_anchored; /* back at `before`, for good */
+    bool goes_first;  /* and keeps its order among those that do */
+    double rank;      /* the others are placed from the highest down */
 } Entry;
 
 /* A job on time is promised its deadline, and any other the end that it was last given. */
@@ -20,6 +21,9 @@ Time entry_promise(const Entry *entry);
  * where it was, and moves others out of its way; since the old places fit together, that always
  * ends in a plan. False only if they did not. */
 bool repack(const Search *search, Entry **entries, int count);
+
+/* The same with no thought of cost: by deadline, each as early and as fast as it can. */
+bool repack_in_haste(const Search *search, Entry **entries, int count);
 
 /* Moves each booked entry that is worth the effort to its best place, given all the others. */
 void repack_refine(const Search *search, Entry **entries, int count);

@@ -91,6 +91,49 @@ static void set_prices(Replan *replan, const Timeline *timeline)
 
 /* At the full prices each job goes where the market would have it. That leaves holes, which a
  * second pass fills at a discount. A crowd gets one pass, with some of the discount in it. */
+static void polish(Replan *replan, const Search *search, Entry **entries, int count)
+{
+    if (!search->crowding) {
+        outlook_charge_scarcity(replan->outlook, LEFTOVER_SHARE_NOW, LEFTOVER_SHARE_LATER);
+        repack_refine(search, entries, count);
+        repack_compact(search, entries, count);
+    }
+}
+
+/* Of the jobs that could be in time if they had the fleet to themselves. */
+static int avoidably_late(const Replan *replan)
+{
+    int late = 0;
+    for (guint i = 0; i < replan->waiting->len; i++) {
+        const Booking *booking = &g_array_index(replan->waiting, Entry, i).booking;
+        late += booking->placement.end > booking->demand->deadline &&
+                demand_slack_s(booking->demand, MAX(replan->now, booking->demand->release)) >= 0;
+    }
+    return late;
+}
+
+/* Deadlines come before savings, so a plan in haste wins if it leaves fewer jobs late. */
+static void try_haste(Replan *replan, const Search *search, Entry **entries, int count)
+{
+    int late = avoidably_late(replan);
+    g_autofree Booking *thrifty = g_new0(Booking, count);
+    for (int i = 0; i < count; i++) {
+        Booking *booking = &g_array_index(replan->waiting, Entry, i).booking;
+        timeline_release(search->timeline, booking);
+        booking_swap_places(booking, &thrifty[i]);
+    }
+    bool is_better = repack_in_haste(search, entries, count) && avoidably_late(replan) < late;
+    if (is_better) {
+        polish(replan, search, entries, count);
+    }
+    for (int i = 0; i < count; i++) {
+        if (!is_better) {
+            booking_swap_places(&g_array_index(replan->waiting, Entry, i).booking, &thrifty[i]);
+        }
+        booking_drop_hosts(&thrifty[i]);
+    }
+}
+
 static bool make_plan(Replan *replan, Timeline *timeline)
 {
     int count = (int)replan->waiting->len;
@@ -100,17 +143,18 @@ static bool make_plan(Replan *replan, Timeline *timeline)
     }
     g_autoptr(Crowding) crowding = count >= CROWD_SIZE ? crowding_new(replan->fleet) : NULL;
     Search search = {timeline, replan->fleet, replan->outlook, replan->now, NO_INDEX, crowding};
-    if (crowding) {
-        outlook_charge_scarcity(replan->outlook, CROWD_SHARE, CROWD_SHARE);
-        return repack(&search, entries, count);
+    double share = crowding ? CROWD_SHARE : 1;
+    outlook_charge_scarcity(replan->outlook, share, share);
+    if (replan->must_rush) {
+        return repack_in_haste(&search, entries, count);
     }
-    outlook_charge_scarcity(replan->outlook, 1, 1);
     if (!repack(&search, entries, count)) {
         return false;
     }
-    outlook_charge_scarcity(replan->outlook, LEFTOVER_SHARE_NOW, LEFTOVER_SHARE_LATER);
-    repack_refine(&search, entries, count);
-    repack_compact(&search, entries, count);
+    polish(replan, &search, entries, count);
+    if (avoidably_late(replan) > 0) {
+        try_haste(replan, &search, entries, count);
+    }
     return true;
 }
 

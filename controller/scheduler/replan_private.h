@@ -16,8 +16,9 @@ struct Replan {
     GArray *running;   /* Booking */
     GArray *waiting;   /* Entry; comes back with new placements */
     CarbonPolicy *policy;
-    Budget budget; /* comes back solved, if it has a limit */
-    bool repacks;  /* false only solves the budget */
+    Budget budget;  /* comes back solved, if it has a limit */
+    bool repacks;   /* false only solves the budget */
+    bool must_rush; /* jobs outside the plan need the room that slowing would take */
     bool has_plan;
 };
 

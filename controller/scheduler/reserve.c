@@ -26,21 +26,28 @@ void reserve_track(Planner *planner, Ticket *ticket)
     ticket_set_timer(ticket, &planner->starts, placement->start);
 }
 
-/* False if the job is left in a backlog. */
+bool reserve_is_deferred(const Planner *planner, const Demand *demand, const Placement *placement)
+{
+    return planner->pools[placement->pool].hurried.length >= HURRIED_LIMIT &&
+           is_hurried(planner, demand, placement);
+}
+
+/* False if the job is left in a backlog. One that has waited there is not delayed or slowed. */
 static bool reserve(Planner *planner, Ticket *ticket, bool may_queue)
 {
     const Demand *demand = ticket->booking.demand;
+    bool is_backlogged = may_queue && ticket->queue != &planner->arrivals;
     Search search = planner_search(planner);
     Option option;
-    if (!search_best(&search, demand, &option)) {
-        planner_defer(planner, ticket, &planner->blocked, REASON_NO_HOST);
+    if (!(is_backlogged ? search_earliest(&search, demand, TIME_NEVER, &option)
+                        : search_best(&search, demand, &option))) {
+        planner_defer(planner, ticket, &planner->blocked, explain_no_place(demand, planner->fleet));
         return true;
     }
-    PoolQueues *pool = &planner->pools[option.placement.pool];
-    if (may_queue && pool->hurried.length >= HURRIED_LIMIT &&
-        is_hurried(planner, demand, &option.placement)) {
-        if (ticket->queue == &planner->arrivals) {
-            planner_defer(planner, ticket, &pool->backlog, REASON_QUEUE);
+    if (may_queue && reserve_is_deferred(planner, demand, &option.placement)) {
+        if (!is_backlogged) {
+            planner_defer(planner, ticket, &planner->pools[option.placement.pool].backlog,
+                          REASON_QUEUE);
         }
         return false;
     }
@@ -149,7 +156,7 @@ void reserve_waiting(Planner *planner)
         keep_placement(planner, link->data);
     }
     for (Ticket *ticket; (ticket = g_queue_peek_head(&planner->arrivals));) {
-        if (!planner_hold_until_release(planner, ticket, HORIZON_S / 2)) {
+        if (!planner_hold_until_release(planner, ticket, RELEASE_LEAD_S)) {
             reserve(planner, ticket, true);
         }
     }

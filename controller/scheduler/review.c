@@ -46,6 +46,24 @@ static Time review_due(const Planner *planner)
                time_floor(review->last_at, REVIEW_INTERVAL_S) + REVIEW_INTERVAL_S);
 }
 
+bool review_is_at_hand(const Planner *planner)
+{
+    return planner->scheduler->replans &&
+           (planner->review.is_under_way || review_due(planner) <= planner->now);
+}
+
+/* Whether jobs that could still be in time wait unbooked, where a replan does not see them. */
+static bool backlog_has_hope(const Planner *planner)
+{
+    for (int pool = 0; pool < planner->fleet->pool_count; pool++) {
+        const GList *newest = planner->pools[pool].backlog.tail;
+        if (newest && demand_slack_s(((Ticket *)newest->data)->booking.demand, planner->now) >= 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static int market_rounds(Planner *planner)
 {
     Review *review = &planner->review;
@@ -74,6 +92,7 @@ Replan *planner_review(Planner *planner, Time *wakeup)
         replan_new(planner_outlook(planner), planner->history, planner->hosts, planner->now);
     replan->market_rounds = market_rounds(planner);
     replan->repacks = planner->scheduler->replans;
+    replan->must_rush = backlog_has_hope(planner);
     replan->policy = carbon_policy_copy(planner->policy, planner->fleet);
     replan->budget = planner->budget;
     for (int pool = 0; pool < planner->fleet->pool_count; pool++) {
@@ -120,20 +139,6 @@ static GArray *list_changes(const Planner *planner, const Replan *replan)
     return changes;
 }
 
-/* Exchanges the ticket's place and hosts with the entry's, so that doing it twice undoes it. */
-static void swap_places(const Change *change)
-{
-    Booking *ours = &change->ticket->booking;
-    Booking *theirs = &change->entry->booking;
-    Booking old = *ours;
-    ours->placement = theirs->placement;
-    ours->shares = theirs->shares;
-    ours->share_count = theirs->share_count;
-    theirs->placement = old.placement;
-    theirs->shares = old.shares;
-    theirs->share_count = old.share_count;
-}
-
 static bool book_as_planned(Planner *planner, Booking *booking, Time promise)
 {
     if (booking->placement.start < planner->now) {
@@ -166,13 +171,14 @@ static bool book_changes(Planner *planner, const Change *changes, guint count)
     return true;
 }
 
+/* Doing this twice undoes it. */
 static void release_and_swap(Planner *planner, const Change *changes, guint count)
 {
     for (guint i = 0; i < count; i++) {
         if (booking_is_held(&changes[i].ticket->booking)) {
             timeline_release(planner->timeline, &changes[i].ticket->booking);
         }
-        swap_places(&changes[i]);
+        booking_swap_places(&changes[i].ticket->booking, &changes[i].entry->booking);
     }
 }
 

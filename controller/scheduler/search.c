@@ -5,6 +5,9 @@
 #include "controller/scheduler/quick_search.h"
 #include "models/admission.h"
 
+/* No real job keeps to its estimate, whatever has been seen so far. */
+#define REAL_OVERRUN_RATIO 0.1
+
 #define STACK_CANDIDATES 128
 #define NEGLIGIBLE_COST_SHARE 1e-6
 
@@ -24,6 +27,15 @@ typedef struct {
 bool search_may_use(const Search *search, const Demand *demand, int pool)
 {
     return demand_may_use(demand, pool) && (search->pool == NO_INDEX || search->pool == pool);
+}
+
+Time search_latest_start(const Search *search, const Request *request, Time due)
+{
+    double margin_s = search->outlook->overrun_ratio * (double)request->duration_s;
+    if (search->fleet->pools[request->pool].driver != DRIVER_SIMULATED) {
+        margin_s = MINUTE_S + MAX(margin_s, REAL_OVERRUN_RATIO * (double)request->duration_s);
+    }
+    return MIN(due - request->duration_s - duration_ceil_s(margin_s), search->now + HORIZON_S);
 }
 
 static int frequency_index(const ServerModel *model, double frequency_ghz)
@@ -104,7 +116,7 @@ static int list_candidates(const Search *search, const Demand *demand, Time due,
         for (int frequency = pool->model->frequencies_ghz.count - 1;
              frequency >= pool_lowest_frequency(pool); frequency--) {
             RunCost run = run_cost_of(search->outlook, demand, index, frequency);
-            Time last = MIN(due - run.request.duration_s, search->now + HORIZON_S);
+            Time last = search_latest_start(search, &run.request, due);
             if (last < first) {
                 break;
             }

@@ -33,6 +33,9 @@ void search_sooner(const Search *search, const Demand *demand, Placement *placem
 /* Deadlines first, then profit: the cheapest run in time, or else the earliest. */
 bool search_best(const Search *search, const Demand *demand, Option *best);
 
+/* The last start that leaves a margin for an overrun before `due`, within the horizon. */
+Time search_latest_start(const Search *search, const Request *request, Time due);
+
 bool search_may_use(const Search *search, const Demand *demand, int pool);
 
 /* The least IT energy that the job could do with; INFINITY if no price is negative, since only then

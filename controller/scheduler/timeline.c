@@ -156,6 +156,17 @@ void timeline_reset_site(Timeline *timeline, int site_index, GPtrArray *waiting)
     g_ptr_array_sort(waiting, booking_compare_starts);
 }
 
+void timeline_pause_starts(Timeline *timeline, Time now)
+{
+    for (int site = 0; site < timeline->fleet->site_count; site++) {
+        int rate = timeline->fleet->sites[site].max_starts_per_minute;
+        if (rate > 0) {
+            profile_take(&timeline->sites[site].starts, now, now + MINUTE_S,
+                         times(ONE_START, rate));
+        }
+    }
+}
+
 void timeline_forget(Timeline *timeline, Time now)
 {
     const Fleet *fleet = timeline->fleet;

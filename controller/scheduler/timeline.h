@@ -38,6 +38,9 @@ void timeline_extend(Timeline *timeline, Booking *booking, Time end);
  * appended to `waiting`, by start. */
 void timeline_reset_site(Timeline *timeline, int site, GPtrArray *waiting);
 
+/* Uses up each site's start rate for the minute from `now`. */
+void timeline_pause_starts(Timeline *timeline, Time now);
+
 /* Drops the past, and unpins the pools that no longer need it. */
 void timeline_forget(Timeline *timeline, Time now);
 

@@ -166,6 +166,73 @@ static void test_cpa_joins_an_awake_host_before_waking_another(void)
     g_assert_cmpint(job_world_job(world, fills)->placement.pool, ==, 0);
 }
 
+static JobWorld *slowable_host(const char *limits)
+{
+    g_autofree char *fleet = g_strdup_printf(
+        "{'server_models': {'m': {'cores': 4, 'memory_gib': 16, 'frequencies_ghz': [1, 2, 3],"
+        " 'power_w': [40, 140]}}, 'sites': [{'name': 'a', 'carbon': {'daily': " GREEN_AT_SIX "},"
+        " 'price': {'daily': [0]}, %s 'cooling': {'pue': 1},"
+        " 'hosts': [{'name': 'a', 'model': 'm'}]}]}",
+        limits);
+    return job_world_new(fleet);
+}
+
+static void test_a_batch_is_not_slowed_into_lateness(const void *count)
+{
+    g_autoptr(JobWorld) world = slowable_host("");
+    int jobs = GPOINTER_TO_INT(count);
+    for (int i = 0; i < jobs; i++) {
+        job_world_submit(world, -1, "{'runtime_s': 60, 'tasks': 4, 'deadline': '%s'}",
+                         job_world_time((jobs + 1) * MINUTE_S).text);
+    }
+    job_world_finish(world);
+    g_assert_cmpint(late_jobs(world), ==, 0);
+}
+
+static void test_overruns_teach_a_margin(void)
+{
+    g_autoptr(JobWorld) world = slowable_host("");
+    for (int day = 0; day < 5; day++) {
+        job_world_submit(world, 3660, "{'runtime_s': 3600, 'deadline': '%s'}",
+                         job_world_time(day * DAY_S + 7 * HOUR_S).text);
+        job_world_run_until(world, (day + 1) * DAY_S);
+    }
+    g_assert_cmpint(late_jobs(world), ==, 1);
+}
+
+static void test_a_lone_long_job_does_not_bid_against_itself(void)
+{
+    g_autoptr(JobWorld) world = slowable_host("");
+    int id = job_world_submit(
+        world, -1, "{'runtime_s': 3600000, 'tasks': 4, 'deadline': '2099-01-01T00:00:00Z'}");
+    job_world_run_until(world, 3 * DAY_S);
+    g_assert_cmpfloat(job_world_job(world, id)->placement.frequency_ghz, ==, 1);
+}
+
+static void test_the_start_rate_holds_across_a_restart(void)
+{
+    g_autoptr(JobWorld) world = slowable_host("'max_starts_per_minute': 2,");
+    job_world_submit(world, -1, "{'runtime_s': 1}");
+    job_world_submit(world, -1, "{'runtime_s': 1}");
+    job_world_submit(world, -1, "{'runtime_s': 1, 'not_before': '%s'}", job_world_time(DAY_S).text);
+    job_world_run_until(world, 5);
+    job_world_restart(world, 5);
+    int id = job_world_submit(world, -1, "{'runtime_s': 1}");
+    job_world_finish(world);
+    g_assert_cmpint(start_of(world, id), >=, MINUTE_S);
+}
+
+static void test_a_quote_promises_no_slot_behind_a_backlog(void)
+{
+    g_autoptr(JobWorld) world = slowable_host("");
+    for (int i = 0; i < 400; i++) {
+        job_world_submit(world, -1, "{'runtime_s': 3600, 'tasks': 4}");
+    }
+    job_world_run_until(world, 1);
+    json_auto_t *quote = core_quote(world->core, &job_world_job(world, 1)->spec);
+    g_assert_true(json_is_null(json_object_get(quote, "chosen")));
+}
+
 static JobWorld *mixed_fleet(const char *scheduler)
 {
     g_autofree char *fleet = g_strdup_printf(
@@ -271,6 +338,17 @@ int main(int argc, char **argv)
                          test_a_crowd_keeps_to_the_cap_and_the_start_rate);
     g_test_add_data_func("/planning/crowd/quick", GINT_TO_POINTER(2500),
                          test_a_crowd_keeps_to_the_cap_and_the_start_rate);
+    g_test_add_data_func("/planning/batch/two", GINT_TO_POINTER(2),
+                         test_a_batch_is_not_slowed_into_lateness);
+    g_test_add_data_func("/planning/batch/hundred", GINT_TO_POINTER(100),
+                         test_a_batch_is_not_slowed_into_lateness);
+    g_test_add_data_func("/planning/batch/backlog", GINT_TO_POINTER(900),
+                         test_a_batch_is_not_slowed_into_lateness);
+    g_test_add_func("/planning/margin", test_overruns_teach_a_margin);
+    g_test_add_func("/planning/lone-job", test_a_lone_long_job_does_not_bid_against_itself);
+    g_test_add_func("/planning/restart-rate", test_the_start_rate_holds_across_a_restart);
+    g_test_add_func("/planning/quote-behind-backlog",
+                    test_a_quote_promises_no_slot_behind_a_backlog);
     g_test_add_func("/planning/easy", test_easy_backfills_without_delaying_the_oldest);
     g_test_add_func("/planning/queue", test_a_long_queue_of_overestimates_runs_without_gaps);
     g_test_add_func("/planning/waking", test_cpa_joins_an_awake_host_before_waking_another);
