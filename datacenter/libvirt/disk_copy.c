@@ -314,13 +314,13 @@ bool disks_hand_over(virConnect *source, virConnect *destination, const GArray *
         g_auto(Place) copy = {0};
         g_auto(Place) original = {0};
         if (!place_open(&copy, destination, disk->copy_to, "the destination", error) ||
-            !place_open(&original, source, disk->path, "the source", error)) {
+            (source && !place_open(&original, source, disk->path, "the source", error))) {
             return false;
         }
         g_autofree char *incoming_mark = mark_name(&copy, INCOMING, uuid);
-        g_autofree char *kept_mark = mark_name(&original, KEPT, uuid);
+        g_autofree char *kept_mark = source ? mark_name(&original, KEPT, uuid) : NULL;
         if (!volume_remove(copy.pool, incoming_mark, error) ||
-            !set_mark(&original, kept_mark, error)) {
+            (source && !set_mark(&original, kept_mark, error))) {
             return false;
         }
     }

@@ -26,7 +26,8 @@ bool disks_discard_copies(virConnect *destination, const GArray *disks, const ch
  * adds their paths to a list for people. It searches the pools, since the VM may be gone. */
 bool disks_spare_copies(virConnect *destination, const char *uuid, GString *paths, GError **error);
 
-/* After a move that arrived: the copies become the VM's, and the sources are kept. */
+/* After a move that arrived: the copies become the VM's, and the sources are kept.
+ * `source` is NULL if it is dead. */
 bool disks_hand_over(virConnect *source, virConnect *destination, const GArray *disks,
                      const char *uuid, GError **error);
 

@@ -16,6 +16,7 @@ struct Move {
     Hypervisor *source;
     Hypervisor *destination;
     Reporter *reporter;
+    Hypervisor *fenced; /* atomic; the one that a person has declared dead, or NULL */
 
     /* move_follow's own: */
     Errand *transfer;
@@ -89,6 +90,16 @@ void move_break_off(Move *move)
     give_up(move, "it was aborted", false);
 }
 
+void move_fence(Move *move, Hypervisor *dead)
+{
+    g_atomic_pointer_set(&move->fenced, dead);
+}
+
+static bool is_fenced(Move *move, const Hypervisor *hypervisor)
+{
+    return g_atomic_pointer_get(&move->fenced) == hypervisor;
+}
+
 static bool is_given_up(Move *move)
 {
     if (wall_time() >= move->order.deadline) {
@@ -118,9 +129,10 @@ static bool is_stalled(Move *move)
     return time_without_progress(move) > move->order.settings.stall_timeout_s * G_TIME_SPAN_SECOND;
 }
 
-static Sighting sight(const Move *move, Hypervisor *hypervisor)
+static Sighting sight(Move *move, Hypervisor *hypervisor)
 {
-    return sighting_take(hypervisor_connection(hypervisor), move->order.uuid, move->order.key);
+    virConnect *connection = is_fenced(move, hypervisor) ? NULL : hypervisor_connection(hypervisor);
+    return sighting_take(connection, move->order.uuid, move->order.key);
 }
 
 static GTimeSpan end(Move *move, Event event)
@@ -149,7 +161,8 @@ static GTimeSpan end(Move *move, Event event)
 
 static GTimeSpan end_arrived(Move *move, const Sighting *destination)
 {
-    const GArray *disks = destination->note ? destination->note->disks : NULL;
+    bool keeps = destination->note && !is_fenced(move, move->source);
+    const GArray *disks = keeps ? destination->note->disks : NULL;
     g_autofree char **kept = disks && disks->len > 0 ? g_new0(char *, disks->len + 1) : NULL;
     for (guint i = 0; kept && i < disks->len; i++) {
         kept[i] = g_array_index(disks, Disk, i).path;
@@ -276,6 +289,41 @@ static GTimeSpan settle(Move *move, const Sighting *earlier)
     }
 }
 
+static GTimeSpan settle_without_source(Move *move)
+{
+    g_auto(Sighting) destination = sight(move, move->destination);
+    Presence there = destination.presence;
+    if (there == PRESENCE_UNKNOWN || there == PRESENCE_INCOMING) {
+        return hold(move, "the destination is silent, or still has an unfinished copy", false);
+    }
+    g_autoptr(GError) error = NULL;
+    if (destination.note || there == PRESENCE_RUNNING) {
+        return settle_arrival(&(Sighting){0}, &destination, move->order.uuid, &error)
+                   ? end_arrived(move, &destination)
+                   : hold(move, error->message, false);
+    }
+    return disks_spare_copies(destination.connection, move->order.uuid, move->spared, &error)
+               ? end(move, (Event){.message = "its host is dead, and it had not arrived"})
+               : hold(move, error->message, false);
+}
+
+static GTimeSpan settle_without_destination(Move *move, const Sighting *source)
+{
+    if (source->presence == PRESENCE_ABSENT || source->presence == PRESENCE_DEPARTED) {
+        return end(move, (Event){.message = "it had reached the destination, which is dead"});
+    }
+    Sighting rest = *source;
+    bool stays_paused = source->presence == PRESENCE_FROZEN && !move->order.copies_disks;
+    rest.presence = stays_paused ? PRESENCE_PAUSED : source->presence;
+    const char *message = stays_paused ? "the destination is dead and may have written to the "
+                                         "shared disks, so the VM is left paused; restart it"
+                                       : "the destination is dead";
+    g_autoptr(GError) error = NULL;
+    return settle_stay(&rest, &(Sighting){0}, move->order.uuid, &error)
+               ? end(move, (Event){.message = message})
+               : hold(move, error->message, false);
+}
+
 /* Whether libvirt may yet begin or finish the job that this process asked for. */
 static bool awaits_transfer(Move *move)
 {
@@ -294,6 +342,10 @@ static bool awaits_transfer(Move *move)
 GTimeSpan move_follow(Move *move)
 {
     bool awaited = awaits_transfer(move);
+    if (is_fenced(move, move->source)) {
+        set_sending(move, false, false);
+        return settle_without_source(move);
+    }
     g_auto(Sighting) source = sight(move, move->source);
     if (source.note && !move->begun) {
         move->begun = true;
@@ -313,7 +365,8 @@ GTimeSpan move_follow(Move *move)
     if (source.domain && !source.note) {
         return move->begun ? end(move, (Event){0}) : begin(move, &source);
     }
-    return settle(move, &source);
+    return is_fenced(move, move->destination) ? settle_without_destination(move, &source)
+                                              : settle(move, &source);
 }
 
 static bool abort_job(virDomain *domain, G_GNUC_UNUSED void *unused, GError **error)

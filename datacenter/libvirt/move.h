@@ -14,6 +14,9 @@ void move_free(Move *move);
 /* From any thread. */
 void move_break_off(Move *move);
 
+/* Likewise. From now on the move is judged by its other host alone, and no disk is deleted. */
+void move_fence(Move *move, Hypervisor *dead);
+
 /* Two steps for workers.h, to be run side by side. The first carries the move out and reports on
  * it. The second enforces the deadlines, even while the first hangs in a call to a stuck QEMU. */
 GTimeSpan move_follow(Move *move);

@@ -129,6 +129,9 @@ static void pursue(Mover *mover, const Migration *migration, bool aborts)
     if (aborts) {
         move_break_off(trip->move);
     }
+    if (migration->fenced != NO_INDEX) {
+        move_fence(trip->move, mover->hypervisors->pdata[migration->fenced]);
+    }
     workers_wake(mover->workers, &trip->follow);
     workers_wake(mover->workers, &trip->enforce);
 }
