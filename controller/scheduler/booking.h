@@ -6,9 +6,9 @@
 typedef struct {
     Demand *demand;
     Placement placement;
-    bool running;
     Share *shares; /* its hosts: always while it runs, and before that only in a pinned pool */
     int share_count;
+    bool running;
     /* The timeline's own: */
     GList link;
     int booked_tasks; /* fewer than it has, if it runs on a host that offers nothing */

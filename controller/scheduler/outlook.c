@@ -7,7 +7,7 @@
 /* Far below any real price. Where energy is free, it still makes less of it the better choice. */
 #define TOKEN_PRICE_PER_J 1e-15
 
-#define DISCOUNT_FADE_SLOTS SLOTS_PER_HOUR
+#define DISCOUNT_FADE_S HOUR_S
 #define LEAST_CORE_POWER_W 1e-3
 
 Outlook *outlook_new(const Fleet *fleet, int slots)
@@ -109,7 +109,7 @@ void outlook_charge_scarcity(Outlook *outlook, double share_now, double later_sh
         for (int slot = 0; slot < pool->scarcity.slots; slot++) {
             pool->scarcity.rate[slot] =
                 (later_share - discount) * pool->clearing.rate[slot] + outlook->headroom.rate[slot];
-            discount *= 1 - 1.0 / DISCOUNT_FADE_SLOTS;
+            discount *= 1 - (double)SLOT_S / DISCOUNT_FADE_S;
         }
         curve_finish(&pool->scarcity);
     }

@@ -104,7 +104,7 @@ static double evaluate(Dual *dual, const double *prices, double least_core_s)
         for (int slot = 0; slot < scarcity->slots; slot++) {
             int cell = pool * dual->hours + slot / SLOTS_PER_HOUR;
             scarcity->rate[slot] = prices[cell];
-            value -= prices[cell] * capacity_core_s(dual, cell) / SLOTS_PER_HOUR;
+            value -= prices[cell] * capacity_core_s(dual, cell) * SLOT_S / HOUR_S;
             dual->used_core_s[cell] = 0;
         }
         curve_finish(scarcity);

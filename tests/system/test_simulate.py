@@ -179,9 +179,8 @@ def audited(name, scheduler, folder):
 @needs_data
 @pytest.mark.parametrize("name, gap", [("six-sites-carbon", 0.16), ("six-sites-profit", 0.25)])
 def test_the_audit_finds_no_fault_and_cpa_near_the_bound(name, gap, tmp_path):
-    cpa, greedy, earliest, _ = (
-        audited(name, scheduler, tmp_path) for scheduler in ("cpa", "cpa-greedy", "earliest", "easy")
-    )
+    schedulers = ("cpa", "cpa-greedy", "earliest", "easy")
+    cpa, greedy, earliest, _ = (audited(name, scheduler, tmp_path) for scheduler in schedulers)
     assert greedy["carbon_kg"] <= 0.7 * earliest["carbon_kg"]
     assert cpa["gap"] <= min(gap, greedy["gap"] / 2)
     assert cpa["late"] <= earliest["late"]
