@@ -4,8 +4,6 @@
 
 #define SINK_STEPS (PLANT_HOTTEST_C - PLANT_COLDEST_C) /* of one kelvin */
 #define LOAD_STEPS 10
-#define NOMINAL_LOAD 0.5
-#define NOMINAL_HUMIDITY_PERCENT 60
 
 typedef struct {
     double overhead;
@@ -95,17 +93,6 @@ void cooling_free(Cooling *cooling)
 const Plant *cooling_plant(const Cooling *cooling)
 {
     return isnan(cooling->pue) ? &cooling->plant : NULL;
-}
-
-double cooling_nominal_pue(const Cooling *cooling)
-{
-    const Plant *plant = cooling_plant(cooling);
-    if (!plant) {
-        return cooling->pue;
-    }
-    Air mild = {standard_temperature_c(0), NOMINAL_HUMIDITY_PERCENT};
-    PlantState state = plant_operate(plant, plant_sink_c(plant, mild), NOMINAL_LOAD);
-    return 1 + plant_overhead(&state) / NOMINAL_LOAD;
 }
 
 static double between(double low, double high, double share)

@@ -39,9 +39,6 @@ void cooling_set_weather(Cooling *cooling, const Weather *weather, double altitu
 /* NULL with a constant PUE. */
 const Plant *cooling_plant(const Cooling *cooling);
 
-/* The constant PUE, or the plant's at half load in mild weather. */
-double cooling_nominal_pue(const Cooling *cooling);
-
 CoolingState cooling_at(const Cooling *cooling, Time time, double it_w);
 
 /* Writes the marginal PUE at `it_w` and the capacity for each step, from the weather that is known

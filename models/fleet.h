@@ -47,7 +47,6 @@ typedef struct {
     Weather weather;
     double altitude_m; /* NAN to follow the weather file */
     Cooling *cooling;
-    double pue; /* the constant one, or the plant's in mild weather */
     double carbon_tax_per_tonne;
     double virtual_carbon_tax_per_tonne; /* NAN to follow the fleet's */
     double operating_cost_per_core_hour;

@@ -97,7 +97,7 @@ static const Field group_fields[] = {
 typedef struct {
     Fleet *fleet;
     GArray *groups;    /* HostGroup, of all sites */
-    GHashTable *taken; /* the groups' names and the hosts' URIs */
+    GHashTable *taken; /* the groups' names, and the hosts' URIs and power targets */
     double cores;
 } Builder;
 
@@ -125,8 +125,26 @@ static bool check_uris(Builder *builder, const HostGroup *group, const char *pat
     return true;
 }
 
+static bool claim_power_targets(Builder *builder, const HostGroup *group, const char *off,
+                                const char *path, GError **error)
+{
+    for (int number = 1; number <= group->count; number++) {
+        g_autofree char *name = g_strdup_printf("%s-%d", group->name, number);
+        g_autofree char *target = host_text(off, name);
+        if (g_str_has_suffix(target, "/")) {
+            target[strlen(target) - 1] = '\0';
+        }
+        if (!g_hash_table_add(builder->taken, g_strconcat("power off ", target, NULL))) {
+            return fail_field(error, path, "",
+                              "%s has the same off_command or redfish_url as another host", name);
+        }
+    }
+    return true;
+}
+
 /* One address for several hosts would power down the wrong machine. */
-static bool check_power(const HostGroup *group, const char *group_path, GError **error)
+static bool check_power(Builder *builder, const HostGroup *group, const char *group_path,
+                        GError **error)
 {
     if (!group->power) {
         return true;
@@ -141,8 +159,11 @@ static bool check_power(const HostGroup *group, const char *group_path, GError *
     g_autofree char *on =
         control->on_command ? g_strjoinv(" ", control->on_command) : g_strdup(control->redfish_url);
     power_control_free(control);
-    return group->count == 1 || (strstr(off, HOST_PLACEHOLDER) && strstr(on, HOST_PLACEHOLDER)) ||
-           fail_field(error, path, "", "must tell the group's hosts apart with " HOST_PLACEHOLDER);
+    if (group->count > 1 && !(strstr(off, HOST_PLACEHOLDER) && strstr(on, HOST_PLACEHOLDER))) {
+        return fail_field(error, path, "",
+                          "must tell the group's hosts apart with " HOST_PLACEHOLDER);
+    }
+    return claim_power_targets(builder, group, off, path, error);
 }
 
 static const ServerModel *find_model(const Fleet *fleet, const char *name)
@@ -202,7 +223,7 @@ static bool add_group(Builder *builder, const json_t *json, const char *path, GE
         group->driver = DRIVER_SIMULATED;
     }
     join_pool(fleet, fleet->site_count - 1, model, group);
-    return check_power(group, path, error) &&
+    return check_power(builder, group, path, error) &&
            (group->driver != DRIVER_LIBVIRT || check_uris(builder, group, path, error));
 }
 
@@ -233,7 +254,6 @@ static bool add_cooling(const Fleet *fleet, Site *site, const json_t *json, cons
     if (!site->cooling) {
         return false;
     }
-    site->pue = cooling_nominal_pue(site->cooling);
     return !cooling_plant(site->cooling) || site->weather.source ||
            fail_field(error, site_path, "weather", "is required with a cooling plant");
 }

@@ -9,11 +9,18 @@ static json_t *signal_to_json(const Signal *signal, const char *unit_key, Time n
                      signal->synthetic, "estimated", point.estimated);
 }
 
+static double pue_at(const Site *site, Time now, double it_w)
+{
+    CoolingState state = cooling_at(site->cooling, now, it_w);
+    return cooling_plant(site->cooling) && it_w > 0 ? state.facility_w / it_w : state.marginal_pue;
+}
+
 static json_t *site_to_json(const Fleet *fleet, const Site *site, const GArray *statuses, Time now)
 {
     int hosts = 0;
     int hosts_up = 0;
     int busy_cores = 0;
+    double it_w = 0;
     for (int index = 0; index < site->pool_count; index++) {
         const Pool *pool = &fleet->pools[site->first_pool + index];
         for (int host = pool->first_host; host < pool->first_host + pool->host_count; host++) {
@@ -21,6 +28,7 @@ static json_t *site_to_json(const Fleet *fleet, const Site *site, const GArray *
             hosts++;
             hosts_up += status->up;
             busy_cores += status->busy_cores;
+            it_w += server_power_w(pool->model, (double)status->busy_cores / pool->model->cores);
         }
     }
     bool estimated = series_at(site->carbon.series, now).estimated ||
@@ -31,7 +39,7 @@ static json_t *site_to_json(const Fleet *fleet, const Site *site, const GArray *
     put(json, "price", signal_to_json(&site->price, "per_mwh", now));
     put(json, "synthetic", json_boolean(site_is_synthetic(site)));
     put(json, "estimated", json_boolean(estimated));
-    put(json, "pue", json_real(site->pue));
+    put(json, "pue", number_to_json(pue_at(site, now, it_w)));
     put(json, "cores", json_integer(site->cores));
     put(json, "busy_cores", json_integer(busy_cores));
     put(json, "hosts", json_integer(hosts));

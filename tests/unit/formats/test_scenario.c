@@ -41,7 +41,7 @@ static void test_fleet_has_signals_and_paths(void)
         load_fleet("workload: {vms: {any: 1}}", "sites.0.cooling.pue=1.3", NULL);
     const Site *site = &fleet->sites[0];
     g_assert_cmpstr(site->name, ==, "no");
-    g_assert_cmpfloat(site->pue, ==, 1.3);
+    g_assert_cmpfloat(cooling_bound(site->cooling).pue, ==, 1.3);
     g_assert_cmpfloat(series_at(site->carbon.series, START + 13 * HOUR_S).value, ==, 300);
     g_assert_cmpfloat(series_at(site->price.series, START).value, ==, -5);
     g_assert_true(site->carbon.synthetic && !site->price.synthetic);
