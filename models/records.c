@@ -82,7 +82,10 @@ static const Field plan_fields[] = {
 static const Field host_fields[] = {
     {FIELD(HostRecord, power, FIELD_CHOICE), .choices = power_state_names},
     {FIELD(HostRecord, power_error, FIELD_TEXT)},
+    {FIELD(HostRecord, known, FIELD_BOOL)},
+    {FIELD(HostRecord, fenced, FIELD_BOOL)},
     {FIELD(HostRecord, drained, FIELD_BOOL)},
+    {FIELD(HostRecord, waits_for, FIELD_TEXT)},
     {FIELD(HostRecord, staying, FIELD_ARRAY)},
     {FIELD(HostRecord, cpu_classes, FIELD_TEXTS)},
     {0},

@@ -60,7 +60,7 @@ typedef struct {
     MigrationOrigin origin;
     int plan;     /* its id, or 0 */
     char *reason; /* why it was made, for people */
-    char *cause;  /* why it waits or did not arrive, or why a purge failed; or NULL */
+    char *cause;  /* why it waits, is held up or did not arrive, or why a purge failed; or NULL */
     Time requested;
     Time started;
     Time ended;
@@ -96,7 +96,7 @@ typedef struct {
     double estimated_s;
     double estimated_downtime_s;
     int migration; /* its id once started, or 0 */
-    char *skipped; /* why it was dropped when its turn came; or NULL */
+    char *skipped; /* why it was dropped from a running plan; or NULL */
 } PlanMove;
 
 /* Key: id. A round that finds no move makes no plan. The savings are net, over payback_s. */
@@ -128,7 +128,10 @@ typedef struct {
     int host;
     PowerState power;
     char *power_error; /* why the last change of power failed; or NULL */
+    bool known;  /* what runs on it is: it has been listed since it came up, or is surely off */
+    bool fenced; /* a person has said that it is dead, and it has not answered since */
     bool drained;
+    char *waits_for;    /* while drained, what holds up the VMs that can leave; or NULL */
     json_t *staying;    /* while drained, the VMs that cannot leave: [{vm, vm_uuid, rule, why}] */
     char **cpu_classes; /* as in its last inventory */
 } HostRecord;

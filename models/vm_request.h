@@ -8,7 +8,7 @@ typedef enum {
     REQUEST_SET_RULES, /* vm, rules -> VmRecord */
     REQUEST_MIGRATE,   /* vm, to -> Migration, waiting or running; in any mode, unless paused */
     REQUEST_ABORT,     /* id -> Migration; one that runs ends when its driver says so */
-    REQUEST_PURGE,     /* id -> Migration, with purge_wanted until its kept_disks are gone */
+    REQUEST_PURGE,     /* id, force -> Migration, with purge_wanted until it has ended */
     REQUEST_DRAIN,     /* host -> HostRecord */
     REQUEST_UNDRAIN,   /* host -> HostRecord; also gives a host that failed to wake another try */
     REQUEST_APPROVE,   /* id -> Plan */
@@ -16,6 +16,7 @@ typedef enum {
     REQUEST_PAUSE,     /* optionally reason -> Control */
     REQUEST_RESUME,    /* -> Control */
     REQUEST_SET_MODE,  /* mode -> Control */
+    REQUEST_FENCE,     /* host -> HostRecord */
 } VmRequestKind;
 
 typedef struct {
@@ -24,6 +25,7 @@ typedef struct {
     char *to;   /* a host, or else a site */
     char *host; /* its name */
     int id;
+    bool force; /* the VM was deleted on purpose */
     BalancerMode mode;
     json_t *rules; /* keys of vm_rules_fields; those left out stay, and null removes a rule */
     char *reason;

@@ -39,7 +39,9 @@ bool balancing_restore(Database *database, Time now, RecordVisitor visit, void *
         FOR_EACH_ROW (row, rows) {
             json_auto_t *record = row_record(row, kind);
             if (!visit(context, kind, record, error)) {
-                g_prefix_error(error, "the stored record %.100s: ", row_text(row, "record"));
+                if (error && (*error)->code != ERROR_CONFLICT) {
+                    g_prefix_error(error, "the stored record %.100s: ", row_text(row, "record"));
+                }
                 return false;
             }
         }

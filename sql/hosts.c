@@ -81,11 +81,14 @@ static json_t *row_tenancy(Row row)
     json_auto_t *record = row_json(row, "record");
     const char *power = json_string_value(json_object_get(record, "power"));
     json_t *staying = json_object_get(record, "staying");
-    return json_pack("{ss sO? sb so so so}", "power", power ? power : power_state_names[POWER_ON],
-                     "power_error", json_object_get(record, "power_error"), "drained",
-                     json_is_true(json_object_get(record, "drained")), "staying",
-                     json_is_array(staying) ? json_incref(staying) : json_array(), "vms",
-                     row_json(row, "vms"), "migrations", row_json(row, "migrations"));
+    return json_pack(
+        "{ss sO? sO* sb sb sO? so so so}", "power", power ? power : power_state_names[POWER_ON],
+        "power_error", json_object_get(record, "power_error"), "known",
+        json_object_get(record, "known"), "fenced", json_is_true(json_object_get(record, "fenced")),
+        "drained", json_is_true(json_object_get(record, "drained")), "waits_for",
+        json_object_get(record, "waits_for"), "staying",
+        json_is_array(staying) ? json_incref(staying) : json_array(), "vms", row_json(row, "vms"),
+        "migrations", row_json(row, "migrations"));
 }
 
 json_t *hosts_read_tenancies(Database *database, const Host *hosts, int count, GError **error)

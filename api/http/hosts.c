@@ -5,7 +5,17 @@
 #include "api/http/page.h"
 
 static const Field list_fields[] = {PAGE_FIELDS, {0}};
-static const Field patch_fields[] = {{"drained", 0, FIELD_BOOL, .required = true}, {0}};
+
+typedef struct {
+    bool drained;
+    bool fenced;
+} HostPatch;
+
+static const Field patch_fields[] = {
+    {FIELD(HostPatch, drained, FIELD_BOOL)},
+    {FIELD(HostPatch, fenced, FIELD_BOOL)},
+    {0},
+};
 
 static json_t *host_to_json(const Fleet *fleet, const Host *host, const HostStatus *status)
 {
@@ -16,6 +26,7 @@ static json_t *host_to_json(const Fleet *fleet, const Host *host, const HostStat
     put(json, "model", json_string(pool->model->name));
     put(json, "driver", json_string(driver_names[pool->driver]));
     put(json, "up", json_boolean(status->up));
+    put(json, "known", json_boolean(pool->driver == DRIVER_SIMULATED)); /* until it has a record */
     put(json, "since", time_to_json(status->since));
     put(json, "message", json_string(status->message));
     put(json, "cores", json_integer(pool->model->cores));
@@ -77,16 +88,27 @@ bool get_host(Request *request, GError **error)
     return hosts && reply_json(request, MHD_HTTP_OK, json_incref(json_array_get(hosts, 0)));
 }
 
-bool patch_host(Request *request, GError **error)
+static bool read_patch(const Request *request, VmRequestKind *kind, GError **error)
 {
-    bool drained;
-    int host;
-    if (!request_body(request, patch_fields, &drained, error) ||
-        !find_host(request, &host, error)) {
+    json_auto_t *json = request_no_query(request, error) ? request_json(request, error) : NULL;
+    HostPatch patch = {0};
+    if (!json || !codec_decode(patch_fields, json, "", &patch, error)) {
         return false;
     }
-    VmRequest change = {drained ? REQUEST_DRAIN : REQUEST_UNDRAIN,
-                        .host = request->fleet->hosts[host].name};
+    VmRequestKind draining = patch.drained ? REQUEST_DRAIN : REQUEST_UNDRAIN;
+    *kind = patch.fenced ? REQUEST_FENCE : draining;
+    return patch.fenced != json_is_boolean(json_object_get(json, "drained")) ||
+           fail_field(error, "", "drained", "give either this or fenced: true");
+}
+
+bool patch_host(Request *request, GError **error)
+{
+    VmRequest change = {0};
+    int host;
+    if (!read_patch(request, &change.kind, error) || !find_host(request, &host, error)) {
+        return false;
+    }
+    change.host = request->fleet->hosts[host].name;
     json_auto_t *record = request_core(request, &change, error);
     return record && get_host(request, error);
 }

@@ -149,9 +149,10 @@ paths:
         "503": {$ref: "#/components/responses/Problem"}
     patch:
       operationId: drainHost
-      summary: Drain a host, or put it back in use
+      summary: Drain a host, put it back in use, or declare it dead
       description: >-
-        A drained host gets no new work, and its managed VMs leave in any mode.
+        A drained host gets no new work, and its managed VMs leave in any mode. Only a host that is
+        down can be fenced: its VMs are forgotten, and its moves are settled without it.
       requestBody:
         required: true
         content:
@@ -159,9 +160,11 @@ paths:
             schema:
               type: object
               additionalProperties: false
-              required: [drained]
+              minProperties: 1
+              maxProperties: 1
               properties:
                 drained: {type: boolean}
+                fenced: {const: true}
       responses:
         "200": {$ref: "#/components/responses/Host"}
         4XX: {$ref: "#/components/responses/Problem"}
@@ -279,7 +282,16 @@ paths:
       operationId: purgeMigration
       summary: Delete the disks that a migration left on its source
       description: >-
-        It has ended when purge_wanted is false. If kept_disks remain, cause says why.
+        It waits until the VM's host has listed the VM again, and has ended when purge_wanted is
+        false. If kept_disks remain, cause says why.
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                force: {type: boolean, description: The VM is missing because it was deleted.}
       responses:
         "202": {$ref: "#/components/responses/Migration"}
         4XX: {$ref: "#/components/responses/Problem"}
@@ -551,7 +563,7 @@ components:
                       budget_kg: {type: number}
                       used_kg: {type: number}
                       projected_kg: {type: number}
-                      attainable: {type: boolean}
+                      attainable: {type: [boolean, "null"], description: Null until it has been worked out.}
                       message: {type: [string, "null"]}
   schemas:
     Time: {type: [string, "null"], format: date-time}
@@ -713,7 +725,7 @@ components:
           properties: {per_mwh: {type: number}, synthetic: {type: boolean}, estimated: {type: boolean}}
         synthetic: {type: boolean}
         estimated: {type: boolean}
-        pue: {type: number}
+        pue: {type: number, description: In the present weather with every host on and the jobs' load.}
         cores: {type: integer}
         busy_cores: {type: integer}
         hosts: {type: integer}
@@ -733,7 +745,10 @@ components:
         memory_gib: {type: number}
         power: {enum: ["on", going_to_sleep, asleep, waking, wake_failed]}
         power_error: {$ref: "#/components/schemas/Text"}
+        known: {type: boolean, description: It has listed its domains since it came up or is surely off.}
+        fenced: {type: boolean, description: It was declared dead and has not answered since.}
         drained: {type: boolean}
+        waits_for: {type: [string, "null"], description: What holds up its drain.}
         vms: {type: array, items: {type: string}, description: The names of those that take room.}
         migrations: {type: array, items: {type: integer}, description: Those open to or from it.}
         staying:
@@ -792,7 +807,7 @@ components:
         origin: {enum: [balancer, person, drain]}
         plan: {type: integer, description: The id of its plan or 0.}
         reason: {$ref: "#/components/schemas/Text"}
-        cause: {type: [string, "null"], description: Why it waits or did not arrive or a purge failed.}
+        cause: {type: [string, "null"], description: Why it waits or is held up or did not arrive or a purge failed.}
         requested: {$ref: "#/components/schemas/Time"}
         started: {$ref: "#/components/schemas/Time"}
         deadline: {$ref: "#/components/schemas/Time"}
@@ -839,7 +854,7 @@ components:
         estimated_s: {$ref: "#/components/schemas/Measure"}
         estimated_downtime_s: {$ref: "#/components/schemas/Measure"}
         migration: {type: integer, description: Its id once it has started or 0.}
-        skipped: {type: [string, "null"], description: Why it was dropped when its turn came.}
+        skipped: {type: [string, "null"], description: Why it was dropped from a running plan.}
     Mode: {enum: [observe, approve, auto]}
     Balancer:
       type: object

@@ -108,11 +108,15 @@ bool request_body(const Request *request, const Field *fields, void *target, GEr
     return json && codec_decode(fields, json, "", target, error);
 }
 
-/* Refuses a query string, and a body that says anything. */
-static bool is_bare(const Request *request, GError **error)
+/* Refuses a query string. The body may be left out, and only a purge's says anything. */
+static bool read_options(const Request *request, VmRequest *asked, GError **error)
 {
-    return request->body->len == 0 ? request_no_query(request, error)
-                                   : request_body(request, (const Field[]){{0}}, NULL, error);
+    static const Field purge_fields[] = {{FIELD(VmRequest, force, FIELD_BOOL)}, {0}};
+    static const Field no_fields[] = {{0}};
+    return request->body->len == 0
+               ? request_no_query(request, error)
+               : request_body(request, asked->kind == REQUEST_PURGE ? purge_fields : no_fields,
+                              asked, error);
 }
 
 json_t *request_core(const Request *request, const VmRequest *asked, GError **error)
@@ -123,10 +127,10 @@ json_t *request_core(const Request *request, const VmRequest *asked, GError **er
 
 bool request_core_by_id(const Request *request, VmRequestKind kind, bool *held, GError **error)
 {
-    if (!is_bare(request, error)) {
+    VmRequest asked = {kind, .id = request->id > G_MAXINT ? 0 : (int)request->id};
+    if (!read_options(request, &asked, error)) {
         return false;
     }
-    VmRequest asked = {kind, .id = request->id > G_MAXINT ? 0 : (int)request->id};
     g_autoptr(GError) refusal = NULL;
     json_decref(request_core(request, &asked, &refusal));
     *held = !g_error_matches(refusal, SUNWARD_ERROR, ERROR_NOT_FOUND);

@@ -1,8 +1,31 @@
 /* Moves the VMs off drained hosts, in any mode, and says which stay and why. */
 #include "controller/core/core_private.h"
 
-/* It asks as the balancer does, so that a pair that has failed is not tried for ever. */
-static Blocker evict(Core *core, Guest *guest)
+/* The first move under way to or from the host that is held up, for people; or NULL. */
+static char *describe_hold(const Core *core, int host)
+{
+    for (guint i = 0; i < core->vms.unfinished->len; i++) {
+        const Migration *move = core->vms.unfinished->pdata[i];
+        if (move->cause && (move->from == host || move->to == host)) {
+            return g_strdup_printf("migration %d from %s to %s: %s", move->id,
+                                   core->fleet->hosts[move->from].name,
+                                   core->fleet->hosts[move->to].name, move->cause);
+        }
+    }
+    return NULL;
+}
+
+static char *describe_wait(const Core *core, int to, Rule rule)
+{
+    char *hold = rule ? describe_hold(core, to) : NULL;
+    return hold ? hold
+                : g_strdup_printf(rule ? "a free slot for a move to %s" : "%s to wake",
+                                  core->fleet->hosts[to].name);
+}
+
+/* It asks as the balancer does, so that a pair that has failed is not tried for ever. If the VM
+ * only has to wait, it says what for, unless `waits_for` is set already. */
+static Blocker evict(Core *core, Guest *guest, char **waits_for)
 {
     Blocker blocker = guest_blocker(guest);
     if (blocker.rule) {
@@ -23,8 +46,11 @@ static Blocker evict(Core *core, Guest *guest)
                    ? rule_blocker(rule)
                    : (Blocker){"no_host", "there is no other host that it may use"};
     }
-    if (!guard_check(guard, guest->index, to, ASKED_BY_BALANCER) && power_prepare(core, to)) {
+    rule = guard_check(guard, guest->index, to, ASKED_BY_BALANCER);
+    if (!rule && power_prepare(core, to)) {
         move_start(core, move_open(core, guest, to, ORIGIN_DRAIN, "Its host is drained."));
+    } else if (!*waits_for) {
+        *waits_for = describe_wait(core, to, rule);
     }
     return (Blocker){0};
 }
@@ -32,16 +58,19 @@ static Blocker evict(Core *core, Guest *guest)
 static void drain(Core *core, HostState *host)
 {
     json_auto_t *staying = json_array();
+    g_autofree char *waits_for = describe_hold(core, host->record.host);
     for (guint i = 0; i < host->guests->len; i++) {
         Guest *guest = host->guests->pdata[i];
-        Blocker blocker = guest->move ? (Blocker){0} : evict(core, guest);
+        Blocker blocker = guest->move ? (Blocker){0} : evict(core, guest, &waits_for);
         if (blocker.rule) {
             json_array_append_new(staying, json_pack("{ss ss ss ss}", "vm", guest->record->vm->name,
                                                      "vm_uuid", guest->record->uuid, "rule",
                                                      blocker.rule, "why", blocker.why));
         }
     }
-    if (!json_equal(staying, host->record.staying)) {
+    if (!json_equal(staying, host->record.staying) ||
+        g_strcmp0(waits_for, host->record.waits_for) != 0) {
+        replace_text(&host->record.waits_for, waits_for);
         json_decref(host->record.staying);
         host->record.staying = json_incref(staying);
         vms_store_host(core, host->record.host);

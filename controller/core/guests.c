@@ -258,6 +258,7 @@ static void note_host(Core *core, int index, const Inventory *inventory, bool ha
     if (!host->is_known || !host->is_fresh || host->has_incoming != has_incoming) {
         host->is_known = host->is_fresh = true;
         host->has_incoming = has_incoming;
+        power_note_known(core, index);
         view_offer_host(core, index);
         power_review(core, index);
         vms_note_change(core);
@@ -267,7 +268,7 @@ static void note_host(Core *core, int index, const Inventory *inventory, bool ha
 void guests_take_inventory(Core *core, int index, const Inventory *inventory)
 {
     const HostState *host = &core->vms.hosts[index];
-    if (inventory->listed_at < host->listed_at) {
+    if (inventory->listed_at < host->listed_at || host->record.fenced) {
         return;
     }
     core->vms.listings++;
@@ -290,6 +291,18 @@ void guests_take_inventory(Core *core, int index, const Inventory *inventory)
         record_load(core, index, used_ghz, (double)(inventory->used_until - inventory->used_from));
     }
     note_host(core, index, inventory, has_incoming);
+}
+
+/* A VM that is moving from it stays until the move's end says where it is. */
+void guests_leave_fenced(Core *core, int index)
+{
+    const HostState *host = &core->vms.hosts[index];
+    for (guint i = host->record.fenced ? host->guests->len : 0; i-- > 0;) {
+        Guest *guest = host->guests->pdata[i];
+        if (!guest->move || guest->move->from != index) {
+            note_inactive(core, guest, index, VM_MISSING);
+        }
+    }
 }
 
 void guests_forget_missing(Core *core)

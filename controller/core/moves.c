@@ -1,4 +1,4 @@
-/* A migration's way from waiting to its end, and the disks that it leaves behind. */
+/* A migration's way from waiting to its end. */
 #include "controller/core/core_private.h"
 
 #include "models/route.h"
@@ -8,6 +8,9 @@
 
 /* The driver aborts at the deadline by itself; the core insists a little later. */
 #define ABORT_GRACE_S 5
+
+static const char overdue[] =
+    "its deadline has passed, and its hosts have yet to confirm the abort";
 
 static Guest *guest_of(const Core *core, const Migration *migration)
 {
@@ -157,7 +160,6 @@ static void arrive(Core *core, Migration *migration, Guest *guest, const Event *
     guest_place(core, guest, migration->to, guest->record->also_on, guest->record->state);
     if (event->kept_disks && *event->kept_disks) {
         migration->kept_disks = g_strdupv(event->kept_disks);
-        g_ptr_array_add(core->vms.with_disks, migration);
     }
 }
 
@@ -183,36 +185,37 @@ static void end(Core *core, Migration *migration, const Event *event)
     claim_hosts(core, migration, -1);
     charge(core, migration, guest->record->vm);
     count_outcome(core, migration);
+    guests_leave_fenced(core, migration->from);
+    guests_leave_fenced(core, migration->to);
 }
 
-static void end_purge(Core *core, Migration *migration, bool failed, const char *message)
+static void wait_for(Core *core, Migration *migration, const char *why)
 {
-    migration->purge_wanted = false;
-    replace_text(&migration->cause, failed ? message : NULL);
-    if (!failed) {
-        g_clear_pointer(&migration->kept_disks, g_strfreev);
-        g_ptr_array_remove(core->vms.with_disks, migration);
+    if (g_strcmp0(migration->cause, why) != 0) {
+        replace_text(&migration->cause, why);
+        move_store(core, migration);
+        if (migration->state == MIGRATION_RUNNING) {
+            core->vms.next_try = core->now; /* so that drains pass it on */
+        }
     }
-    power_claim(core, migration->from, -1);
-    move_store(core, migration);
 }
 
 void moves_handle(Core *core, const Event *event)
 {
-    Migration *migration = g_hash_table_lookup(core->vms.migrations, &event->migration);
-    if (!migration) {
+    if (event->kind == EVENT_PURGE_ENDED) {
+        purges_handle(core, event);
         return;
     }
-    if (event->kind == EVENT_PURGE_ENDED) {
-        if (migration->purge_wanted) {
-            end_purge(core, migration, event->failed, event->message);
-        }
-    } else if (migration->state == MIGRATION_RUNNING) {
-        take_figures(migration, &event->figures);
-        move_store(core, migration);
-        if (event->kind == EVENT_MIGRATION_ENDED) {
-            end(core, migration, event);
-        }
+    Migration *migration = g_hash_table_lookup(core->vms.migrations, &event->migration);
+    if (!migration || migration->state != MIGRATION_RUNNING) {
+        return;
+    }
+    take_figures(migration, &event->figures);
+    move_store(core, migration);
+    if (event->kind == EVENT_MIGRATION_ENDED) {
+        end(core, migration, event);
+    } else if (event->message || g_strcmp0(migration->cause, overdue) != 0) {
+        wait_for(core, migration, event->message);
     }
 }
 
@@ -227,35 +230,28 @@ void move_want_abort(Core *core, Migration *migration)
     vms_issue(core, (Command){COMMAND_ABORT, .migration = migration});
 }
 
-/* The command waits for a sleeping host. */
-static void send_purge(Core *core, const Migration *migration)
+static void follow_fence(Core *core, Migration *migration, int host)
 {
-    power_claim(core, migration->from, 1);
-    if (core->vms.hosts[migration->from].record.power == POWER_ON) {
-        vms_issue(core, (Command){COMMAND_PURGE, .migration = migration});
-    }
-}
-
-void move_purge(Core *core, Migration *migration)
-{
-    if (!migration->purge_wanted) {
-        migration->purge_wanted = true;
+    const HostState *other =
+        &core->vms.hosts[host == migration->from ? migration->to : migration->from];
+    if (migration->state == MIGRATION_WAITING) {
+        finish(core, migration, MIGRATION_FAILED, "one of its hosts was fenced");
+    } else if (other->record.fenced) {
+        end(core, migration,
+            &(Event){.time = core->now, .message = "both of its hosts were fenced"});
+    } else {
+        migration->fenced = host;
         move_store(core, migration);
-        send_purge(core, migration);
+        vms_issue(core, (Command){COMMAND_ABORT, .migration = migration});
     }
 }
 
-void moves_follow_wake(Core *core, int host, bool is_awake)
+void moves_follow_fence(Core *core, int host)
 {
-    for (guint i = 0; i < core->vms.with_disks->len; i++) {
-        Migration *migration = core->vms.with_disks->pdata[i];
-        if (!migration->purge_wanted || migration->from != host) {
-            continue;
-        }
-        if (is_awake) {
-            vms_issue(core, (Command){COMMAND_PURGE, .migration = migration});
-        } else {
-            end_purge(core, migration, true, "its host did not wake");
+    for (guint i = core->vms.unfinished->len; i-- > 0;) {
+        Migration *migration = core->vms.unfinished->pdata[i];
+        if (migration->from == host || migration->to == host) {
+            follow_fence(core, migration, host);
         }
     }
 }
@@ -268,14 +264,6 @@ bool moves_are_running(const Core *core)
         }
     }
     return false;
-}
-
-static void wait_for(Core *core, Migration *migration, const char *why)
-{
-    if (g_strcmp0(migration->cause, why) != 0) {
-        replace_text(&migration->cause, why);
-        move_store(core, migration);
-    }
 }
 
 /* Hosts are down for a moment after a restart, so that alone fails no move. */
@@ -341,8 +329,7 @@ Time moves_enforce_deadlines(Core *core)
                 g_strdup_printf("it could not start in time: %s", migration->cause);
             finish(core, migration, MIGRATION_FAILED, cause);
         } else if (!migration->cause) {
-            wait_for(core, migration,
-                     "its deadline has passed, and its hosts have yet to confirm the abort");
+            wait_for(core, migration, overdue);
             vms_issue(core, (Command){COMMAND_ABORT, .migration = migration});
         }
     }
@@ -372,9 +359,8 @@ static void adopt_ended(Core *core, Migration *migration, Guest *guest)
         return;
     }
     g_hash_table_insert(core->vms.migrations, &migration->id, migration);
-    g_ptr_array_add(core->vms.with_disks, migration);
     if (migration->purge_wanted) {
-        send_purge(core, migration);
+        purge_adopt(core, migration);
     }
 }
 
@@ -395,11 +381,10 @@ void move_adopt(Core *core, Migration *migration)
     }
     track(core, migration, guest);
     if (!guest || migration->from == NO_INDEX || migration->to == NO_INDEX) {
-        finish(core, migration, MIGRATION_FAILED,
-               "one of its hosts left the fleet, so its outcome is unknown");
+        finish(core, migration, MIGRATION_FAILED, "its VM or one of its hosts left the fleet");
     } else if (migration->state == MIGRATION_RUNNING) {
         claim_hosts(core, migration, 1);
-        vms_issue(core, (Command){migration->abort_wanted ? COMMAND_ABORT : COMMAND_MIGRATE,
-                                  .migration = migration});
+        bool stops = migration->abort_wanted || migration->fenced != NO_INDEX;
+        vms_issue(core, (Command){stops ? COMMAND_ABORT : COMMAND_MIGRATE, .migration = migration});
     }
 }

@@ -35,10 +35,25 @@ static void store(Core *core)
     }
 }
 
+void plan_skip_rest(Core *core, const char *why)
+{
+    const Plan *plan = core->vms.plan;
+    for (int i = 0; plan->state == PLAN_RUNNING && i < plan->move_count; i++) {
+        if (!plan->moves[i].migration && !plan->moves[i].skipped) {
+            plan->moves[i].skipped = g_strdup(why);
+        }
+    }
+}
+
 void plan_set_state(Core *core, PlanState state)
 {
     if (!core->vms.plan) {
         return;
+    }
+    if (state > PLAN_DONE) {
+        plan_skip_rest(core, state == PLAN_REJECTED  ? "the plan was rejected"
+                             : state == PLAN_EXPIRED ? "the plan expired"
+                                                     : "the plan was superseded");
     }
     core->vms.plan->state = state;
     store(core);

@@ -9,6 +9,18 @@ bool power_is_usable(const HostState *host)
     return power == POWER_ON ? host->is_up && host->is_known : power != POWER_WAKE_FAILED;
 }
 
+void power_note_known(Core *core, int index)
+{
+    HostState *host = &core->vms.hosts[index];
+    PowerState power = host->record.power;
+    bool known = host->record.fenced || power == POWER_ASLEEP ||
+                 (power == POWER_ON && host->is_up && host->is_known && host->is_fresh);
+    if (known != host->record.known) {
+        host->record.known = known;
+        vms_store_host(core, index);
+    }
+}
+
 void power_review(Core *core, int host)
 {
     if (fleet_commands_sleep(core->fleet, host) || core->vms.hosts[host].record.power != POWER_ON ||
@@ -49,6 +61,8 @@ static void set_power(Core *core, HostState *host, PowerState power, const char 
     host->record.power = power;
     replace_text(&host->record.power_error, error);
     host->idle_since = TIME_NEVER;
+    host->may_go_off_until = power == POWER_ON && error ? core->now + SLEEP_RETRY_S : 0;
+    power_note_known(core, index);
     ledger_set_asleep(core->ledger, index, power == POWER_ASLEEP);
     view_offer_host(core, index);
     vms_store_host(core, index);
@@ -59,7 +73,6 @@ static void set_power(Core *core, HostState *host, PowerState power, const char 
                   (Command){power == POWER_WAKING ? COMMAND_WAKE : COMMAND_SLEEP, .host = index});
     } else if (power != POWER_ASLEEP) {
         lifecycle_follow_wake(core);
-        moves_follow_wake(core, index, power == POWER_ON);
     }
 }
 
@@ -71,17 +84,42 @@ static void note_asleep(Core *core, HostState *host)
     set_power(core, host, POWER_ASLEEP, NULL);
 }
 
+static bool has_vms(const HostState *host)
+{
+    for (guint i = 0; i < host->guests->len; i++) {
+        if (guest_takes_room(host->guests->pdata[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool went_off_late(const Core *core, const HostState *host)
+{
+    return core->now < host->may_go_off_until && !has_vms(host) && !host->record.fenced;
+}
+
 static void note_reachable(Core *core, HostState *host, bool is_up)
 {
     PowerState power = host->record.power;
     host->is_up = is_up;
+    if (is_up && host->record.fenced) {
+        host->record.fenced = host->is_known = false;
+        vms_store_host(core, host->record.host);
+    }
+    if (!is_up && went_off_late(core, host)) {
+        host->needed_until = 0;
+        note_asleep(core, host);
+        return;
+    }
     if (is_up && power != POWER_ON && power != POWER_GOING_TO_SLEEP) {
         set_power(core, host, POWER_ON, NULL);
         return;
     }
-    if (!is_up && power == POWER_ON) {
+    if (!is_up && power <= POWER_GOING_TO_SLEEP) {
         host->is_known = fleet_pool_of(core->fleet, host->record.host)->driver == DRIVER_SIMULATED;
     }
+    power_note_known(core, host->record.host);
     view_offer_host(core, host->record.host);
     vms_note_change(core);
     power_review(core, host->record.host);
@@ -115,7 +153,10 @@ void power_restore(Core *core, int index)
     PowerState power = host->record.power;
     bool sleeps = fleet_commands_sleep(core->fleet, index);
     host->is_known |= power != POWER_ON;
-    if (power == POWER_ON || (sleeps && power == POWER_WAKE_FAILED)) {
+    if (power == POWER_ON || host->record.fenced || (sleeps && power == POWER_WAKE_FAILED)) {
+        bool sleep_failed = sleeps && power == POWER_ON && host->record.power_error;
+        host->may_go_off_until = sleep_failed ? core->now + SLEEP_RETRY_S : 0;
+        power_note_known(core, index);
         view_offer_host(core, index);
     } else if (!sleeps) {
         set_power(core, host, core->fleet->hosts[index].power ? POWER_WAKING : POWER_ON, NULL);
@@ -127,19 +168,14 @@ void power_restore(Core *core, int index)
 void power_retry_wake(Core *core, int index)
 {
     HostState *host = &core->vms.hosts[index];
-    if (host->record.power == POWER_WAKE_FAILED) {
+    if (host->record.power == POWER_WAKE_FAILED && !host->record.fenced) {
         set_power(core, host, POWER_WAKING, NULL);
     }
 }
 
 static bool is_busy(const HostState *host)
 {
-    for (guint i = 0; i < host->guests->len; i++) {
-        if (guest_takes_room(host->guests->pdata[i])) {
-            return true;
-        }
-    }
-    return host->claims > 0 || host->has_incoming;
+    return has_vms(host) || host->claims > 0 || host->has_incoming;
 }
 
 /* Wakes what the floor lacks, and returns how many spare hosts the site has above it. */

@@ -118,22 +118,48 @@ static json_t *purge(Core *core, const VmRequest *request, GError **error)
         return REFUSE(migration ? ERROR_CONFLICT : ERROR_NOT_FOUND, "migration %d keeps no disks",
                       request->id);
     }
-    if (!power_is_usable(&core->vms.hosts[migration->from])) {
-        return REFUSE(ERROR_CONFLICT, "the disks are on %s, which is down",
-                      core->fleet->hosts[migration->from].name);
+    return purge_want(core, migration, request->force, error)
+               ? migration_to_json(migration, core->fleet)
+               : NULL;
+}
+
+static HostState *find_host(Core *core, const VmRequest *request, GError **error)
+{
+    const char *name = request->host ? request->host : "";
+    int index = fleet_find_host(core->fleet, name);
+    return index == NO_INDEX ? REFUSE(ERROR_NOT_FOUND, "there is no host \"%s\"", name)
+                             : &core->vms.hosts[index];
+}
+
+static json_t *fence(Core *core, const VmRequest *request, GError **error)
+{
+    HostState *host = find_host(core, request, error);
+    if (!host) {
+        return NULL;
     }
-    move_purge(core, migration);
-    return migration_to_json(migration, core->fleet);
+    PowerState power = host->record.power;
+    if (host->is_up || (power != POWER_ON && power != POWER_WAKE_FAILED)) {
+        return REFUSE(ERROR_CONFLICT, "%s is %s; only a host that is down can be fenced",
+                      request->host, power == POWER_ON ? "up" : power_state_names[power]);
+    }
+    int index = host->record.host;
+    host->record.fenced = true;
+    power_note_known(core, index);
+    vms_store_host(core, index);
+    moves_follow_fence(core, index);
+    guests_leave_fenced(core, index);
+    drains_advance(core);
+    return host_record_to_json(&host->record, core->fleet);
 }
 
 static json_t *set_drained(Core *core, const VmRequest *request, GError **error)
 {
-    const char *name = request->host ? request->host : "";
-    int index = fleet_find_host(core->fleet, name);
-    if (index == NO_INDEX) {
-        return REFUSE(ERROR_NOT_FOUND, "there is no host \"%s\"", name);
+    HostState *host = find_host(core, request, error);
+    if (!host) {
+        return NULL;
     }
-    HostState *host = &core->vms.hosts[index];
+    int index = host->record.host;
+    replace_text(&host->record.waits_for, NULL);
     host->record.drained = request->kind == REQUEST_DRAIN;
     g_clear_pointer(&host->record.staying, json_decref);
     for (guint i = 0; i < host->guests->len; i++) {
@@ -206,7 +232,7 @@ json_t *core_request(Core *core, const VmRequest *request, GError **error)
         [REQUEST_DRAIN] = set_drained,    [REQUEST_UNDRAIN] = set_drained,
         [REQUEST_APPROVE] = decide_plan,  [REQUEST_REJECT] = decide_plan,
         [REQUEST_PAUSE] = set_control,    [REQUEST_RESUME] = set_control,
-        [REQUEST_SET_MODE] = set_control,
+        [REQUEST_SET_MODE] = set_control, [REQUEST_FENCE] = fence,
     };
     return answers[request->kind](core, request, error);
 }

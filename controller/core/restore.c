@@ -59,10 +59,23 @@ bool core_restore_vm(Core *core, const json_t *json, GError **error)
 bool core_restore_migration(Core *core, const json_t *json, GError **error)
 {
     Migration *migration = migration_from_json(json, core->fleet, error);
-    if (migration) {
-        move_adopt(core, migration);
+    if (!migration) {
+        return false;
     }
-    return migration != NULL;
+    /* The hypervisors would go on with it, and nobody would settle it. */
+    if (migration->state == MIGRATION_RUNNING &&
+        (migration->from == NO_INDEX || migration->to == NO_INDEX)) {
+        const char *host =
+            json_string_value(json_object_get(json, migration->from == NO_INDEX ? "from" : "to"));
+        fail(error, ERROR_CONFLICT,
+             "migration %d of %s is under way, but its host %s is not in the configuration; put "
+             "the host back until the move has ended, and if it is dead, run \"sunward fence %s\"",
+             migration->id, migration->vm, host, host);
+        migration_free(migration);
+        return false;
+    }
+    move_adopt(core, migration);
+    return true;
 }
 
 /* A plan that was running is not taken up again: its hosts are not yet known to be up. */
@@ -74,6 +87,7 @@ bool core_restore_plan(Core *core, const json_t *json, GError **error)
     }
     plan_set_state(core, PLAN_SUPERSEDED);
     core->vms.plan = plan;
+    plan_skip_rest(core, "the controller restarted before its turn");
     BalancerMode mode = core->vms.control.mode;
     if (!(plan->state == PLAN_RECOMMENDED && mode == MODE_OBSERVE) &&
         !(plan->state == PLAN_PENDING && mode == MODE_APPROVE)) {

@@ -8,7 +8,7 @@ static void init_hosts(Core *core)
         HostState *host = &core->vms.hosts[index];
         bool is_simulated = fleet_pool_of(fleet, index)->driver == DRIVER_SIMULATED;
         *host = (HostState){
-            .record.host = index,
+            .record = {.host = index, .known = is_simulated},
             .guests = g_ptr_array_new(),
             .is_up = is_simulated,
             .is_known = is_simulated,
@@ -41,7 +41,7 @@ void vms_init(Core *core, const Balancer *balancer, bool stores_usage)
             g_hash_table_new_full(g_int_hash, g_int_equal, NULL, (GDestroyNotify)migration_free),
         .migrations_in_output = g_hash_table_new(NULL, NULL),
         .unfinished = g_ptr_array_new(),
-        .with_disks = g_ptr_array_new(),
+        .purges = g_array_new(FALSE, FALSE, sizeof(Purge)),
         .starts = g_array_new(FALSE, FALSE, sizeof(Time)),
         .record_hour = time_floor(core->now, HOUR_S),
         .next_round = TIME_NEVER,
@@ -67,7 +67,7 @@ void vms_clear(Core *core)
     plan_free(vms->plan);
     control_clear(&vms->control);
     g_array_unref(vms->starts);
-    g_ptr_array_unref(vms->with_disks);
+    g_array_unref(vms->purges);
     g_ptr_array_unref(vms->unfinished);
     g_hash_table_unref(vms->migrations_in_output);
     g_hash_table_unref(vms->migrations);
@@ -102,8 +102,9 @@ void vms_note_change(Core *core)
 Time vms_decide(Core *core)
 {
     Vms *vms = &core->vms;
+    Time purge_due = purges_advance(core);
     if (vms->guests->len == 0) {
-        return TIME_NEVER;
+        return purge_due;
     }
     Time deadline = moves_enforce_deadlines(core);
     Time review = plans_review(core);
@@ -114,7 +115,7 @@ Time vms_decide(Core *core)
         plans_advance(core);
         deadline = moves_enforce_deadlines(core);
     }
-    return MIN(MIN(deadline, review), vms->next_try);
+    return MIN(MIN(deadline, review), MIN(vms->next_try, purge_due));
 }
 
 static void clear_guests(Vms *vms)

@@ -36,9 +36,18 @@ typedef struct {
     int vm_memory_mib;
     Time idle_since;
     Time needed_until;
+    Time may_go_off_until; /* a sleep that was reported as failed may yet happen */
     HeapNode review;
     bool in_output;
 } HostState;
+
+/* A migration's wish to lose its kept disks. */
+typedef struct {
+    Migration *migration;
+    Time asked;     /* only an inventory from then on confirms the VM */
+    bool is_forced; /* not stored, so that a restart errs on the side of the disks */
+    bool is_sent;
+} Purge;
 
 /* The fleet as the balancer and the guard see it. */
 typedef struct {
@@ -58,7 +67,7 @@ typedef struct {
     GHashTable *migrations; /* by id: those unfinished, in the output or with kept disks */
     GHashTable *migrations_in_output;
     GPtrArray *unfinished; /* Migration, by id */
-    GPtrArray *with_disks; /* Migration */
+    GArray *purges;        /* Purge */
     GArray *starts;        /* Time: of the moves of the last day */
     Plan *plan;            /* the open one, or NULL */
     HostState *hosts;
@@ -90,6 +99,7 @@ void guest_store(Core *core, Guest *guest);
 void guest_place(Core *core, Guest *guest, int host, int also_on, VmState state);
 bool guest_takes_room(const Guest *guest);
 void guests_take_inventory(Core *core, int index, const Inventory *inventory);
+void guests_leave_fenced(Core *core, int index);
 void guests_forget_missing(Core *core);
 void guests_roll_record(Core *core);
 
@@ -117,15 +127,21 @@ void move_store(Core *core, Migration *migration);
 void move_start(Core *core, Migration *migration);
 void move_try(Core *core, Migration *migration);
 void move_want_abort(Core *core, Migration *migration);
-void move_purge(Core *core, Migration *migration);
-void moves_follow_wake(Core *core, int host, bool is_awake);
+void moves_follow_fence(Core *core, int host);
 void moves_handle(Core *core, const Event *event);
 void moves_start_waiting(Core *core);
 Time moves_enforce_deadlines(Core *core);
 int moves_left_today(Core *core, int vm_count);
 bool moves_are_running(const Core *core);
 
+/* purges.c */
+bool purge_want(Core *core, Migration *migration, bool is_forced, GError **error);
+void purge_adopt(Core *core, Migration *migration);
+void purges_handle(Core *core, const Event *event);
+Time purges_advance(Core *core);
+
 /* plans.c */
+void plan_skip_rest(Core *core, const char *why);
 Time plans_review(Core *core);
 void plans_take_round(Core *core, Round *round);
 void plans_advance(Core *core);
@@ -138,6 +154,7 @@ void drains_advance(Core *core);
 
 /* power.c */
 void power_handle(Core *core, const Event *event);
+void power_note_known(Core *core, int index);
 void power_restore(Core *core, int index);
 void power_retry_wake(Core *core, int index);
 Time power_advance(Core *core);

@@ -27,6 +27,7 @@ typedef struct {
     int job_cores;
     double demand_ghz;
     Time counted_until;
+    bool is_recalled;     /* it is always listed, even if its VMs are no longer declared */
     Inventory *inventory; /* while they are being made */
 } HostLoad;
 
@@ -115,9 +116,7 @@ void web_vms_recall(WebVms *self, const GPtrArray *records)
         if (vm) {
             vm->host = record->host;
         }
-        /* So that the host is listed, even if the VM is no longer declared. */
-        self->hosts[record->host].vm_count = 1;
-        self->hosts[record->host].counted_until = self->now;
+        self->hosts[record->host].is_recalled = true;
     }
     self->next_listing = self->now;
 }
@@ -226,7 +225,7 @@ static void list_hosts(WebVms *self)
         end_move(self, vm, "the VM's usage data ended");
     }
     for (int index = 0; index < self->fleet->host_count; index++) {
-        if (self->hosts[index].vm_count > 0) {
+        if (self->hosts[index].vm_count > 0 || self->hosts[index].is_recalled) {
             HostLoad *host = count_service(self, index);
             host->vm_count = 0;
             host->demand_ghz = 0;

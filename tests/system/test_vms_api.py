@@ -212,6 +212,69 @@ def test_migrate_waits_aborts_and_purges(start):
     assert [move["id"] for move in api.listed("migrations", "vm=slow")] == [3]
 
 
+def test_a_purge_spares_the_last_copy_unless_forced(start):
+    api = start(managed("web", "south-1", disk_gib=0.25), balancer="none")
+    api.wait_migration(api.migrate("web", "north-1"))
+    api.config["simulated_vms"] = []
+    api.restart()
+    eventually(lambda: api.vm("web")["state"] == "missing")
+    assert "last copy" in api.cli("migrations", "--purge", 1, status=1).stderr
+    assert api.migration(1)["kept_disks"]
+    api.cli("migrations", "--purge", 1, "--force")
+    assert not api.migration(1)["kept_disks"]
+
+
+def test_hosts_that_die_during_a_move_are_fenced_before_they_are_removed(start, tmp_path):
+    api = start(managed("web", "south-1", memory_gib=24), balancer="none")
+    move = api.migrate("web", "south-2")
+    assert "south-1 is up" in api.cli("fence", "south-1", status=1).stderr
+    api.kill()
+    api.config["simulated_vms"] = []
+    group = api.config["sites"][1]["hosts"][0]
+    group["name"] = "renamed"
+    refused = api.refusal()
+    assert refused.returncode == 1 and "sunward fence south-1" in refused.stderr
+    assert f"migration {move} of web is under way" in refused.stderr
+
+    group.update(name="south", driver="libvirt",
+                 uri=f"qemu+unix:///session?socket={tmp_path}/absent-{{host}}")
+    api.start()
+    assert not api.change("PATCH", "/v1/hosts/south-2", {"drained": True})["known"]
+    assert "does not answer" in eventually(lambda: api.get("/v1/hosts/south-2")["waits_for"])
+    api.change("PATCH", "/v1/hosts/south-1", {"fenced": False}, 422)
+    api.cli("fence", "south-1")
+    api.cli("fence", "south-2")
+    assert (api.migration(move)["state"], api.vm("web")["state"]) == ("failed", "missing")
+    assert "fenced, drained" in api.cli("hosts").stdout
+    api.cli("drain", "south-2")
+    group["name"] = "renamed"
+    api.restart()
+
+
+def test_a_restart_says_why_the_rest_of_a_plan_was_dropped(start):
+    api = start(*(managed(f"web-{n}", "south-1", memory_gib=6) for n in range(4)),
+                balancer_mode="approve")
+    path = f"/v1/plans/{await_plan(api, 'pending')['id']}"
+    api.change("POST", f"{path}/approve")
+    crash(api)
+    eventually(lambda: api.get(path)["state"] == "superseded")
+    dropped = {move["skipped"] for move in api.get(path)["moves"] if not move["migration"]}
+    assert dropped == {"the controller restarted before its turn"}
+
+
+@pytest.mark.parametrize("powers", [
+    [{"off_command": ["off", "bmc"], "on_command": ["on", name]} for name in "ab"],
+    [{"redfish_url": f"https://127.0.0.1/{end}", "credentials_file": "secret"}
+     for end in ("{host}", "north-1/")],
+])
+def test_two_hosts_cannot_share_a_power_switch(tmp_path, powers):
+    config = fleet()
+    for site, power in zip(config["sites"], powers):
+        site["hosts"][0].update(count=1, power=power)
+    assert "south-1 has the same off_command or redfish_url" in (
+        Controller(tmp_path, config).refusal().stderr)
+
+
 def test_a_drain_moves_what_it_can_and_says_why_the_rest_stays(start_controller):
     config = fleet(managed("free", "north-1"), managed("pinned", "north-1", pins=["north-1"]),
                    vm("foreign", "north-1"), balancer="none", host_sleep=True, sleep_after_idle_s=1)

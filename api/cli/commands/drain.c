@@ -34,10 +34,31 @@ static size_t count_leaving(const json_t *host)
     return count;
 }
 
+/* Nothing suggests that its domains will soon be known. */
+static bool is_lost(const json_t *host)
+{
+    const char *power = text_at(host, "power");
+    return g_str_equal(power, "on") ? !flag_at(host, "up") : g_str_equal(power, "wake_failed");
+}
+
 static bool has_settled(const json_t *host)
 {
     return !flag_at(host, "drained") ||
-           (count_of(host, "migrations") == 0 && count_leaving(host) == 0);
+           (count_of(host, "migrations") == 0 && count_leaving(host) == 0 &&
+            (flag_at(host, "known") || is_lost(host)));
+}
+
+static bool follow(const json_t *host)
+{
+    static GQuark told;
+    const char *unknown = flag_at(host, "known") ? NULL : "the host to list its domains";
+    const char *what = has_text(host, "waits_for") ? text_at(host, "waits_for") : unknown;
+    bool settled = has_settled(host);
+    if (!settled && what && told != g_quark_from_string(what)) {
+        told = g_quark_from_string(what);
+        g_message("waiting for %s", what);
+    }
+    return settled;
 }
 
 static void display_host(const json_t *host)
@@ -73,7 +94,7 @@ static bool check_empty(const json_t *host, GError **error)
     if (json_integer_value(json_object_get(host, "busy_cores")) > 0) {
         return fail(error, ERROR_FAILED, "%s has no VM left, but jobs still run on it", name);
     }
-    return flag_at(host, "up") || !g_str_equal(text_at(host, "power"), "on") ||
+    return flag_at(host, "known") ||
            fail(error, ERROR_FAILED, "%s is down, so what it holds is not known", name);
 }
 
@@ -87,11 +108,11 @@ static bool run(const CliCall *call, GError **error)
     if (!marked || undoes || !waits) {
         return display_reply(call, g_steal_pointer(&marked), display_host);
     }
-    if (!has_settled(marked)) {
+    if (count_leaving(marked) > 0) {
         g_message("VMs to leave %s: %zu; Ctrl-C stops only the waiting", text_at(marked, "name"),
                   count_leaving(marked));
     }
-    json_auto_t *host = client_await(client, path, has_settled, error);
+    json_auto_t *host = client_await(client, path, follow, error);
     return display_reply(call, json_incref(host), display_host) && check_empty(host, error);
 }
 

@@ -4,6 +4,9 @@
 
 static const char *state_of(const json_t *host)
 {
+    if (flag_at(host, "fenced")) {
+        return "fenced";
+    }
     if (!g_str_equal(text_at(host, "power"), "on")) {
         return text_at(host, "power");
     }

@@ -30,6 +30,7 @@ static Listing listing = {"migration", display_migrations, display_migration,
 static char *vm;
 static gboolean kept_disks;
 static gboolean purges;
+static gboolean forces;
 
 static const GOptionEntry options[] = {
     {"vm", 0, 0, G_OPTION_ARG_STRING, &vm, "Only this VM's", "VM"},
@@ -37,6 +38,8 @@ static const GOptionEntry options[] = {
     LISTING_OPTIONS(listing, "waiting, running, succeeded, failed or aborted"),
     {"purge", 0, 0, G_OPTION_ARG_NONE, &purges,
      "Delete the disks that this migration left on its source", NULL},
+    {"force", 0, 0, G_OPTION_ARG_NONE, &forces,
+     "Purge although the VM is missing, since it was deleted on purpose", NULL},
     G_OPTION_ENTRY_NULL,
 };
 
@@ -52,9 +55,14 @@ static bool purge(const CliCall *call, GError **error)
     }
     g_autofree char *path = client_id_path("migration", call->arguments[0], "", error);
     g_autofree char *purge_path = g_strconcat(path, "/purge", NULL);
+    json_auto_t *body = json_pack("{sb}", "force", forces);
     g_autoptr(Client) client = path ? client_new(error) : NULL;
     json_auto_t *accepted =
-        client ? client_call(client, &(ClientRequest){"POST", .path = purge_path}, error) : NULL;
+        client ? client_call(client, &(ClientRequest){"POST", purge_path, .body = body}, error)
+               : NULL;
+    if (accepted && !forces) {
+        g_message("waiting until the VM's host has listed it again; Ctrl-C stops only the waiting");
+    }
     json_auto_t *migration = accepted ? client_await(client, path, purge_has_ended, error) : NULL;
     return display_reply(call, json_incref(migration), display_migration) &&
            (json_array_size(json_object_get(migration, "kept_disks")) == 0 ||
@@ -66,6 +74,9 @@ static bool run(const CliCall *call, GError **error)
 {
     if (purges) {
         return purge(call, error);
+    }
+    if (forces) {
+        return fail(error, ERROR_INPUT, "--force goes with --purge");
     }
     json_auto_t *filters = json_pack("{ss*}", "kept_disks", kept_disks ? "true" : NULL);
     return typed_set(filters, "vm", &options[0], typed_text, error) &&

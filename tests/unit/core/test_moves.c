@@ -99,25 +99,6 @@ static void test_failures_pause_everything(void)
     vm_bench_expect(bench, "migrate 1, migrate 2, migrate 3, migrate 4");
 }
 
-static void test_kept_disks(void)
-{
-    g_autoptr(VmBench) bench = two_managed_vms("{}");
-    vm_bench_ask(bench, MOVE_WEB);
-    vm_bench_send(bench, (Event){EVENT_MIGRATION_ENDED, .migration = 1, .arrived = true,
-                                 .kept_disks = (char *[]){"/web.qcow2", NULL}});
-    vm_bench_restart(bench);
-    vm_bench_list(bench, 0, "db");
-    vm_bench_list(bench, 1, "web");
-    vm_bench_ask(bench, "{'kind': 'purge', 'id': 1}");
-    vm_bench_send(bench,
-                  (Event){EVENT_PURGE_ENDED, .migration = 1, .failed = true, .message = "busy"});
-    vm_bench_check(bench, "migrations", "1", "{'kept_disks': ['/web.qcow2'], 'cause': 'busy'}");
-    vm_bench_ask(bench, "{'kind': 'purge', 'id': 1}");
-    vm_bench_send(bench, (Event){EVENT_PURGE_ENDED, .migration = 1});
-    vm_bench_check(bench, "migrations", "1", "{'kept_disks': null, 'purge_wanted': false}");
-    vm_bench_expect(bench, "migrate 1, purge 1, purge 1");
-}
-
 static void test_drain(void)
 {
     g_autoptr(VmBench) bench = vm_bench_new("{}");
@@ -142,6 +123,63 @@ static void test_drain(void)
     vm_bench_expect(bench, "migrate 2, start a-2, start a-3");
 }
 
+#define FENCE_SOURCE "{'kind': 'fence', 'host': 'a-1'}"
+
+/* web is on its way from a-1 to a-2 when a-1 goes silent. */
+static VmBench *source_died(void)
+{
+    VmBench *bench = two_managed_vms("{}");
+    vm_bench_ask(bench, MOVE_WEB);
+    vm_bench_refuse(bench, FENCE_SOURCE, "a-1 is up;*");
+    vm_bench_send(bench, (Event){EVENT_HOST_DOWN, .host = 0});
+    vm_bench_send(bench, (Event){EVENT_MIGRATION_PROGRESS, .migration = 1, .message = "silence",
+                                 .figures = MIGRATION_FIGURES_UNKNOWN});
+    vm_bench_expect(bench, "migrate 1");
+    return bench;
+}
+
+static void test_hold_is_explained(void)
+{
+    g_autoptr(VmBench) bench = source_died();
+    vm_bench_check(bench, "migrations", "1", "{'cause': 'silence'}");
+    vm_bench_list(bench, 2, "mail");
+    vm_bench_manage(bench, "mail");
+    vm_bench_ask(bench, "{'kind': 'drain', 'host': 'a-3'}");
+    vm_bench_check(bench, "hosts", "a-3", "{'waits_for': 'migration 1 from a-1 to a-2: silence'}");
+    vm_bench_send(bench, (Event){EVENT_MIGRATION_PROGRESS, .migration = 1,
+                                 .figures = MIGRATION_FIGURES_UNKNOWN});
+    vm_bench_check(bench, "migrations", "1", "{'cause': null}");
+    vm_bench_check(bench, "hosts", "a-3", "{'waits_for': 'a free slot for a move to a-2'}");
+}
+
+static void test_fence_settles_a_move(void)
+{
+    g_autoptr(VmBench) bench = source_died();
+    vm_bench_list(bench, 2, "db");
+    vm_bench_check(bench, "vms", "d", "{'host': 'a-1', 'also_on': 'a-3'}");
+    vm_bench_ask(bench, FENCE_SOURCE);
+    vm_bench_check(bench, "vms", "d", "{'host': 'a-3', 'also_on': null}");
+    vm_bench_restart(bench);
+    vm_bench_expect(bench, "abort 1, abort 1");
+    vm_bench_check(bench, "migrations", "1", "{'state': 'running', 'fenced': 'a-1'}");
+    vm_bench_end_move(bench, 1, false);
+    vm_bench_check(bench, "vms", "w", "{'state': 'missing', 'migration': 0}");
+    vm_bench_check(bench, "hosts", "a-1", "{'fenced': true, 'known': true}");
+    vm_bench_list(bench, 0, "web");
+    vm_bench_check(bench, "hosts", "a-1", "{'fenced': false}");
+    vm_bench_check(bench, "vms", "w", "{'state': 'running', 'host': 'a-1'}");
+}
+
+static void test_both_hosts_fenced(void)
+{
+    g_autoptr(VmBench) bench = source_died();
+    vm_bench_send(bench, (Event){EVENT_HOST_DOWN, .host = 1});
+    vm_bench_ask(bench, FENCE_SOURCE);
+    vm_bench_ask(bench, "{'kind': 'fence', 'host': 'a-2'}");
+    vm_bench_check(bench, "migrations", "1", "{'state': 'failed'}");
+    vm_bench_check(bench, "vms", "w", "{'state': 'missing'}");
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -150,7 +188,9 @@ int main(int argc, char **argv)
     g_test_add_func("/moves/restart-adopts-moves", test_restart_adopts_moves);
     g_test_add_func("/moves/hard-rules-bind-people", test_hard_rules_bind_people);
     g_test_add_func("/moves/failures-pause-everything", test_failures_pause_everything);
-    g_test_add_func("/moves/kept-disks", test_kept_disks);
     g_test_add_func("/moves/drain", test_drain);
+    g_test_add_func("/moves/hold-is-explained", test_hold_is_explained);
+    g_test_add_func("/moves/fence-settles-a-move", test_fence_settles_a_move);
+    g_test_add_func("/moves/both-hosts-fenced", test_both_hosts_fenced);
     return g_test_run();
 }

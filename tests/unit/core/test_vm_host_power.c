@@ -114,6 +114,41 @@ static void test_pause_and_drain_keep_hosts_on(void)
     vm_bench_expect(bench, "sleep a-3");
 }
 
+static void test_off_after_a_failed_sleep(void)
+{
+    g_autoptr(VmBench) bench = vm_bench_new("{'policy': {'host_sleep': true}}");
+    vm_bench_wait(bench, IDLE_S);
+    vm_bench_expect(bench, "sleep a-1, sleep a-2, sleep a-3");
+    for (int host = 0; host < VM_BENCH_HOSTS; host++) {
+        vm_bench_send(bench, (Event){EVENT_POWER_FAILED, .host = host, .message = "status 255"});
+    }
+    vm_bench_list(bench, 2, "web");
+    vm_bench_send(bench, (Event){EVENT_HOST_DOWN, .host = 0});
+    vm_bench_restart(bench);
+    vm_bench_send(bench, (Event){EVENT_HOST_DOWN, .host = 1});
+    vm_bench_send(bench, (Event){EVENT_HOST_DOWN, .host = 2});
+    vm_bench_check(bench, "hosts", "a-1", "{'power': 'asleep'}");
+    vm_bench_check(bench, "hosts", "a-2", "{'power': 'asleep'}");
+    vm_bench_check(bench, "hosts", "a-3", "{'power': 'on', 'known': false}");
+    vm_bench_expect(bench, "");
+    vm_bench_submit(bench, 4, bench->now);
+    vm_bench_expect(bench, "wake a-1");
+}
+
+static void test_known_only_once_listed(void)
+{
+    g_autoptr(VmBench) bench = two_asleep();
+    vm_bench_check(bench, "hosts", "a-1", "{'known': true}");
+    vm_bench_restart(bench);
+    vm_bench_send(bench, (Event){EVENT_HOST_UP, .host = 0});
+    vm_bench_check(bench, "hosts", "a-1", "{'known': false}");
+    vm_bench_check(bench, "hosts", "a-2", "{'known': true}");
+    vm_bench_send(bench, (Event){EVENT_HOST_UP, .host = 1});
+    vm_bench_check(bench, "hosts", "a-2", "{'known': false}");
+    vm_bench_list(bench, 1, "");
+    vm_bench_check(bench, "hosts", "a-2", "{'known': true}");
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -125,5 +160,7 @@ int main(int argc, char **argv)
     g_test_add_func("/power/cancel-before-the-wake", test_cancel_before_the_wake);
     g_test_add_func("/power/spare-floor", test_spare_floor);
     g_test_add_func("/power/pause-and-drain-keep-hosts-on", test_pause_and_drain_keep_hosts_on);
+    g_test_add_func("/power/off-after-a-failed-sleep", test_off_after_a_failed_sleep);
+    g_test_add_func("/power/known-only-once-listed", test_known_only_once_listed);
     return g_test_run();
 }
