@@ -4,6 +4,8 @@
 #include "datacenter/libvirt/resident.h"
 
 #define WATCH_INTERVAL G_TIME_SPAN_SECOND
+/* A host gets no work before its first inventory. */
+#define FIRST_LOOK_INTERVAL (200 * G_TIME_SPAN_MILLISECOND)
 
 typedef struct {
     Census *census;
@@ -161,8 +163,8 @@ static GTimeSpan watch(void *context)
 {
     Roll *roll = context;
     g_autoptr(virConnect) connection = hypervisor_connection(roll->hypervisor);
-    if (!connection) {
-        return WATCH_INTERVAL;
+    if (!connection || !hypervisor_is_reported_up(roll->hypervisor)) {
+        return hypervisor_is_reported_down(roll->hypervisor) ? WATCH_INTERVAL : FIRST_LOOK_INTERVAL;
     }
     if (connection != roll->connection) {
         join_connection(roll, connection);

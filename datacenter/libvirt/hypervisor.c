@@ -33,6 +33,7 @@ struct Hypervisor {
     GTimeSpan patience;
     gint64 down_since_us;
     int reported_down; /* atomic */
+    int reported_up;   /* atomic; neither is set before the first report */
     bool warned_of_emulation;
 
     GMutex lock; /* guards what follows */
@@ -120,6 +121,7 @@ static void come_up(Hypervisor *hypervisor, Dial *dial)
     hypervisor->patience = FIRST_PATIENCE;
     reporter_event(hypervisor->reporter,
                    &(Event){.kind = EVENT_HOST_UP, .host = hypervisor->index});
+    g_atomic_int_set(&hypervisor->reported_up, true);
 }
 
 static void go_down(Hypervisor *hypervisor, const char *message)
@@ -127,6 +129,7 @@ static void go_down(Hypervisor *hypervisor, const char *message)
     if (hypervisor_is_reported_down(hypervisor)) {
         return;
     }
+    g_atomic_int_set(&hypervisor->reported_up, false);
     g_mutex_lock(&hypervisor->lock);
     virConnect *lost = g_steal_pointer(&hypervisor->connection);
     g_mutex_unlock(&hypervisor->lock);
@@ -241,6 +244,11 @@ virConnect *hypervisor_connection(Hypervisor *hypervisor)
 bool hypervisor_is_reported_down(const Hypervisor *hypervisor)
 {
     return g_atomic_int_get(&hypervisor->reported_down);
+}
+
+bool hypervisor_is_reported_up(const Hypervisor *hypervisor)
+{
+    return g_atomic_int_get(&hypervisor->reported_up);
 }
 
 bool hypervisor_was_ever_up(Hypervisor *hypervisor)

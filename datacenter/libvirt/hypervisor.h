@@ -22,6 +22,7 @@ Lane *hypervisor_lane(Hypervisor *hypervisor);
 virConnect *hypervisor_connection(Hypervisor *hypervisor);
 
 bool hypervisor_is_reported_down(const Hypervisor *hypervisor);
+bool hypervisor_is_reported_up(const Hypervisor *hypervisor);
 bool hypervisor_was_ever_up(Hypervisor *hypervisor);
 bool hypervisor_uses_kvm(Hypervisor *hypervisor);
 

@@ -15,7 +15,7 @@ from pathlib import Path
 import pytest
 
 from controller import ROOT, eventually, simulated_config, simulated_site
-from lab import BOOT_PATIENCE_S, GUEST, Host, Lab, hosts_up, run
+from lab import BOOT_PATIENCE_S, GUEST, Host, Lab, run
 
 CONTROL = str(ROOT / "deploy/lab/control")
 DISKS = Path("/var/lib/libvirt/images")
@@ -204,7 +204,7 @@ def manage(network, start_controller):
     """Starts a controller that manages the given guests. The rest goes to NetworkLab.fleet."""
     def start(*guests, config=None, **settings):
         controller = start_controller(config or network.fleet(**settings))
-        eventually(lambda: all(hosts_up(controller)))
+        eventually(lambda: all(host["known"] for host in controller.listed("hosts")))
         for guest in guests:
             eventually(lambda: controller.vms().get(guest.name, {}).get("used_ghz") is not None)
             controller.set_rules(guest.name, managed=True)

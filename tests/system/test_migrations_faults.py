@@ -99,6 +99,31 @@ def test_libvirtd_killed_while_copying(web, manage, end):
     assert_stayed(controller, move, "failed", web, route)
 
 
+def test_a_fenced_destination_frees_the_move(web, manage):
+    controller = manage(web, migration={**CRAWLING, "stall_timeout_s": 3600})
+    here, there = web.route()
+    move = start_copying(controller, web, there)
+    there.take_down()
+    eventually(lambda: not controller.get(f"/v1/hosts/{there.name}")["up"])
+    controller.cli("fence", there.name)
+    assert controller.wait_migration(move)["cause"] == "the destination is dead"
+    web.assert_only_on(here)
+
+
+def test_a_fenced_source_frees_the_move(web, manage):
+    controller = manage(web, migration=SLOW)
+    here, there = web.route()
+    move = start_copying(controller, web, there)
+    controller.kill()
+    eventually(lambda: web.hosts() == [there])
+    here.take_down()
+    controller.start()
+    eventually(lambda: "does not answer" in (controller.migration(move)["cause"] or ""))
+    controller.cli("fence", here.name)
+    assert_ends(controller, move, "succeeded", web, there)
+    assert [name for name in there.disks() if "incoming" in name] == []
+
+
 def test_source_libvirtd_and_controller_killed_at_the_switch_over(web, manage):
     controller = manage(web, migration=SLOW)
     here, there = web.route()
