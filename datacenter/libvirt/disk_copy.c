@@ -282,9 +282,9 @@ static bool spare_copies_in(virStoragePool *pool, const char *suffix, GString *p
             continue;
         }
         g_autofree char *mark = virStorageVolGetPath(volume);
-        going =
-            (mark && virStorageVolDelete(volume, 0) == 0) || fail_libvirt(error, "unmark a disk");
-        if (going) {
+        if (!mark || virStorageVolDelete(volume, 0) < 0) {
+            going = fail_libvirt(error, "unmark a disk");
+        } else {
             g_string_append_printf(paths, "%s%.*s", paths->len > 0 ? ", " : "",
                                    (int)(strlen(mark) - strlen(suffix)), mark);
         }
