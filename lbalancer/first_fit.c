@@ -3,8 +3,8 @@
 /* A host that has refused this many VMs in a row is passed over, or large fleets would take
  * quadratic time. */
 #define REFUSAL_LIMIT 2000
-/* Keeps VMs that are all but idle from counting as variable. */
-#define MEAN_FLOOR_GHZ 0.01
+/* A VM is ranked as if it also used this share of its size, give or take as much. */
+#define ASSUMED_USE_RATIO 0.1
 /* No host's mean load is expected to be higher. */
 #define FULL_LOAD_RATIO 0.8
 
@@ -81,6 +81,14 @@ static int count_needed(const Search *search, const int *hosts)
     return count;
 }
 
+/* Variance for each GHz used. A short past tells less of that than the VM's size does. */
+static double variability_ghz(const Load *load)
+{
+    double assumed_ghz = ASSUMED_USE_RATIO * load->cpu_ghz;
+    return (load->variance + assumed_ghz * assumed_ghz) /
+           (load->mean_ghz + assumed_ghz + SIZE_TOLERANCE);
+}
+
 Placement *first_fit_refill(Search *search)
 {
     const Problem *problem = search->problem;
@@ -97,8 +105,7 @@ Placement *first_fit_refill(Search *search)
                   problem->snapshot->fleet->policy.cross_site_migration &&
                   problem->bins[hosts[0]].site != problem->bins[hosts[needed - 1]].site;
     for (int i = 0; i < search->orphan_count; i++) {
-        const Load *load = &problem->items[search->orphans[i].index].load;
-        double variability = load->variance / (load->mean_ghz + MEAN_FLOOR_GHZ);
+        double variability = variability_ghz(&problem->items[search->orphans[i].index].load);
         search->orphans[i].key = spills ? -variability : variability;
     }
     return pour(search, placement, hosts);

@@ -8,7 +8,7 @@
 /* What headroom is worth at the limit, against the idle power of the same capacity. */
 #define RISK_WEIGHT 1.1
 /* How many deviations above the limit's headroom a risk stops having a price. */
-#define RISK_REACH 1.5
+#define RISK_REACH 2
 #define NEARNESS_LIMIT 2
 
 /* The headroom is steered so that this share of the allowed overload is used. A record of less than
@@ -236,7 +236,6 @@ Problem *problem_new(const Snapshot *snapshot)
         .site_count = fleet->site_count,
         .deviations = deviations,
         .alarm_deviations = deviations * ALARM_RATIO,
-
     };
     budget_moves(problem);
     add_bins(problem);

@@ -4,8 +4,22 @@
 #define PASS_LIMIT 8
 #define SETTLE_LIMIT 4
 
-/* Host by host, so that each can sleep early: first the hosts in trouble, and then those that the
- * fewest moves empty. Returns how many VMs move. */
+/* How much the moves from this host hold up others. Moves queue at their destination and last as
+ * long as their memory takes, so each counts by its own memory and by all that gathers there. */
+static double hindrance(const Search *search, const Placement *target, int host)
+{
+    double sum = 0;
+    FOR_EACH_GUEST (vm, search->current, host) {
+        int to = target->seats[vm].host;
+        if (to != host) {
+            sum += search->problem->items[vm].load.memory_gib * target->hosts[to].load.memory_gib;
+        }
+    }
+    return sum;
+}
+
+/* Host by host, so that each can sleep early: first the hosts in trouble, and then those that hold
+ * up the others least. Returns how many VMs move. */
 static int list_moves(const Search *search, const Placement *target, int *vms)
 {
     const Problem *problem = search->problem;
@@ -21,7 +35,7 @@ static int list_moves(const Search *search, const Placement *target, int *vms)
         FOR_EACH_GUEST (vm, search->current, host) {
             urgent |= problem->items[vm].broken != RULE_NONE;
         }
-        sources[source_count++] = (Ranked){urgent ? 0 : leaving, host};
+        sources[source_count++] = (Ranked){urgent ? -1 : hindrance(search, target, host), host};
     }
     ranked_sort(sources, source_count);
     int count = 0;

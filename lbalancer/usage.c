@@ -14,12 +14,12 @@
 
 /* What is expected of a VM before its own past says more: a variance of its utilisation that
  * grows with the mean, and a mean like the fleet's. The weights are in time observed. */
-#define PRIOR_VARIANCE_IDLE 0.002
+#define PRIOR_VARIANCE_IDLE 0.003
 #define PRIOR_VARIANCE_SLOPE 0.05
-#define PRIOR_VARIANCE_WEIGHT_S 4500
+#define PRIOR_VARIANCE_WEIGHT_S 9000
 #define PRIOR_SCALE_WEIGHT_S 300
 #define PRIOR_SCALE_MIN 0.05
-#define PRIOR_MEAN_WEIGHT_S 100
+#define PRIOR_MEAN_WEIGHT_S 50
 #define MEAN_DOUBT_S 100
 
 /* The fleet's drift is taken over this many of the latest slots. */

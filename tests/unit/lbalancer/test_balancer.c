@@ -140,6 +140,19 @@ static void test_makes_room_first(void)
     g_assert_cmpint(plan->moves[1].mends, ==, RULE_DRAINED);
 }
 
+/* Two small VMs are copied sooner than one large one, so their host can sleep first. */
+static void test_empties_quick_hosts_first(void)
+{
+    g_auto(World) world = world_new(1, 3, 4, NULL, NULL);
+    world_add_vm(&world, 0, 0, 1, 8, 0.1);
+    world_add_vm(&world, 1, 1, 1, 1, 0.1);
+    world_add_vm(&world, 2, 1, 1, 1, 0.1);
+    world_add_vm(&world, 3, 2, 1, 1, 0.1)->rules.managed = false;
+    g_autoptr(BalancerPlan) plan = world_plan(&world, NULL);
+    g_assert_cmpint(plan->move_count, ==, 3);
+    g_assert_cmpint(plan->moves[2].vm, ==, 0);
+}
+
 static int count_hosts_kept(double max_overload_ratio, double overloaded_ratio)
 {
     enum {
@@ -185,6 +198,7 @@ int main(int count, char **arguments)
     g_test_add_func("/balancer/relieves", test_relieves_even_where_energy_is_free);
     g_test_add_func("/balancer/mends", test_mends_rules);
     g_test_add_func("/balancer/makes-room", test_makes_room_first);
+    g_test_add_func("/balancer/quick-hosts-first", test_empties_quick_hosts_first);
     g_test_add_func("/balancer/risk", test_risk_is_a_dial);
     g_test_add_func("/balancer/names", test_unknown_name);
     return g_test_run();
