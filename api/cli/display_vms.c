@@ -82,7 +82,8 @@ void display_plan(const json_t *plan)
                  number_at(plan, "payback_s").text);
     display_line("Saves", "%s and %s of carbon", energy_at(plan, "energy_saved_kwh").text,
                  carbon_at(plan, "carbon_saved_kg").text);
-    display_line("Hosts freed", "%s", number_at(plan, "hosts_emptied").text);
+    display_line("Hosts", "%s emptied, less those newly used",
+                 number_at(plan, "hosts_emptied").text);
     if (flag_at(plan, "synthetic")) {
         display_line("Figures", "synthetic");
     }

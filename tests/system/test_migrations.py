@@ -204,7 +204,7 @@ def neighbour(network, web):
 
 def test_auto_consolidates_and_a_drain_empties(network, web, neighbour, manage):
     # A host can be emptied with gain only if it could then sleep; here none gets to.
-    power = {"power": {"off_command": ["false"], "on_command": ["false"]}}
+    power = {"power": {"off_command": ["false", "{host}"], "on_command": ["false"]}}
     controller = manage(web, neighbour, groups=dict.fromkeys(network.hosts, power),
                         balancer="mlgga", balancer_mode="auto", host_sleep=True)
     [move] = eventually(lambda: controller.listed("migrations"))

@@ -65,6 +65,13 @@ def test_a_run_repeats_exactly_and_cpa_is_the_default():
     assert simulate(EXAMPLE) == simulate(EXAMPLE, "--scheduler", "cpa")
 
 
+def test_a_cpu_without_avx_makes_the_same_decisions(tmp_path):
+    simulate(EXAMPLE, "--schedule", tmp_path / "here.csv")
+    subprocess.run(["qemu-x86_64", "-cpu", "Nehalem", SUNWARD, "simulate", EXAMPLE,
+                    "--schedule", tmp_path / "old.csv"], check=True, timeout=600)
+    assert read_rows(tmp_path / "old.csv") == read_rows(tmp_path / "here.csv")
+
+
 def test_a_sweep_prints_one_labelled_table():
     lines = run(EXAMPLE, "--sweep", f"{VCT}=0,1000").stdout.splitlines()
     assert lines[1].startswith("cpa virtual_carbon_tax_per_tonne=0 ")
