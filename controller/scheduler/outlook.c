@@ -177,6 +177,17 @@ void outlook_set_taxes(Outlook *outlook, const CarbonPolicy *policy, double flee
         total / ((double)outlook->sites->objective.slots * fleet->site_count);
 }
 
+bool outlook_has_scarcity(const Outlook *outlook)
+{
+    for (int pool = 0; pool < outlook->fleet->pool_count; pool++) {
+        const Curve *scarcity = &outlook->pools[pool].scarcity;
+        if (scarcity->sum[scarcity->slots] > 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 double outlook_core_cost_per_s(const Outlook *outlook)
 {
     const Fleet *fleet = outlook->fleet;

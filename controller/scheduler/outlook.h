@@ -62,5 +62,7 @@ void outlook_adopt_scarcity(Outlook *outlook, const Outlook *source);
  */
 void outlook_charge_scarcity(Outlook *outlook, double share_now, double later_share);
 
+bool outlook_has_scarcity(const Outlook *outlook);
+
 /* What a busy core typically costs: the natural unit for a price of scarcity. Never zero. */
 double outlook_core_cost_per_s(const Outlook *outlook);

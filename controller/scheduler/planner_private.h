@@ -24,6 +24,7 @@ typedef struct {
     bool was_urgent;
     bool is_stale; /* something has happened that the plan did not expect */
     bool policy_changed;
+    bool has_prices;
     int fruitless; /* urgent replans in a row that helped no late job */
     Time last_at;
     guint waiting;  /* jobs, at that time */

@@ -89,8 +89,8 @@ static void set_prices(Replan *replan, const Timeline *timeline)
     }
 }
 
-/* At the full prices each job goes where the market would have it. That leaves holes, which a
- * second pass fills at a discount. A crowd gets one pass, with some of the discount in it. */
+/* Packing at the full prices leaves holes, which this fills at a discount. A crowd is instead
+ * packed once, with some of the discount in its prices. */
 static void polish(Replan *replan, const Search *search, Entry **entries, int count)
 {
     if (!search->crowding) {

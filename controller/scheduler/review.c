@@ -31,7 +31,8 @@ static Time review_due(const Planner *planner)
 {
     const Review *review = &planner->review;
     guint waiting = planner->scheduler->replans ? planner->starts.count : 0;
-    if (review->is_under_way || (waiting == 0 && !has_budget(planner))) {
+    /* Prices left over from a busy spell must be found again even while no job waits. */
+    if (review->is_under_way || (waiting == 0 && !has_budget(planner) && !review->has_prices)) {
         return TIME_NEVER;
     }
     double wait_s = REVIEW_INTERVAL_S;
@@ -235,6 +236,7 @@ bool planner_adopt(Planner *planner, Replan *replan)
     if (is_current && replan->repacks) {
         planner_outlook(planner);
         outlook_adopt_scarcity(planner->outlook, replan->outlook);
+        planner->review.has_prices = outlook_has_scarcity(planner->outlook);
     }
     if (is_current && replan->has_plan) {
         planner_follow_hosts(planner);

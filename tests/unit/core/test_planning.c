@@ -166,6 +166,29 @@ static void test_cpa_joins_an_awake_host_before_waking_another(void)
     g_assert_cmpint(job_world_job(world, fills)->placement.pool, ==, 0);
 }
 
+static void test_prices_fall_again_on_an_empty_fleet(void)
+{
+    g_autoptr(JobWorld) world = job_world_new(
+        "{'server_models': {'m': {'cores': 4, 'memory_gib': 64, 'frequencies_ghz': [2],"
+        " 'power_w': [40, 140]}}, 'sites': ["
+        " {'name': 'a', 'carbon': {'daily': [100]}, 'price': {'daily': [0]}, 'cooling': {'pue': 1},"
+        "  'hosts': [{'name': 'a', 'model': 'm'}]},"
+        " {'name': 'b', 'carbon': {'daily': [200]}, 'price': {'daily': [0]}, 'cooling': {'pue': 1},"
+        "  'hosts': [{'name': 'b', 'model': 'm', 'count': 4}]}]}");
+    for (int i = 1; i <= 200; i++) {
+        job_world_submit(world, -1,
+                         "{'runtime_s': 3600, 'tasks': 2, 'sites': ['a'], 'deadline': '%s'}",
+                         job_world_time(10 * DAY_S).text);
+        job_world_run_until(world, i * 15 * MINUTE_S);
+    }
+    job_world_run_until(world, 30 * DAY_S);
+    int id = job_world_submit(world, -1, "{'runtime_s': 36000}");
+    job_world_finish(world);
+    json_t *chosen = json_object_get(job_world_job(world, id)->explanation, "chosen");
+    g_assert_cmpstr(json_string_value(json_object_get(chosen, "site")), ==, "a");
+    g_assert_cmpfloat(json_number_value(json_object_get(chosen, "scarcity_cost")), ==, 0);
+}
+
 static JobWorld *slowable_host(const char *limits)
 {
     g_autofree char *fleet = g_strdup_printf(
@@ -344,6 +367,7 @@ int main(int argc, char **argv)
                          test_a_batch_is_not_slowed_into_lateness);
     g_test_add_data_func("/planning/batch/backlog", GINT_TO_POINTER(900),
                          test_a_batch_is_not_slowed_into_lateness);
+    g_test_add_func("/planning/stale-prices", test_prices_fall_again_on_an_empty_fleet);
     g_test_add_func("/planning/margin", test_overruns_teach_a_margin);
     g_test_add_func("/planning/lone-job", test_a_lone_long_job_does_not_bid_against_itself);
     g_test_add_func("/planning/restart-rate", test_the_start_rate_holds_across_a_restart);
