@@ -225,7 +225,7 @@ def test_cpa_copes_with_a_logs_requested_times(tmp_path):
     earliest = simulate(*arguments, "--scheduler", "earliest")
     cpa = simulate(*arguments, "--scheduler", "cpa", "--schedule", tmp_path / "runs.csv")
     assert cpa["jobs"] == earliest["jobs"] > 2900
-    assert cpa["late"] <= 0.01 * cpa["jobs"]
+    assert cpa["late"] <= earliest["late"]
     assert cpa["carbon_kg"] < earliest["carbon_kg"]
     changes = sorted(
         (seconds_of(row[edge]), sign * int(row["cores"]))
