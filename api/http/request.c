@@ -27,6 +27,7 @@ void request_free(Request *request)
         g_string_free(request->body, TRUE);
     }
     g_free(request->path);
+    g_free(request->name);
     json_decref(request->spec);
     g_free(request->submission.spec_json);
     g_free(request->submission.project);

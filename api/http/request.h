@@ -24,7 +24,7 @@ typedef bool (*Handler)(Request *request, GError **error);
 
 typedef struct {
     const char *method;
-    const char *path; /* may hold "{id}", or end in "{name}" */
+    const char *path; /* may hold one "{id}" or "{name}" */
     Lane lane;
     bool is_public;
     Handler prepare; /* may be NULL; runs on the server's thread, and has no database */
@@ -37,7 +37,7 @@ struct Request {
     Route route; /* a copy, whose lane and handler `prepare` may change */
     char *path;  /* decoded; NULL if it is not text */
     int64_t id;
-    const char *name;      /* within `path` */
+    char *name;
     GString *body;         /* NULL until the headers have come */
     size_t received_bytes; /* counts those of a refused body too */
     Database *database;

@@ -41,6 +41,17 @@ static const Route routes[] = {
     {"GET", "/openapi.json", .is_public = true, .prepare = get_openapi},
 };
 
+/* A name may hold any character, so the routes with a suffix come before those without. */
+static bool name_matches(const char *rest, const char *suffix, Request *request)
+{
+    if (strlen(rest) <= strlen(suffix) || !g_str_has_suffix(rest, suffix)) {
+        return false;
+    }
+    g_free(request->name);
+    request->name = g_strndup(rest, strlen(rest) - strlen(suffix));
+    return true;
+}
+
 static bool path_matches(const char *pattern, Request *request)
 {
     const char *path = request->path;
@@ -52,9 +63,8 @@ static bool path_matches(const char *pattern, Request *request)
     if (strncmp(pattern, path, prefix) != 0) {
         return false;
     }
-    if (strcmp(placeholder, NAME_PLACEHOLDER) == 0) {
-        request->name = path + prefix;
-        return *request->name;
+    if (g_str_has_prefix(placeholder, NAME_PLACEHOLDER)) {
+        return name_matches(path + prefix, placeholder + strlen(NAME_PLACEHOLDER), request);
     }
     size_t digits = strspn(path + prefix, G_CSET_DIGITS);
     request->id = g_ascii_strtoll(path + prefix, NULL, 10);
