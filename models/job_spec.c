@@ -18,6 +18,9 @@ const Field job_spec_fields[] = {
     {FIELD(JobSpec, sites, FIELD_TEXTS), .min = 1, .max = 1000},
     {FIELD(JobSpec, home_site, FIELD_NAME)},
     {FIELD(JobSpec, after, FIELD_TEXTS)},
+    {FIELD(JobSpec, priority, FIELD_INT), .min = -1000, .max = 1000},
+    {FIELD(JobSpec, interactive, FIELD_BOOL)},
+    {FIELD(JobSpec, reservation, FIELD_NAME)},
     {0},
 };
 
@@ -69,6 +72,7 @@ JobSpec job_spec_copy(const JobSpec *spec)
     copy.sites = g_strdupv(spec->sites);
     copy.home_site = g_strdup(spec->home_site);
     copy.after = g_strdupv(spec->after);
+    copy.reservation = g_strdup(spec->reservation);
     return copy;
 }
 

@@ -19,6 +19,9 @@ typedef struct {
     char **sites;    /* the allowed ones; NULL for all */
     char *home_site; /* where the baseline runs */
     char **after;
+    int priority;      /* among its project's own waiting jobs; the highest goes first */
+    bool interactive;  /* it may use the share of the fleet that is kept for such work */
+    char *reservation; /* the one that it runs in, or NULL */
 } JobSpec;
 
 extern const Field job_spec_fields[];
