@@ -181,6 +181,11 @@ static bool decode_nested(const Place *place, const json_t *value, void *member)
     return true;
 }
 
+static bool decode_custom(const Place *place, const json_t *value, void *member)
+{
+    return place->field->codec->decode(place->field, value, member, place->error);
+}
+
 static bool decode_field(const Place *place, const json_t *value, void *target)
 {
     static bool (*const decoders[])(const Place *, const json_t *, void *) = {
@@ -189,7 +194,7 @@ static bool decode_field(const Place *place, const json_t *value, void *target)
         [FIELD_INT] = decode_int,         [FIELD_NUMBER] = decode_number,
         [FIELD_NUMBERS] = decode_numbers, [FIELD_TIME] = decode_time,
         [FIELD_CHOICE] = decode_choice,   [FIELD_OBJECT] = decode_nested,
-        [FIELD_ARRAY] = decode_nested,
+        [FIELD_ARRAY] = decode_nested,    [FIELD_CUSTOM] = decode_custom,
     };
     return decoders[place->field->kind](place, value, (char *)target + place->field->offset);
 }
@@ -281,6 +286,9 @@ bool codec_decode_text(const Field *field, const char *text, void *target, GErro
     if (!g_utf8_validate(text, -1, NULL)) {
         return REFUSE(&place, "is not UTF-8 text");
     }
+    if (field->kind == FIELD_CUSTOM) {
+        return field->codec->decode_text(field, text, (char *)target + field->offset, error);
+    }
     json_auto_t *value = text_to_json(field->kind, text);
     return decode_field(&place, value, target);
 }
@@ -327,6 +335,8 @@ static json_t *encode_member(const Field *field, const void *member)
     case FIELD_OBJECT:
     case FIELD_ARRAY:
         return json_incref(*(json_t *const *)member);
+    case FIELD_CUSTOM:
+        return field->codec->encode(field, member);
     }
     return NULL;
 }
@@ -336,7 +346,9 @@ json_t *codec_encode(const Field *fields, const void *source)
     json_t *object = json_object();
     for (const Field *field = fields; field->name; field++) {
         json_t *value = encode_member(field, (const char *)source + field->offset);
-        json_object_set_new_nocheck(object, field->name, value ? value : json_null());
+        if (value || field->kind != FIELD_CUSTOM) {
+            json_object_set_new_nocheck(object, field->name, value ? value : json_null());
+        }
     }
     return object;
 }
@@ -353,6 +365,8 @@ void codec_clear(const Field *fields, void *target)
             g_clear_pointer(&((Numbers *)member)->values, g_free);
         } else if (field->kind == FIELD_OBJECT || field->kind == FIELD_ARRAY) {
             g_clear_pointer((json_t **)member, json_decref);
+        } else if (field->kind == FIELD_CUSTOM) {
+            field->codec->clear(member);
         }
     }
 }

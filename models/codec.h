@@ -21,6 +21,7 @@ typedef enum {
     FIELD_CHOICE,  /* an enum, named by `choices` */
     FIELD_OBJECT,  /* json_t *, for the caller to decode */
     FIELD_ARRAY,   /* json_t *, likewise */
+    FIELD_CUSTOM,  /* whatever its `codec` makes; several fields may share one member */
 } FieldKind;
 
 typedef struct {
@@ -28,8 +29,18 @@ typedef struct {
     int count;
 } Numbers;
 
-/* A table of fields ends with an entry of zeros. */
+typedef struct Field Field;
+
+/* Errors name the field as if it were at the top of its document. */
 typedef struct {
+    bool (*decode)(const Field *field, const json_t *json, void *member, GError **error);
+    bool (*decode_text)(const Field *field, const char *text, void *member, GError **error);
+    json_t *(*encode)(const Field *field, const void *member); /* NULL leaves the key out */
+    void (*clear)(void *member);                               /* safe to repeat */
+} FieldCodec;
+
+/* A table of fields ends with an entry of zeros. */
+struct Field {
     const char *name;
     size_t offset;
     FieldKind kind;
@@ -37,7 +48,8 @@ typedef struct {
     double min;
     double max;
     const char *const *choices; /* NULL-terminated */
-} Field;
+    const FieldCodec *codec;
+};
 
 /* Starts a table entry whose key is the member's name. */
 #define FIELD(type, member, field_kind)                                                            \

@@ -30,6 +30,7 @@ typedef struct {
     void (*event)(void *context, const Event *event);
     void (*output)(void *context, const OutputChunk *chunk);
     void *context;
+    FilePort *files; /* NULL in the simulator, where no bytes move */
 } DriverSink;
 
 typedef struct Driver Driver;

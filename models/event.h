@@ -4,6 +4,7 @@
 #include "models/carbon_policy.h"
 #include "models/job.h"
 #include "models/records.h"
+#include "models/transfer.h"
 
 typedef enum {
     EVENT_JOB_SUBMITTED,   /* job: the core takes it over */
@@ -29,6 +30,9 @@ typedef enum {
     EVENT_HOST_AWAKE,   /* host: its hypervisor answers again */
     EVENT_POWER_FAILED, /* host, message: the sleep or wake that was asked for did not happen */
     EVENT_ROUND_READY,  /* round: the core takes it back */
+    /* job_id, attempt: its command has succeeded, so its time limit no longer counts. */
+    EVENT_EPILOG_BEGAN,
+    EVENT_TRANSFER_ENDED, /* job_id, attempt, transfer: before the attempt's EXITED */
 } EventKind;
 
 /* Events may be repeated or come late: the core ignores those that no longer apply. */
@@ -53,6 +57,7 @@ typedef struct {
     bool failed;
     char **kept_disks; /* the paths that it left on the source, or NULL; borrowed for the call */
     struct Round *round;
+    Transfer transfer;
 } Event;
 
 /* A copy for a queue, with its own hold on what the event borrows. */

@@ -9,7 +9,8 @@ const char *const job_state_names[] = {
 };
 
 const char *const outcome_names[] = {
-    "none", "exited", "cancelled", "time_limit", "boot_failed", "lost", "unreachable", NULL,
+    "none", "exited",      "cancelled",      "time_limit", "boot_failed",
+    "lost", "unreachable", "staging_failed", NULL,
 };
 
 Job *job_new(int64_t id, JobSpec *spec, Time submitted)

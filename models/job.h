@@ -19,8 +19,9 @@ typedef enum {
     OUTCOME_CANCELLED,
     OUTCOME_TIME_LIMIT,
     OUTCOME_BOOT_FAILED,
-    OUTCOME_LOST,        /* its VM vanished after the command may have begun */
-    OUTCOME_UNREACHABLE, /* the command certainly never began, so the job is placed again */
+    OUTCOME_LOST,           /* its VM vanished after the command may have begun */
+    OUTCOME_UNREACHABLE,    /* the command certainly never began, so the job is placed again */
+    OUTCOME_STAGING_FAILED, /* an input or output could not be moved */
 } Outcome;
 
 extern const char *const job_state_names[];

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#define DATA_FIELD(key) key, offsetof(JobSpec, data), FIELD_CUSTOM, .codec = &job_data_codec
+
 const Field job_spec_fields[] = {
     {FIELD(JobSpec, name, FIELD_TEXT), .max = 256},
     {FIELD(JobSpec, project, FIELD_NAME)},
@@ -21,6 +23,11 @@ const Field job_spec_fields[] = {
     {FIELD(JobSpec, priority, FIELD_INT), .min = -1000, .max = 1000},
     {FIELD(JobSpec, interactive, FIELD_BOOL)},
     {FIELD(JobSpec, reservation, FIELD_NAME)},
+    {DATA_FIELD("inputs")},
+    {DATA_FIELD("outputs")},
+    {DATA_FIELD("architecture")},
+    {DATA_FIELD("labels")},
+    {DATA_FIELD("host_memory_gib")},
     {0},
 };
 
@@ -73,6 +80,7 @@ JobSpec job_spec_copy(const JobSpec *spec)
     copy.home_site = g_strdup(spec->home_site);
     copy.after = g_strdupv(spec->after);
     copy.reservation = g_strdup(spec->reservation);
+    copy.data = job_data_copy(spec->data);
     return copy;
 }
 

@@ -1,7 +1,7 @@
 /* What a user asks for. It never changes after submission. */
 #pragma once
 
-#include "models/codec.h"
+#include "models/job_data.h"
 
 typedef struct {
     char *name;
@@ -22,6 +22,7 @@ typedef struct {
     int priority;      /* among its project's own waiting jobs; the highest goes first */
     bool interactive;  /* it may use the share of the fleet that is kept for such work */
     char *reservation; /* the one that it runs in, or NULL */
+    JobData *data;     /* its files and requirements, or NULL */
 } JobSpec;
 
 extern const Field job_spec_fields[];

@@ -10,6 +10,8 @@ static const Field server_fields[] = {
     {FIELD(ServerModel, dvfs_exponent, FIELD_NUMBER), .min = 0, .max = 10},
     {FIELD(ServerModel, sleep_w, FIELD_NUMBER), .min = 0, .max = 1e7},
     {FIELD(ServerModel, wake_s, FIELD_INT), .min = 0, .max = DAY_S},
+    {FIELD(ServerModel, architecture, FIELD_NAME)},
+    {FIELD(ServerModel, labels, FIELD_TEXTS)},
     {0},
 };
 

@@ -14,6 +14,8 @@ typedef struct {
     double dvfs_exponent;
     double sleep_w;
     int wake_s;
+    char *architecture; /* or NULL */
+    char **labels;      /* or NULL */
 } ServerModel;
 
 bool server_from_json(const char *name, const json_t *json, ServerModel *model, GError **error);

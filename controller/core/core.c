@@ -115,6 +115,8 @@ void core_handle(Core *core, const Event *event)
     case EVENT_ATTEMPT_STARTED:
     case EVENT_ATTEMPT_EXITED:
     case EVENT_ATTEMPT_GONE:
+    case EVENT_EPILOG_BEGAN:
+    case EVENT_TRANSFER_ENDED:
         handle_job_event(core, event);
         break;
     case EVENT_HOST_UP:

@@ -17,6 +17,7 @@ static const struct {
     [OUTCOME_BOOT_FAILED] = {JOB_FAILED, "Its VM did not boot."},
     [OUTCOME_LOST] = {JOB_FAILED, "Its VM was lost."},
     [OUTCOME_UNREACHABLE] = {JOB_FAILED, "Its hosts could not be reached."},
+    [OUTCOME_STAGING_FAILED] = {JOB_FAILED, "One of its files could not be moved."},
 };
 
 static void record(Core *core, OpenJob *open)
@@ -305,6 +306,8 @@ void lifecycle_attempt_event(Core *core, OpenJob *open, const Event *event)
     bool should_run = attempt->outcome == OUTCOME_NONE;
     if (event->kind == EVENT_ATTEMPT_STARTED && should_run) {
         note_start(core, open, event->time);
+    } else if (event->kind == EVENT_EPILOG_BEGAN) {
+        heap_remove(&core->time_limits, &open->time_limit);
     } else if (event->kind == EVENT_ATTEMPT_EXITED) {
         settle(core, open, event);
     } else if (event->kind == EVENT_ATTEMPT_GONE && !should_run) {

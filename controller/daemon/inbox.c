@@ -84,7 +84,7 @@ static void post_output(void *context, const OutputChunk *chunk)
 Inbox *inbox_new(void)
 {
     Inbox *inbox = g_new0(Inbox, 1);
-    inbox->sink = (DriverSink){post_event, post_output, inbox};
+    inbox->sink = (DriverSink){post_event, post_output, .context = inbox};
     inbox->owner = g_thread_self();
     inbox->bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     if (inbox->bell < 0) {

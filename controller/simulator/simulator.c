@@ -286,8 +286,8 @@ Simulation *simulate(const Fleet *fleet, const Workload *workload, VmWorkload *v
     g_autoptr(GArray) events = g_array_new(FALSE, FALSE, sizeof(Event));
     replay.core = core;
     replay.events = events;
-    replay.driver =
-        simulated_driver_new(fleet, &(DriverSink){queue_event, NULL, &replay}, actual_runtime_s);
+    replay.driver = simulated_driver_new(fleet, &(DriverSink){queue_event, .context = &replay},
+                                         actual_runtime_s);
     if (vms) {
         simulated_driver_replay(replay.driver, vms);
     }

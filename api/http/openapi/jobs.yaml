@@ -159,7 +159,7 @@ components:
         started: {$ref: "#/components/schemas/Time"}
         exited: {$ref: "#/components/schemas/Time"}
         ended: {$ref: "#/components/schemas/Time"}
-        outcome: {enum: [exited, cancelled, time_limit, boot_failed, lost, unreachable, null]}
+        outcome: {enum: [exited, cancelled, time_limit, boot_failed, lost, unreachable, staging_failed, null]}
         exit_code: {type: [integer, "null"]}
     Logs:
       type: object

@@ -36,7 +36,7 @@ static double actual_runtime_s(void *world, const Job *job)
 static void power_on(JobWorld *world)
 {
     world->core = core_new(world->fleet, world->settled_until, true, NULL);
-    world->driver = simulated_driver_new(world->fleet, &(DriverSink){queue_event, NULL, world},
+    world->driver = simulated_driver_new(world->fleet, &(DriverSink){queue_event, .context = world},
                                          actual_runtime_s);
     world->wakeup = world->now;
 }

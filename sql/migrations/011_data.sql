@@ -1,0 +1,1 @@
+ALTER TYPE outcome ADD VALUE 'staging_failed';
