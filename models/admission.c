@@ -81,6 +81,10 @@ bool admission_fits_pool(const Fleet *fleet, const Pool *pool, const JobSpec *sp
                           "a task needs %g GiB, and the %s hosts at %s have %g",
                           (double)memory_mib / MIB_PER_GIB, model->name, site, model->memory_gib);
     }
+    if (spec->tasks > BRIDGED_TASK_LIMIT && fleet->sites[pool->site].job_bridge) {
+        return fail_field(error, "", "tasks", "a job's network at %s has addresses for %d tasks",
+                          site, BRIDGED_TASK_LIMIT);
+    }
     int per_host = model->cores / spec->cores_per_task;
     if (memory_mib > 0) {
         per_host = MIN(per_host, host_memory_mib / memory_mib);

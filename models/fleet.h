@@ -14,6 +14,9 @@
 
 #define NO_INDEX (-1)
 
+/* The most tasks that one job has addresses for, at a site with a job_bridge. */
+#define BRIDGED_TASK_LIMIT 8190
+
 typedef enum {
     FLEET_SERVED,
     FLEET_SIMULATED, /* every host is simulated, whatever its driver says */
@@ -52,6 +55,7 @@ typedef struct {
     double operating_cost_per_core_hour;
     double power_cap_w;        /* on facility power; INFINITY for none */
     int max_starts_per_minute; /* 0 for no limit */
+    char *job_bridge;          /* on all its hosts, for the tasks of parallel jobs; or NULL */
     int first_pool;
     int pool_count;
     int cores;

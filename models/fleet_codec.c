@@ -57,6 +57,7 @@ static const Field site_fields[] = {
     {FIELD(Site, operating_cost_per_core_hour, FIELD_NUMBER), .max = 1e9},
     {FIELD(Site, power_cap_w, FIELD_NUMBER), .min = 1, .max = 1e9},
     {FIELD(Site, max_starts_per_minute, FIELD_INT), .min = 1, .max = 1e6},
+    {FIELD(Site, job_bridge, FIELD_NAME)},
     {0},
 };
 
@@ -468,6 +469,7 @@ void fleet_free(Fleet *fleet)
     }
     for (int i = 0; i < fleet->site_count; i++) {
         g_free(fleet->sites[i].name);
+        g_free(fleet->sites[i].job_bridge);
         signal_clear(&fleet->sites[i].carbon);
         signal_clear(&fleet->sites[i].price);
         cooling_free(fleet->sites[i].cooling);
