@@ -13,6 +13,7 @@ typedef enum {
     ERROR_CONFLICT,    /* the request contradicts what is stored */
     ERROR_UNAVAILABLE, /* something that we depend on is down; a retry may work */
     ERROR_FAILED,
+    ERROR_FORBIDDEN, /* the caller may not */
 } ErrorCode;
 
 GQuark sunward_error_quark(void);

@@ -142,21 +142,32 @@ static char *state_list(unsigned states)
     return g_strconcat(states & 1U << JOB_QUEUED ? "new," : "", list, NULL);
 }
 
+/* The newest $3 of `found`, or fewer if they are large. */
+#define PAGE(found)                                                                                \
+    RECORDS(                                                                                       \
+        "SELECT * FROM (SELECT *, lead(id) OVER newest IS NOT NULL AS more,"                       \
+        "  sum(octet_length(spec)) OVER newest - octet_length(spec) AS bytes_before"               \
+        " FROM (SELECT found.* FROM " found " AS found"                                            \
+        "  ORDER BY id DESC LIMIT $3 + 1) AS page WINDOW newest AS (ORDER BY id DESC)) AS sized"   \
+        " WHERE bytes_before < " PAGE_SPEC_BYTES " ORDER BY id DESC LIMIT $3")
+
 GArray *jobs_list(Database *database, const JobPage *page, bool *more, GError **error)
 {
     /* The newest of each state come from its index, so a rare state costs no more than others.
      * Only that index gives the order that the inner query asks for. */
-    static const char sql[] = RECORDS(
-        "SELECT * FROM (SELECT *, lead(id) OVER newest IS NOT NULL AS more,"
-        "  sum(octet_length(spec)) OVER newest - octet_length(spec) AS bytes_before"
-        " FROM (SELECT found.* FROM unnest(string_to_array($1, ',')::job_state[]) AS wanted,"
-        "   LATERAL (SELECT * FROM jobs WHERE state >= wanted AND (state, id) < (wanted, $2)"
-        "    ORDER BY state DESC, id DESC LIMIT $3 + 1) AS found"
-        "  ORDER BY id DESC LIMIT $3 + 1) AS page WINDOW newest AS (ORDER BY id DESC)) AS sized"
-        " WHERE bytes_before < " PAGE_SPEC_BYTES " ORDER BY id DESC LIMIT $3");
+    static const char of_all[] =
+        PAGE("unnest(string_to_array($1, ',')::job_state[]) AS wanted,"
+             " LATERAL (SELECT * FROM jobs WHERE state >= wanted AND (state, id) < (wanted, $2)"
+             "  ORDER BY state DESC, id DESC LIMIT $3 + 1)");
+    static const char of_projects[] = PAGE(
+        "(SELECT DISTINCT unnest(string_to_array($4, ',')) AS wanted) AS projects,"
+        " LATERAL (SELECT * FROM jobs WHERE project = wanted AND id < $2"
+        "  AND state = ANY(string_to_array($1, ',')::job_state[]) ORDER BY id DESC LIMIT $3 + 1)");
     g_autofree char *states = state_list(page->states);
-    g_autoptr(PGresult) rows = query(
-        database, sql, VALUES(as_text(states), as_int(page->below_id), as_int(page->limit)), error);
+    g_autoptr(PGresult) rows = query(database, page->projects ? of_projects : of_all,
+                                     VALUES(as_text(states), as_int(page->below_id),
+                                            as_int(page->limit), as_text(page->projects)),
+                                     error);
     if (!rows) {
         return NULL;
     }

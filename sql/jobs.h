@@ -9,8 +9,8 @@ typedef struct {
     char *project;
     Time submitted;
     Time deadline;
-    const char *idempotency_key; /* may be NULL */
-    int64_t id;                  /* set by jobs_submit; 0 if the key was already taken */
+    char *idempotency_key; /* after the project and a newline, if there is one; may be NULL */
+    int64_t id;            /* set by jobs_submit; 0 if the key was already taken */
 } Submission;
 
 /* Commits all of them at once, and tells the core. */
@@ -53,7 +53,8 @@ const AttemptRecord *job_record_attempt(const JobRecord *record);
 bool jobs_read(Database *database, int64_t id, JobRecord *record, GError **error);
 
 typedef struct {
-    unsigned states; /* a bit for each JobState wanted */
+    unsigned states;      /* a bit for each JobState wanted */
+    const char *projects; /* with commas between; NULL for all */
     int64_t below_id;
     int limit;
 } JobPage;

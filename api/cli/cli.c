@@ -1,9 +1,19 @@
 #include "api/cli/cli.h"
 
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "models/codec.h"
+
+void cli_hide_argument(const CliCall *call, const char *value)
+{
+    for (char **argument = call->command_line; *argument; argument++) {
+        if (g_str_has_suffix(*argument, value)) {
+            memset(*argument + strlen(*argument) - strlen(value), '*', strlen(value));
+        }
+    }
+}
 
 void cli_print_json(const json_t *value)
 {

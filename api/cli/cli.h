@@ -7,8 +7,9 @@
 #include "models/error.h"
 
 typedef struct {
-    char **arguments; /* what is left after the options, NULL-terminated */
-    bool json;        /* --json: print one JSON value */
+    char **arguments;    /* what is left after the options, NULL-terminated */
+    bool json;           /* --json: print one JSON value */
+    char **command_line; /* the process's own strings */
 } CliCall;
 
 typedef struct {
@@ -23,6 +24,9 @@ typedef struct {
     /* A failure is printed by main, with status 2 for bad input and 1 otherwise. */
     bool (*run)(const CliCall *call, GError **error);
 } CliCommand;
+
+/* Blanks out a value that may hold a password, so that process lists do not show it. */
+void cli_hide_argument(const CliCall *call, const char *value);
 
 void cli_print_json(const json_t *value);
 

@@ -63,11 +63,12 @@ static bool run_command(const CliCommand *command, int argc, char **argv, GError
         g_option_context_add_main_entries(context, command->options, NULL);
     }
     g_option_context_add_main_entries(context, common, NULL);
+    g_autofree char **command_line = g_memdup2(argv, (argc + 1) * sizeof *argv);
     g_autoptr(GError) cause = NULL;
     if (!g_option_context_parse(context, &argc, &argv, &cause)) {
         return fail(error, ERROR_INPUT, "%s; see %s --help", cause->message, program);
     }
-    CliCall call = {.arguments = argv + 1, .json = json};
+    CliCall call = {.arguments = argv + 1, .json = json, .command_line = command_line};
     if (g_strcmp0(call.arguments[0], "--") == 0) {
         call.arguments++;
     }

@@ -1,6 +1,7 @@
 include(${PROJECT_SOURCE_DIR}/sql/embed.cmake)
 pkg_check_modules(MICROHTTPD REQUIRED IMPORTED_TARGET GLOBAL libmicrohttpd)
 pkg_check_modules(SODIUM REQUIRED IMPORTED_TARGET GLOBAL libsodium)
-sunward_part(http sql formats PkgConfig::MICROHTTPD PkgConfig::SODIUM)
+pkg_check_modules(GNUTLS REQUIRED IMPORTED_TARGET GLOBAL gnutls)
+sunward_part(http sql formats PkgConfig::MICROHTTPD PkgConfig::GNUTLS PkgConfig::SODIUM)
 file(GLOB areas CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} openapi/*.yaml)
 sunward_embed(http openapi.yaml ${areas})

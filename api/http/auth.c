@@ -16,7 +16,8 @@ struct Auth {
     GThread *refresher;
     GAsyncQueue *stop;
     GMutex mutex;
-    GArray *hashes;
+    GHashTable *callers; /* see tokens_read */
+    int64_t version;
 };
 
 /* A token is random and long, so a fast hash without salt is enough. */
@@ -28,12 +29,17 @@ static TokenHash hash_token(const char *token)
     return hash;
 }
 
-static bool write_token(const char *path, GError **error)
+static char *new_secret(void)
 {
     unsigned char random[TOKEN_BYTES];
     char token[2 * TOKEN_BYTES + 1];
     randombytes_buf(random, sizeof random);
-    sodium_bin2hex(token, sizeof token, random, sizeof random);
+    return g_strdup(sodium_bin2hex(token, sizeof token, random, sizeof random));
+}
+
+static bool write_token(const char *path, GError **error)
+{
+    g_autofree char *token = new_secret();
     g_autofree char *line = g_strconcat(token, "\n", NULL);
     return g_file_set_contents_full(path, line, -1,
                                     G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE,
@@ -56,27 +62,47 @@ bool auth_install_token(Database *database, const char *holder, const char *path
                     path, TOKEN_MIN_LENGTH);
     }
     TokenHash hash = hash_token(token);
-    return tokens_put(database, holder, &hash, error);
+    bool revoked;
+    bool stored = tokens_put(database, holder, &hash, &revoked, error);
+    if (revoked) {
+        g_warning("the token in %s has been revoked; delete the file to get a new one", path);
+    }
+    return stored;
 }
 
-static bool refresh(Auth *auth, GError **error)
+/* The version is read first, so the tokens are never older than it says. */
+static bool refresh(Auth *auth, Database *database, GError **error)
 {
-    GArray *hashes =
-        database_connect(auth->database, error) ? tokens_list(auth->database, error) : NULL;
-    if (hashes) {
-        g_mutex_lock(&auth->mutex);
-        g_clear_pointer(&auth->hashes, g_array_unref);
-        auth->hashes = hashes;
-        g_mutex_unlock(&auth->mutex);
+    int64_t version;
+    if (!database_connect(database, error) || !tokens_version(database, &version, error)) {
+        return false;
     }
-    return hashes != NULL;
+    g_mutex_lock(&auth->mutex);
+    int64_t known_version = auth->version;
+    g_mutex_unlock(&auth->mutex);
+    if (version == known_version) {
+        return true;
+    }
+    g_autoptr(GHashTable) callers = tokens_read(database, error);
+    if (!callers) {
+        return false;
+    }
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&auth->mutex);
+    if (auth->version == known_version || auth->version < version) {
+        GHashTable *old = auth->callers;
+        auth->callers = callers;
+        auth->version = version;
+        callers = old;
+    }
+    return true;
 }
 
 static void *keep_fresh(void *context)
 {
     Auth *auth = context;
     while (!g_async_queue_timeout_pop(auth->stop, REFRESH_INTERVAL_US)) {
-        refresh(auth, NULL); /* without the database, requests fail for themselves */
+        refresh(auth, auth->database,
+                NULL); /* without the database, requests fail for themselves */
     }
     return NULL;
 }
@@ -87,7 +113,7 @@ Auth *auth_new(const char *database_url, GError **error)
     auth->database = database_new(database_url);
     auth->stop = g_async_queue_new();
     g_mutex_init(&auth->mutex);
-    if (!refresh(auth, error)) {
+    if (!refresh(auth, auth->database, error)) {
         auth_free(auth);
         return NULL;
     }
@@ -101,25 +127,41 @@ void auth_free(Auth *auth)
         g_async_queue_push(auth->stop, auth);
         g_thread_join(auth->refresher);
     }
-    g_clear_pointer(&auth->hashes, g_array_unref);
+    g_clear_pointer(&auth->callers, g_hash_table_unref);
     g_async_queue_unref(auth->stop);
     g_mutex_clear(&auth->mutex);
     database_free(auth->database);
     g_free(auth);
 }
 
-bool auth_admits(Auth *auth, const char *header)
+/* A lookup's timing can tell only of hashes, which are no help in guessing a token. */
+Caller *auth_identify(Auth *auth, const char *header)
 {
     if (!header || g_ascii_strncasecmp(header, SCHEME, strlen(SCHEME)) != 0) {
-        return false;
+        return NULL;
     }
     g_autofree char *token = g_strstrip(g_strdup(header + strlen(SCHEME)));
     TokenHash hash = hash_token(token);
-    bool known = false;
-    g_mutex_lock(&auth->mutex);
-    for (guint i = 0; i < auth->hashes->len; i++) {
-        known |= sodium_memcmp(&hash, &g_array_index(auth->hashes, TokenHash, i), sizeof hash) == 0;
+    g_autoptr(GBytes) key = g_bytes_new_static(&hash, sizeof hash);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&auth->mutex);
+    Caller *caller = g_hash_table_lookup(auth->callers, key);
+    return caller ? caller_ref(caller) : NULL;
+}
+
+json_t *auth_issue(Auth *auth, Database *database, const Caller *wanted, GError **error)
+{
+    g_autofree char *secret = new_secret();
+    TokenHash hash = hash_token(secret);
+    json_t *token = tokens_add(database, wanted, &hash, error);
+    if (token) {
+        json_object_set_new(token, "token", json_string(secret));
+        refresh(auth, database, NULL);
     }
-    g_mutex_unlock(&auth->mutex);
-    return known;
+    return token;
+}
+
+json_t *auth_revoke(Auth *auth, Database *database, int64_t id, GError **error)
+{
+    json_auto_t *token = tokens_revoke(database, id, error);
+    return token && refresh(auth, database, error) ? json_incref(token) : NULL;
 }

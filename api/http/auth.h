@@ -2,6 +2,7 @@
  * checking a request needs no query. */
 #pragma once
 
+#include "models/caller.h"
 #include "sql/database.h"
 
 /* Makes the token in `path` the one of `holder`, writing a new one if there is no such file. */
@@ -9,9 +10,15 @@ bool auth_install_token(Database *database, const char *holder, const char *path
 
 typedef struct Auth Auth;
 
-/* Follows the database from then on, for the tokens of other controllers. */
+/* Follows the database from then on, for the changes of other controllers. */
 Auth *auth_new(const char *database_url, GError **error);
 void auth_free(Auth *auth);
 
-/* `header` is the value of Authorization, or NULL. */
-bool auth_admits(Auth *auth, const char *header);
+/* The holder of the token in an Authorization header, which may be NULL; NULL if there is none. The
+ * token may be revoked or expired. */
+Caller *auth_identify(Auth *auth, const char *header);
+
+/* These return the token's document, and take effect here at once. Only the first ever shows the
+ * secret. */
+json_t *auth_issue(Auth *auth, Database *database, const Caller *wanted, GError **error);
+json_t *auth_revoke(Auth *auth, Database *database, int64_t id, GError **error);

@@ -53,6 +53,15 @@ bool get_profit(Request *request, GError **error);
 bool get_policy(Request *request, GError **error);
 bool patch_policy(Request *request, GError **error);
 
+/* tokens.c */
+bool get_tokens(Request *request, GError **error);
+bool post_token(Request *request, GError **error);
+bool delete_token(Request *request, GError **error);
+bool get_caller(Request *request, GError **error);
+
+/* auditor.c */
+bool get_audit(Request *request, GError **error);
+
 /* service.c */
 bool get_health(Request *request, GError **error);
 bool get_openapi(Request *request, GError **error);

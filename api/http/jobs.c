@@ -5,6 +5,7 @@
 static const Field list_fields[] = {
     PAGE_FIELDS,
     {FIELD(ListQuery, state, FIELD_TEXT), .min = 1},
+    {FIELD(ListQuery, project, FIELD_NAME)},
     {0},
 };
 
@@ -17,6 +18,11 @@ bool get_jobs(Request *request, GError **error)
         !list_query_below_id(&query, &page.below_id, error)) {
         return false;
     }
+    if (query.project && !caller_settle_project(request->caller, &query.project, error)) {
+        return false;
+    }
+    g_autofree char *own_projects = caller_project_list(request->caller);
+    page.projects = query.project ? query.project : own_projects;
     page.limit = query.limit;
     bool more;
     g_autoptr(GArray) records = jobs_list(request->database, &page, &more, error);

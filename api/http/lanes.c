@@ -1,5 +1,7 @@
 #include "api/http/lanes.h"
 
+#include "api/http/access.h"
+#include "api/http/auditor.h"
 #include "api/http/handlers.h"
 
 #define GROUP_LIMIT 256
@@ -43,9 +45,11 @@ static void serve_group(const Worker *worker, Request *const *requests, size_t c
                  (!step || step(requests, count, &shared_error));
     for (size_t i = 0; i < count; i++) {
         g_autoptr(GError) error = NULL;
-        if (!ready || !requests[i]->route.handle(requests[i], &error)) {
+        if (!ready || !access_check_stored(requests[i], &error) ||
+            !requests[i]->route.handle(requests[i], &error)) {
             reply_error(requests[i], ready ? error : shared_error);
         }
+        auditor_note(requests[i]->auditor, requests[i]);
     }
     for (size_t i = 0; i < count; i++) {
         MHD_resume_connection(requests[i]->connection);

@@ -7,9 +7,23 @@
 
 #define LISTEN_DEFAULT "127.0.0.1:8470"
 
-/* `address` is HOST:PORT, where port 0 takes any free one. Tokens travel in the clear, so an
- * address beyond loopback is refused unless a proxy in front terminates TLS. */
-GSocket *listener_open(const char *address, bool behind_tls_proxy, GError **error);
+typedef struct {
+    char *address;          /* HOST:PORT, where port 0 takes any free one */
+    char *certificate_path; /* these two in PEM; both NULL for plain HTTP */
+    char *key_path;
+    gboolean behind_tls_proxy;
+} ListenerOptions;
+
+typedef struct {
+    GSocket *socket;
+    char *certificate; /* these two in PEM; both NULL for plain HTTP */
+    char *key;
+} Listener;
+
+/* Plain HTTP beyond loopback is refused unless a proxy in front terminates TLS. */
+Listener *listener_open(const ListenerOptions *options, GError **error);
+void listener_free(Listener *listener);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Listener, listener_free)
 
 /* Such as "http://127.0.0.1:8470". */
-char *listener_url(GSocket *listener);
+char *listener_url(const Listener *listener);

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "api/http/body.h"
+
 #define RETRY_AFTER_S "1"
 
 /* libmicrohttpd's own decoding would cut a path short at %00, and so name something else. */
@@ -28,9 +30,11 @@ void request_free(Request *request)
     }
     g_free(request->path);
     g_free(request->name);
+    g_clear_pointer(&request->caller, caller_unref);
     json_decref(request->spec);
     g_free(request->submission.spec_json);
     g_free(request->submission.project);
+    g_free(request->submission.idempotency_key);
     g_free(request);
 }
 
@@ -90,6 +94,9 @@ bool request_no_query(const Request *request, GError **error)
 
 json_t *request_json(const Request *request, GError **error)
 {
+    if (!body_check_shape(request->body, error)) {
+        return NULL;
+    }
     const char *text = request->body->str;
     size_t skipped = g_str_has_prefix(text, "\uFEFF") ? strlen("\uFEFF") : 0;
     json_error_t problem;
@@ -149,7 +156,9 @@ void reply_header(Request *request, const char *name, const char *value)
 
 bool reply_bytes(Request *request, unsigned status, const char *type, char *bytes, size_t size)
 {
+    g_clear_pointer(&request->response, MHD_destroy_response);
     request->status = status;
+    request->reply_bytes = size;
     request->response = MHD_create_response_from_buffer_with_free_callback(size, bytes, g_free);
     reply_header(request, MHD_HTTP_HEADER_CONTENT_TYPE, type);
     reply_header(request, MHD_HTTP_HEADER_X_CONTENT_TYPE_OPTIONS, "nosniff");
@@ -177,7 +186,7 @@ void reply_problem(Request *request, unsigned status, const char *field, const c
                    json_pack("{ss ss si ss ss?}", "type", "about:blank", "title",
                              MHD_get_reason_phrase_for(status), "status", status, "detail",
                              valid_detail, "field", valid_field));
-    if (status == MHD_HTTP_SERVICE_UNAVAILABLE) {
+    if (status == MHD_HTTP_SERVICE_UNAVAILABLE || status == MHD_HTTP_TOO_MANY_REQUESTS) {
         reply_header(request, MHD_HTTP_HEADER_RETRY_AFTER, RETRY_AFTER_S);
     }
 }
@@ -190,6 +199,7 @@ void reply_error(Request *request, const GError *error)
         [ERROR_NOT_FOUND] = MHD_HTTP_NOT_FOUND,
         [ERROR_CONFLICT] = MHD_HTTP_CONFLICT,
         [ERROR_UNAVAILABLE] = MHD_HTTP_SERVICE_UNAVAILABLE,
+        [ERROR_FORBIDDEN] = MHD_HTTP_FORBIDDEN,
         [ERROR_FAILED] = MHD_HTTP_INTERNAL_SERVER_ERROR,
     };
     unsigned status = statuses[error->domain == SUNWARD_ERROR ? error->code : ERROR_FAILED];

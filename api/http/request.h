@@ -3,6 +3,7 @@
 
 #include <microhttpd.h>
 
+#include "api/http/auth.h"
 #include "models/fleet.h"
 #include "models/vm_request.h"
 #include "sql/calls.h"
@@ -17,7 +18,15 @@ typedef enum {
     LANE_COUNT,
 } Lane;
 
+/* What a route is to a token that is held to some projects. */
+typedef enum {
+    SCOPE_FLEET,  /* closed, since it shows or changes what belongs to all */
+    SCOPE_CALLER, /* open: it has nothing of any project, or its handler minds `caller` */
+    SCOPE_JOB,    /* open if the job in the path is of one of the projects */
+} Scope;
+
 typedef struct Request Request;
+typedef struct Auditor Auditor;
 
 /* Replies, or fails and leaves the problem document to its caller. */
 typedef bool (*Handler)(Request *request, GError **error);
@@ -26,26 +35,35 @@ typedef struct {
     const char *method;
     const char *path; /* may hold one "{id}" or "{name}" */
     Lane lane;
-    bool is_public;
-    Handler prepare; /* may be NULL; runs on the server's thread, and has no database */
-    Handler handle;  /* runs in the lane, unless `prepare` replied */
+    Role role; /* the least that may use it */
+    Scope scope;
+    bool is_public;          /* needs no token, and has no caller */
+    size_t body_limit_bytes; /* 0 for 1 MiB */
+    Handler prepare;         /* may be NULL; runs on the server's thread, and has no database */
+    Handler handle;          /* runs in the lane, unless `prepare` replied */
 } Route;
 
 struct Request {
     struct MHD_Connection *connection;
     const Fleet *fleet;
+    Auth *auth;
+    Auditor *auditor;
+    const char *address; /* the client's */
+    Caller *caller;
     Route route; /* a copy, whose lane and handler `prepare` may change */
     char *path;  /* decoded; NULL if it is not text */
     int64_t id;
     char *name;
     GString *body;         /* NULL until the headers have come */
     size_t received_bytes; /* counts those of a refused body too */
+    size_t held_bytes;
     Database *database;
     gint64 leader_deadline_us; /* of the monotonic clock: until when to wait for the leader */
     json_t *spec;              /* these two for a new job */
     Submission submission;
     unsigned status;
     struct MHD_Response *response;
+    size_t reply_bytes; /* 0 for a stream, which a client may read for as long as it likes */
 };
 
 /* `target` is the path and query as they were sent. */

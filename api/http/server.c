@@ -2,69 +2,46 @@
 
 #include <fcntl.h>
 
-#include "api/http/auth.h"
+#include "api/http/access.h"
+#include "api/http/auditor.h"
+#include "api/http/body.h"
+#include "api/http/connections.h"
 #include "api/http/lanes.h"
 #include "api/http/routes.h"
+#include "api/http/throttle.h"
 
-#define BODY_LIMIT_BYTES 1048576
-#define DROPPED_BODY_LIMIT_BYTES (128 * BODY_LIMIT_BYTES)
-#define CONNECTION_LIMIT 1000
 #define CONNECTION_BUFFER_BYTES 16384 /* holds the headers, and is cleared for each request */
-#define IDLE_TIMEOUT_S 60
+#define REFUSED_CONNECTIONS 256       /* accepted beyond the limit, only to be told of it */
 #define LEADER_PATIENCE_US (5 * G_TIME_SPAN_SECOND)
+#define TLS_PRIORITIES "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1"
 
 struct HttpServer {
     const Fleet *fleet;
     Auth *auth;
+    Auditor *auditor;
     Lanes *lanes;
+    Connections *connections;
+    guint connection_limit;
+    Throttle *throttle;
+    Bodies bodies;
     struct MHD_Daemon *daemon;
 };
-
-static void refuse_body(Request *request)
-{
-    reply_problem(request, MHD_HTTP_CONTENT_TOO_LARGE, NULL,
-                  "the body is larger than the limit of " G_STRINGIFY(BODY_LIMIT_BYTES) " bytes");
-}
 
 /* With the headers only. */
 static void admit(HttpServer *server, Request *request, const char *method)
 {
     request->body = g_string_new(NULL);
-    if (!routes_resolve(request, method)) {
+    if (connections_count(server->connections) > server->connection_limit) {
+        g_autofree char *detail = g_strdup_printf("the limit of %u open connections is reached",
+                                                  server->connection_limit);
+        reply_problem(request, MHD_HTTP_SERVICE_UNAVAILABLE, NULL, detail);
+        reply_header(request, MHD_HTTP_HEADER_CONNECTION, "close");
         return;
     }
-    const char *length = request_header(request, MHD_HTTP_HEADER_CONTENT_LENGTH);
-    if (!request->route.is_public &&
-        !auth_admits(server->auth, request_header(request, MHD_HTTP_HEADER_AUTHORIZATION))) {
-        reply_problem(request, MHD_HTTP_UNAUTHORIZED, MHD_HTTP_HEADER_AUTHORIZATION,
-                      "the bearer token is missing or unknown; the controller keeps one in "
-                      "admin.token in its state directory");
-        reply_header(request, MHD_HTTP_HEADER_WWW_AUTHENTICATE, "Bearer");
-    } else if (length && g_ascii_strtoull(length, NULL, 10) > BODY_LIMIT_BYTES) {
-        refuse_body(request);
+    if (routes_resolve(request, method) && access_admit(request)) {
+        body_admit(request);
     }
-}
-
-/* A refused body is read and dropped: most clients send all of it before they look for a reply,
- * and would see only a reset. One that goes on and on loses its connection. */
-static bool receive(Request *request, const char *bytes, size_t size)
-{
-    request->received_bytes += size;
-    if (!request->response && request->received_bytes > BODY_LIMIT_BYTES) {
-        refuse_body(request);
-    }
-    if (!request->response) {
-        g_string_append_len(request->body, bytes, (gssize)size);
-    }
-    return request->received_bytes <= DROPPED_BODY_LIMIT_BYTES;
-}
-
-static bool is_worth_reading(const Request *request)
-{
-    const char *length = request_header(request, MHD_HTTP_HEADER_CONTENT_LENGTH);
-    return !request->response ||
-           (!request_header(request, MHD_HTTP_HEADER_EXPECT) &&
-            (!length || g_ascii_strtoull(length, NULL, 10) <= DROPPED_BODY_LIMIT_BYTES));
+    throttle_apply(server->throttle, request);
 }
 
 /* False if the request now belongs to a lane. */
@@ -78,6 +55,7 @@ static bool answer_at_once(HttpServer *server, Request *request)
         return true;
     }
     request->leader_deadline_us = g_get_monotonic_time() + LEADER_PATIENCE_US;
+    connection_enter(request->connection, PHASE_SERVED);
     if (lanes_enqueue(server->lanes, request)) {
         return false;
     }
@@ -86,9 +64,27 @@ static bool answer_at_once(HttpServer *server, Request *request)
 }
 
 /* What this returns is the state that the other callbacks get. */
-static void *on_request_line(void *server, const char *target, struct MHD_Connection *connection)
+static void *on_request_line(void *context, const char *target, struct MHD_Connection *connection)
 {
-    return request_new(connection, target ? target : "", ((HttpServer *)server)->fleet);
+    HttpServer *server = context;
+    Request *request = request_new(connection, target ? target : "", server->fleet);
+    request->auth = server->auth;
+    request->auditor = server->auditor;
+    request->address = connection_address(connection);
+    connection_enter(connection, PHASE_SENDING);
+    return request;
+}
+
+static enum MHD_Result send_reply(HttpServer *server, const Request *request)
+{
+    if (!request->database) { /* otherwise its lane has done so */
+        auditor_note(server->auditor, request);
+    }
+    connection_enter(request->connection, request->reply_bytes ? PHASE_RECEIVING : PHASE_SERVED);
+    if (request->reply_bytes) {
+        connection_allow_bytes(request->connection, request->reply_bytes);
+    }
+    return MHD_queue_response(request->connection, request->status, request->response);
 }
 
 /* Called with the headers, with each piece of the body, at its end, and after a lane's reply. */
@@ -102,47 +98,72 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     Request *request = *state;
     if (!request->body) {
         admit(server, request, method);
-        if (is_worth_reading(request)) {
+        if (body_is_worth_reading(request)) {
             return MHD_YES;
         }
     } else if (*upload_size > 0) {
         size_t size = *upload_size;
         *upload_size = 0;
-        return receive(request, upload, size);
+        connection_allow_bytes(connection, size);
+        return body_receive(&server->bodies, request, upload, size);
     } else if (!answer_at_once(server, request)) {
         return MHD_YES;
     }
-    return MHD_queue_response(connection, request->status, request->response);
+    return send_reply(server, request);
 }
 
-static void on_completed(G_GNUC_UNUSED void *context,
-                         G_GNUC_UNUSED struct MHD_Connection *connection, void **state,
+static void on_completed(void *context, struct MHD_Connection *connection, void **state,
                          G_GNUC_UNUSED enum MHD_RequestTerminationCode code)
 {
-    g_clear_pointer((Request **)state, request_free);
+    if (*state) {
+        body_release(&((HttpServer *)context)->bodies, *state);
+        g_clear_pointer((Request **)state, request_free);
+    }
+    connection_enter(connection, PHASE_IDLE);
 }
 
-HttpServer *http_server_start(const Fleet *fleet, const char *database_url, GSocket *listener,
-                              GError **error)
+static struct MHD_Daemon *start_daemon(HttpServer *server, const HttpSettings *settings)
+{
+    const Listener *listener = settings->listener;
+    int socket = fcntl(g_socket_get_fd(listener->socket), F_DUPFD_CLOEXEC, 0);
+    struct MHD_OptionItem options[] = {
+        {MHD_OPTION_LISTEN_SOCKET, socket, NULL},
+        {MHD_OPTION_URI_LOG_CALLBACK, (intptr_t)on_request_line, server},
+        {MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)on_completed, server},
+        {MHD_OPTION_NOTIFY_CONNECTION, (intptr_t)connections_notify, server->connections},
+        {MHD_OPTION_CONNECTION_LIMIT, server->connection_limit + REFUSED_CONNECTIONS, NULL},
+        {MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_BUFFER_BYTES, NULL},
+        {MHD_OPTION_CONNECTION_TIMEOUT, IDLE_LIMIT_S, NULL},
+        {listener->certificate ? MHD_OPTION_HTTPS_MEM_CERT : MHD_OPTION_END, 0,
+         listener->certificate},
+        {MHD_OPTION_HTTPS_MEM_KEY, 0, listener->key},
+        {MHD_OPTION_HTTPS_PRIORITIES, 0, TLS_PRIORITIES},
+        {MHD_OPTION_END, 0, NULL},
+    };
+    unsigned flags = MHD_USE_EPOLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME | MHD_USE_TURBO |
+                     (listener->certificate ? MHD_USE_TLS : 0);
+    return MHD_start_daemon(flags, 0, NULL, NULL, on_request, server, MHD_OPTION_ARRAY, options,
+                            MHD_OPTION_END);
+}
+
+HttpServer *http_server_start(const Fleet *fleet, const char *database_url,
+                              const HttpSettings *settings, GError **error)
 {
     Auth *auth = auth_new(database_url, error);
     if (!auth) {
         return NULL;
     }
     g_autoptr(HttpServer) server = g_new(HttpServer, 1);
-    *server = (HttpServer){.fleet = fleet, .auth = auth, .lanes = lanes_new(database_url)};
-    struct MHD_OptionItem options[] = {
-        {MHD_OPTION_LISTEN_SOCKET, fcntl(g_socket_get_fd(listener), F_DUPFD_CLOEXEC, 0), NULL},
-        {MHD_OPTION_URI_LOG_CALLBACK, (intptr_t)on_request_line, server},
-        {MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)on_completed, NULL},
-        {MHD_OPTION_CONNECTION_LIMIT, CONNECTION_LIMIT, NULL},
-        {MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_BUFFER_BYTES, NULL},
-        {MHD_OPTION_CONNECTION_TIMEOUT, IDLE_TIMEOUT_S, NULL},
-        {MHD_OPTION_END, 0, NULL},
+    *server = (HttpServer){
+        .fleet = fleet,
+        .auth = auth,
+        .auditor = auditor_new(database_url),
+        .lanes = lanes_new(database_url),
+        .connections = connections_new(settings->listener->certificate != NULL),
+        .connection_limit = settings->connection_limit,
+        .throttle = throttle_new(settings->requests_per_s),
     };
-    server->daemon = MHD_start_daemon(
-        MHD_USE_EPOLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME | MHD_USE_TURBO, 0, NULL, NULL,
-        on_request, server, MHD_OPTION_ARRAY, options, MHD_OPTION_END);
+    server->daemon = start_daemon(server, settings);
     if (!server->daemon) {
         fail(error, ERROR_FAILED, "the HTTP server cannot start");
         return NULL;
@@ -155,6 +176,9 @@ void http_server_stop(HttpServer *server)
     lanes_drain(server->lanes);
     g_clear_pointer(&server->daemon, MHD_stop_daemon);
     lanes_free(server->lanes);
+    throttle_free(server->throttle);
+    connections_free(server->connections);
+    auditor_free(server->auditor);
     auth_free(server->auth);
     g_free(server);
 }

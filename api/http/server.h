@@ -1,14 +1,22 @@
 /* The REST API, on threads of its own. It reaches the core only through the database. */
 #pragma once
 
-#include <gio/gio.h>
-
+#include "api/http/listener.h"
 #include "models/fleet.h"
 
 typedef struct HttpServer HttpServer;
 
-HttpServer *http_server_start(const Fleet *fleet, const char *database_url, GSocket *listener,
-                              GError **error);
+#define CONNECTION_LIMIT_DEFAULT 20000
+#define REQUESTS_PER_S_DEFAULT 50000
+
+typedef struct {
+    const Listener *listener; /* outlasts the server */
+    int connection_limit;
+    int requests_per_s; /* for each token */
+} HttpSettings;
+
+HttpServer *http_server_start(const Fleet *fleet, const char *database_url,
+                              const HttpSettings *settings, GError **error);
 
 /* Finishes the work that has begun. */
 void http_server_stop(HttpServer *server);

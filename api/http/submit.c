@@ -34,16 +34,18 @@ bool prepare_job(Request *request, GError **error)
     json_auto_t *json = request_json(request, error);
     g_auto(JobSpec) spec = {0};
     if (!json || !job_spec_from_json(json, &spec, error) ||
+        !caller_settle_project(request->caller, &spec.project, error) ||
         !admission_check(request->fleet, &spec, error)) {
         return false;
     }
     request->spec = job_spec_to_json(&spec);
     request->submission = (Submission){
         .spec_json = json_dumps(request->spec, JSON_STYLE | JSON_COMPACT),
-        .project = g_steal_pointer(&spec.project),
+        .idempotency_key =
+            key && spec.project ? g_strconcat(spec.project, "\n", key, NULL) : g_strdup(key),
+        .project = g_strdup(spec.project),
         .deadline = spec.deadline,
         .submitted = wall_clock(),
-        .idempotency_key = key,
     };
     if (dry_run) {
         request->route.lane = LANE_ASK;

@@ -18,20 +18,28 @@
 
 static char *config_path;
 static char *state_directory;
-static char *listen_address = LISTEN_DEFAULT;
 static char *database_url;
-static gboolean behind_tls_proxy;
+static ListenerOptions listening = {.address = LISTEN_DEFAULT};
+static HttpSettings http = {.connection_limit = CONNECTION_LIMIT_DEFAULT,
+                            .requests_per_s = REQUESTS_PER_S_DEFAULT};
 
 static const GOptionEntry options[] = {
     {"config", 0, 0, G_OPTION_ARG_FILENAME, &config_path, "The fleet, in YAML or JSON", "FILE"},
     {"state", 0, 0, G_OPTION_ARG_FILENAME, &state_directory,
      "Where admin.token and the private database are kept", "DIR"},
-    {"listen", 0, 0, G_OPTION_ARG_STRING, &listen_address,
+    {"listen", 0, 0, G_OPTION_ARG_STRING, &listening.address,
      "Default " LISTEN_DEFAULT "; port 0 takes a free one", "HOST:PORT"},
     {"database", 0, 0, G_OPTION_ARG_STRING, &database_url,
      "Use this PostgreSQL, and no private one", "URL"},
-    {"behind-tls-proxy", 0, 0, G_OPTION_ARG_NONE, &behind_tls_proxy,
+    {"tls-cert", 0, 0, G_OPTION_ARG_FILENAME, &listening.certificate_path,
+     "Serve HTTPS with this certificate and its chain, in PEM", "FILE"},
+    {"tls-key", 0, 0, G_OPTION_ARG_FILENAME, &listening.key_path, "The certificate's key", "FILE"},
+    {"behind-tls-proxy", 0, 0, G_OPTION_ARG_NONE, &listening.behind_tls_proxy,
      "A proxy terminates TLS, so --listen may go beyond loopback", NULL},
+    {"max-connections", 0, 0, G_OPTION_ARG_INT, &http.connection_limit,
+     "Default " G_STRINGIFY(CONNECTION_LIMIT_DEFAULT), "N"},
+    {"max-request-rate", 0, 0, G_OPTION_ARG_INT, &http.requests_per_s,
+     "A second, for each token; default " G_STRINGIFY(REQUESTS_PER_S_DEFAULT), "N"},
     G_OPTION_ENTRY_NULL,
 };
 
@@ -93,12 +101,14 @@ static void raise_descriptor_limit(void)
     if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
         limit.rlim_cur = limit.rlim_max;
         setrlimit(RLIMIT_NOFILE, &limit);
+        /* Half are kept, so that clients cannot cut the controller off from its hosts. */
+        http.connection_limit = (int)MIN((rlim_t)http.connection_limit, limit.rlim_cur / 2);
     }
 }
 
-static void announce(const CliCall *call, GSocket *listener, const char *token_path)
+static void announce(const CliCall *call, const char *token_path)
 {
-    g_autofree char *url = listener_url(listener);
+    g_autofree char *url = listener_url(http.listener);
     g_message("listening on %s; the token is in %s", url, token_path);
     if (call->json) {
         g_autofree char *shown_path = g_filename_display_name(token_path);
@@ -108,8 +118,7 @@ static void announce(const CliCall *call, GSocket *listener, const char *token_p
     }
 }
 
-static bool serve(const CliCall *call, const Fleet *fleet, GSocket *listener, int stop_fd,
-                  GError **error)
+static bool serve(const CliCall *call, const Fleet *fleet, int stop_fd, GError **error)
 {
     g_autoptr(Cluster) cluster = database_url ? NULL : cluster_open(state_directory, error);
     const char *url = cluster ? cluster_url(cluster) : database_url;
@@ -118,11 +127,11 @@ static bool serve(const CliCall *call, const Fleet *fleet, GSocket *listener, in
         return false;
     }
     g_autoptr(Daemon) daemon = daemon_new(fleet, url, cluster, error);
-    g_autoptr(HttpServer) server = daemon ? http_server_start(fleet, url, listener, error) : NULL;
+    g_autoptr(HttpServer) server = daemon ? http_server_start(fleet, url, &http, error) : NULL;
     if (!server) {
         return false;
     }
-    announce(call, listener, token_path);
+    announce(call, token_path);
     daemon_run(daemon, stop_fd);
     g_message("stopping; running jobs go on, and the next start adopts them");
     return true;
@@ -133,6 +142,13 @@ static bool run(const CliCall *call, GError **error)
     if (!config_path || !state_directory) {
         return fail(error, ERROR_INPUT, "serve needs --config FILE and --state DIR");
     }
+    if (http.connection_limit < 1 || http.requests_per_s < 1) {
+        return fail(error, ERROR_INPUT,
+                    "--max-connections and --max-request-rate must be at least 1");
+    }
+    if (database_url) {
+        cli_hide_argument(call, database_url);
+    }
     if (database_url && !database_check_url(database_url, error)) {
         return false;
     }
@@ -142,8 +158,9 @@ static bool run(const CliCall *call, GError **error)
     if (!fleet || !daemon_check_fleet(fleet, error)) {
         return false;
     }
-    g_autoptr(GSocket) listener = listener_open(listen_address, behind_tls_proxy, error);
-    return listener && lock_state(error) && serve(call, fleet, listener, stop_fd, error);
+    g_autoptr(Listener) listener = listener_open(&listening, error);
+    http.listener = listener;
+    return listener && lock_state(error) && serve(call, fleet, stop_fd, error);
 }
 
 const CliCommand serve_command = {
