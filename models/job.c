@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "models/step.h"
+
 #define DURATION_TOLERANCE_S 1e-6
 
 const char *const job_state_names[] = {
@@ -38,6 +40,7 @@ void job_free(Job *job)
         job_spec_clear(&job->spec);
         g_free(job->attempt.shares);
         g_free(job->reason);
+        step_free(job->step);
         json_decref(job->explanation);
         g_free(job);
     }

@@ -71,6 +71,7 @@ typedef struct {
     Attempt attempt;     /* the latest */
     char *reason;        /* why it waits or failed, for people; may be NULL */
     json_t *explanation; /* why this placement; NULL if that has not changed since last recorded */
+    struct Step *step;   /* see step.h; NULL for a job that stands alone */
 } Job;
 
 /* A queued job. It takes over what `spec` owns. */

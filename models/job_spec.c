@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "models/job_environment.h"
+
 #define DATA_FIELD(key) key, offsetof(JobSpec, data), FIELD_CUSTOM, .codec = &job_data_codec
 
 const Field job_spec_fields[] = {
@@ -20,6 +22,8 @@ const Field job_spec_fields[] = {
     {FIELD(JobSpec, sites, FIELD_TEXTS), .min = 1, .max = 1000},
     {FIELD(JobSpec, home_site, FIELD_NAME)},
     {FIELD(JobSpec, after, FIELD_TEXTS)},
+    {FIELD(JobSpec, script, FIELD_TEXT), .min = 1, .max = 1 << 19},
+    {FIELD(JobSpec, env, FIELD_OBJECT)},
     {FIELD(JobSpec, priority, FIELD_INT), .min = -1000, .max = 1000},
     {FIELD(JobSpec, interactive, FIELD_BOOL)},
     {FIELD(JobSpec, reservation, FIELD_NAME)},
@@ -55,7 +59,7 @@ bool job_spec_check(const JobSpec *spec, GError **error)
     if (spec->not_before != TIME_NEVER && spec->deadline <= spec->not_before) {
         return fail_field(error, "", "deadline", "must be later than not_before");
     }
-    return true;
+    return environment_check(spec->env, error);
 }
 
 bool job_spec_from_json(const json_t *json, JobSpec *spec, GError **error)
@@ -79,6 +83,9 @@ JobSpec job_spec_copy(const JobSpec *spec)
     copy.sites = g_strdupv(spec->sites);
     copy.home_site = g_strdup(spec->home_site);
     copy.after = g_strdupv(spec->after);
+    copy.array = g_strdup(spec->array);
+    copy.script = g_strdup(spec->script);
+    copy.env = json_incref(spec->env);
     copy.reservation = g_strdup(spec->reservation);
     copy.data = job_data_copy(spec->data);
     return copy;

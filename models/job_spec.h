@@ -18,7 +18,10 @@ typedef struct {
     Time deadline;   /* likewise */
     char **sites;    /* the allowed ones; NULL for all */
     char *home_site; /* where the baseline runs */
-    char **after;
+    char **after;      /* names within its submission, or ids, which may be marked as "#12" */
+    char *array;       /* see job_array.h; NULL for a single job */
+    char *script;      /* see job_script */
+    json_t *env;       /* see job_environment */
     int priority;      /* among its project's own waiting jobs; the highest goes first */
     bool interactive;  /* it may use the share of the fleet that is kept for such work */
     char *reservation; /* the one that it runs in, or NULL */
