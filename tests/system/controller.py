@@ -149,7 +149,7 @@ class Controller:
 
         def announcement():
             assert self.process.poll() is None, self.log
-            return re.search(r"listening on http://127\.0\.0\.1:(\d+);", self.log)
+            return re.search(r"listening on https?://127\.0\.0\.1:(\d+);", self.log)
 
         self.port = int(eventually(announcement)[1])
         self.token = (self.state / "admin.token").read_text().strip()
