@@ -10,12 +10,16 @@ typedef enum {
     COMMAND_REPLAN,  /* replan: pass it to replan_run on any thread, then EVENT_PLAN_READY */
     COMMAND_BALANCE, /* round: pass it to round_run on any thread, then EVENT_ROUND_READY */
     /* See Driver for these: */
-    COMMAND_RECALL,  /* vms */
-    COMMAND_MIGRATE, /* migration */
-    COMMAND_ABORT,   /* migration */
-    COMMAND_PURGE,   /* migration */
-    COMMAND_SLEEP,   /* host */
-    COMMAND_WAKE,    /* host */
+    COMMAND_SAVE,     /* job */
+    COMMAND_RESUME,   /* job */
+    COMMAND_MOVE,     /* job */
+    COMMAND_THROTTLE, /* job */
+    COMMAND_RECALL,   /* vms */
+    COMMAND_MIGRATE,  /* migration */
+    COMMAND_ABORT,    /* migration */
+    COMMAND_PURGE,    /* migration */
+    COMMAND_SLEEP,    /* host */
+    COMMAND_WAKE,     /* host */
 } CommandKind;
 
 typedef struct {

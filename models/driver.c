@@ -29,6 +29,14 @@ void drivers_carry_out(Driver *const *drivers, const Fleet *fleet, const Command
         driver->start(driver, command->job);
     } else if (command->kind == COMMAND_STOP) {
         driver->stop(driver, command->job);
+    } else if (command->kind == COMMAND_SAVE) {
+        driver->save(driver, command->job);
+    } else if (command->kind == COMMAND_RESUME) {
+        driver->resume(driver, command->job);
+    } else if (command->kind == COMMAND_MOVE) {
+        driver->move(driver, command->job);
+    } else if (command->kind == COMMAND_THROTTLE) {
+        driver->throttle(driver, command->job);
     } else if (command->kind == COMMAND_MIGRATE) {
         driver->migrate(driver, command->migration);
     } else if (command->kind == COMMAND_ABORT) {

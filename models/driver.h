@@ -2,6 +2,7 @@
 #pragma once
 
 #include "models/command.h"
+#include "models/course.h"
 #include "models/event.h"
 
 /* What is kept of each stream of each task. A task that writes more runs on, and its log ends
@@ -43,8 +44,32 @@ struct Driver {
     void (*start)(Driver *driver, const Job *job);
 
     /* Removes all of job->attempt, even one that this process did not start, and reports GONE once
-     * that is certain. */
+     * that is certain. That includes saved state, and what is on the course's origin. If the course
+     * abandons it, GONE waits only for the hosts that answer; the others are cleared when they do.
+     */
     void (*stop)(Driver *driver, const Job *job);
+
+    /* The next three carry out job->course->change, which is stored first, and report CHANGED with
+     * its number; or EXITED, if the command ends first or the attempt is lost. One is asked at a
+     * time, and only after STARTED, but `stop` may come at any time. After a restart each comes in
+     * place of `start`, and adopts whatever part of it has been done. Each is all or nothing. */
+
+    /* Saves every task on its host, and frees its CPUs and memory. If it fails, all run on. A saved
+     * attempt gets no `start` after a restart: next comes `resume` or `stop`. */
+    void (*save)(Driver *driver, const Job *job);
+
+    /* Restores every task on the host that it was saved on, with job_task_cores, and follows it
+     * again. If it fails, all are still saved. */
+    void (*resume)(Driver *driver, const Job *job);
+
+    /* Moves the tasks live, rank by rank, from the course's origin to attempt.shares, where they
+     * get job_task_cores; some may be there already. If it fails, all run on at the origin. Both
+     * sets of hosts are this driver's, and awake. */
+    void (*move)(Driver *driver, const Job *job);
+
+    /* Holds each task to job_task_cores by a CPU quota, at the placement's frequency. It reports
+     * nothing. `start` does the same, also when it adopts. */
+    void (*throttle)(Driver *driver, const Job *job);
 
     /* Moves the VM live, or adopts the move if it is under way, or settles one that has ended by
      * asking both hosts; it never guesses, and keeps asking while a host that matters is silent.

@@ -33,6 +33,8 @@ typedef enum {
     /* job_id, attempt: its command has succeeded, so its time limit no longer counts. */
     EVENT_EPILOG_BEGAN,
     EVENT_TRANSFER_ENDED, /* job_id, attempt, transfer: before the attempt's EXITED */
+    /* job_id, attempt, change, time, failed, message: a save, resume or move is over. */
+    EVENT_ATTEMPT_CHANGED,
 } EventKind;
 
 /* Events may be repeated or come late: the core ignores those that no longer apply. */
@@ -43,6 +45,7 @@ typedef struct {
     Time time; /* when it happened, which after a restart may be long ago */
     Outcome outcome;
     int exit_code;
+    int change; /* the course's change_number */
     int host;
     const char *message; /* for people; borrowed for the call, and may be NULL */
     Job *job;

@@ -2,12 +2,14 @@
 
 #include <math.h>
 
+#include "models/course.h"
+
 #include "models/step.h"
 
 #define DURATION_TOLERANCE_S 1e-6
 
 const char *const job_state_names[] = {
-    "queued", "planned", "running", "succeeded", "failed", "cancelled", NULL,
+    "queued", "planned", "running", "suspended", "succeeded", "failed", "cancelled", NULL,
 };
 
 const char *const outcome_names[] = {
@@ -40,6 +42,7 @@ void job_free(Job *job)
         job_spec_clear(&job->spec);
         g_free(job->attempt.shares);
         g_free(job->reason);
+        course_free(job->course);
         step_free(job->step);
         json_decref(job->explanation);
         g_free(job);

@@ -5,9 +5,10 @@
 #include "models/job_spec.h"
 
 typedef enum {
-    JOB_QUEUED,  /* accepted, with no slot */
-    JOB_PLANNED, /* holds a slot */
-    JOB_RUNNING, /* from the launch until nothing of it is left on any host */
+    JOB_QUEUED,    /* accepted, with no slot */
+    JOB_PLANNED,   /* holds a slot */
+    JOB_RUNNING,   /* from the launch until nothing of it is left on any host */
+    JOB_SUSPENDED, /* its attempt lies saved on its hosts, and holds no cores */
     JOB_SUCCEEDED,
     JOB_FAILED,
     JOB_CANCELLED,
@@ -62,6 +63,8 @@ typedef struct {
     int exit_code; /* with OUTCOME_EXITED; 128 plus the number of a fatal signal */
 } Attempt;
 
+typedef struct Course Course;
+
 typedef struct {
     int64_t id;
     JobSpec spec;
@@ -72,6 +75,7 @@ typedef struct {
     char *reason;        /* why it waits or failed, for people; may be NULL */
     json_t *explanation; /* why this placement; NULL if that has not changed since last recorded */
     struct Step *step;   /* see step.h; NULL for a job that stands alone */
+    Course *course;      /* NULL for most; see course.h */
 } Job;
 
 /* A queued job. It takes over what `spec` owns. */

@@ -2,6 +2,10 @@
 
 #include <math.h>
 
+#include "models/shape.h"
+
+#define DEFAULT_RETRIES 3
+
 #include "models/job_environment.h"
 
 #define DATA_FIELD(key) key, offsetof(JobSpec, data), FIELD_CUSTOM, .codec = &job_data_codec
@@ -32,6 +36,11 @@ const Field job_spec_fields[] = {
     {DATA_FIELD("architecture")},
     {DATA_FIELD("labels")},
     {DATA_FIELD("host_memory_gib")},
+    {FIELD(JobSpec, shape, FIELD_OBJECT)},
+    {FIELD(JobSpec, preemptible, FIELD_BOOL)},
+    {FIELD(JobSpec, migratable, FIELD_BOOL)},
+    {FIELD(JobSpec, rerunnable, FIELD_BOOL)},
+    {FIELD(JobSpec, retries, FIELD_INT), .max = 100},
     {0},
 };
 
@@ -43,6 +52,7 @@ JobSpec job_spec_defaults(void)
         .tasks = 1,
         .cores_per_task = 1,
         .cpu_bound = 1,
+        .retries = DEFAULT_RETRIES,
         .not_before = TIME_NEVER,
         .deadline = TIME_NEVER,
     };
@@ -55,6 +65,10 @@ bool job_spec_check(const JobSpec *spec, GError **error)
     }
     if (spec->after && spec->after[0]) {
         return fail_field(error, "", "after", "must be empty: jobs cannot depend on other jobs");
+    }
+    Shape shape;
+    if (spec->shape && !shape_of(spec, &shape, error)) {
+        return false;
     }
     if (spec->not_before != TIME_NEVER && spec->deadline <= spec->not_before) {
         return fail_field(error, "", "deadline", "must be later than not_before");
@@ -88,6 +102,7 @@ JobSpec job_spec_copy(const JobSpec *spec)
     copy.env = json_incref(spec->env);
     copy.reservation = g_strdup(spec->reservation);
     copy.data = job_data_copy(spec->data);
+    json_incref(copy.shape);
     return copy;
 }
 

@@ -14,10 +14,10 @@ typedef struct {
     int cores_per_task;
     double memory_gib; /* per task */
     double cpu_bound;
-    Time not_before; /* TIME_NEVER for none */
-    Time deadline;   /* likewise */
-    char **sites;    /* the allowed ones; NULL for all */
-    char *home_site; /* where the baseline runs */
+    Time not_before;   /* TIME_NEVER for none */
+    Time deadline;     /* likewise */
+    char **sites;      /* the allowed ones; NULL for all */
+    char *home_site;   /* where the baseline runs */
     char **after;      /* names within its submission, or ids, which may be marked as "#12" */
     char *array;       /* see job_array.h; NULL for a single job */
     char *script;      /* see job_script */
@@ -26,6 +26,11 @@ typedef struct {
     bool interactive;  /* it may use the share of the fleet that is kept for such work */
     char *reservation; /* the one that it runs in, or NULL */
     JobData *data;     /* its files and requirements, or NULL */
+    json_t *shape;     /* see shape.h; NULL for a rigid job */
+    int retries;       /* how often it is run again after being lost with a host */
+    bool preemptible;  /* it may be saved and resumed */
+    bool migratable;   /* it may be moved live */
+    bool rerunnable;   /* it may be run again while an earlier attempt might still be running */
 } JobSpec;
 
 extern const Field job_spec_fields[];

@@ -115,6 +115,7 @@ void core_handle(Core *core, const Event *event)
     case EVENT_ATTEMPT_STARTED:
     case EVENT_ATTEMPT_EXITED:
     case EVENT_ATTEMPT_GONE:
+    case EVENT_ATTEMPT_CHANGED:
     case EVENT_EPILOG_BEGAN:
     case EVENT_TRANSFER_ENDED:
         handle_job_event(core, event);
