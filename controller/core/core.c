@@ -2,8 +2,10 @@
 
 Core *core_new(const Fleet *fleet, Time now, bool explains, GError **error)
 {
-    const Scheduler *scheduler = scheduler_find(fleet->policy.scheduler, error);
-    const Balancer *balancer = scheduler ? balancer_find(fleet->policy.balancer, error) : NULL;
+    Scheduler scheduler;
+    const Balancer *balancer = scheduler_from_name(fleet->policy.scheduler, &scheduler, error)
+                                   ? balancer_find(fleet->policy.balancer, error)
+                                   : NULL;
     if (!balancer) {
         return NULL;
     }
@@ -26,7 +28,7 @@ Core *core_new(const Fleet *fleet, Time now, bool explains, GError **error)
                    .status_changed = true},
     };
     PlannerListener listener = lifecycle_listener(core, explains);
-    core->planner = planner_new(fleet, scheduler, &listener);
+    core->planner = planner_new(fleet, &scheduler, &listener);
     core->ledger = ledger_new(fleet, now, core->output.entries);
     planner_set_time(core->planner, now);
     vms_init(core, balancer, explains);

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "models/compare.h"
 #include "models/money.h"
 
 #define ALTERNATIVE_LIMIT 5
@@ -80,7 +81,7 @@ static int compare_options(const void *a, const void *b, void *context)
                                                  : MAX(left->placement.end, deadline) -
                                                        MAX(right->placement.end, deadline);
     double excess = difference ? (double)difference : left->cost - right->cost;
-    return (excess > 0) - (excess < 0);
+    return COMPARE(excess, 0);
 }
 
 typedef struct {
@@ -99,6 +100,9 @@ static Verdict judge(const Decision *decision, const Placement *other)
     if (takes_first_room(decision) && other->start > chosen->start) {
         return (Verdict){"capacity", g_strdup_printf("It has no room until %s.",
                                                      time_format(other->start).text)};
+    }
+    if (decision->rule) {
+        return (Verdict){"order", g_strdup_printf("The job got %s.", decision->rule)};
     }
     if (!decision->search->outlook) {
         return (Verdict){"order", g_strdup("Sites with room take turns, whatever they cost.")};
@@ -200,7 +204,9 @@ static char *summarise(const Decision *decision, const Placement *soonest)
                     chosen->start > decision->search->now ? "from " : "now",
                     chosen->start > decision->search->now ? time_format(chosen->start).text : "",
                     chosen->frequency_ghz);
-    if (demand_is_late(demand, chosen->end)) {
+    if (decision->rule) {
+        g_string_append(text, decision->rule);
+    } else if (demand_is_late(demand, chosen->end)) {
         g_string_append(text, "it cannot meet its deadline, so it runs as early as it can");
     } else if (!decision->search->outlook) {
         g_string_append_printf(text, "the next %ssite to have room, whatever it costs", among);

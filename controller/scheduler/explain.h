@@ -10,6 +10,7 @@ typedef struct {
     const Demand *demand;
     const Placement *chosen; /* NULL if no host could run it */
     bool with_alternatives;
+    const char *rule; /* what a classic placement gives a job; or NULL */
 } Decision;
 
 #define REASON_TOO_EARLY "It is placed when its not_before time comes near."

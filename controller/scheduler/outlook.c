@@ -157,8 +157,6 @@ void outlook_forecast(Outlook *outlook, Time now, Time signals_known_at)
 void outlook_set_taxes(Outlook *outlook, const CarbonPolicy *policy, double fleet_tax_per_tonne)
 {
     const Fleet *fleet = outlook->fleet;
-    double total = 0;
-    outlook->has_negative_cost = false;
     for (int index = 0; index < fleet->site_count; index++) {
         SiteOutlook *site = &outlook->sites[index];
         double own_tax = policy->site_tax_per_tonne[index];
@@ -166,8 +164,21 @@ void outlook_set_taxes(Outlook *outlook, const CarbonPolicy *policy, double flee
         double tax_per_g =
             (fleet->sites[index].carbon_tax_per_tonne + site->virtual_tax_per_tonne) / G_PER_TONNE;
         for (int slot = 0; slot < site->objective.slots; slot++) {
-            site->objective.rate[slot] = site->energy_cost.rate[slot] +
-                                         tax_per_g * site->carbon_g.rate[slot] + TOKEN_PRICE_PER_J;
+            site->objective.rate[slot] =
+                site->energy_cost.rate[slot] + tax_per_g * site->carbon_g.rate[slot];
+        }
+    }
+    outlook_finish_objective(outlook);
+}
+
+void outlook_finish_objective(Outlook *outlook)
+{
+    const Fleet *fleet = outlook->fleet;
+    double total = 0;
+    outlook->has_negative_cost = false;
+    for (SiteOutlook *site = outlook->sites; site < outlook->sites + fleet->site_count; site++) {
+        for (int slot = 0; slot < site->objective.slots; slot++) {
+            site->objective.rate[slot] += TOKEN_PRICE_PER_J;
             outlook->has_negative_cost |= site->objective.rate[slot] < 0;
             total += fabs(site->objective.rate[slot]);
         }

@@ -53,6 +53,9 @@ void outlook_forecast(Outlook *outlook, Time now, Time signals_known_at);
 /* Works the objective out from the forecast. Sites without a tax of their own get `fleet_tax`. */
 void outlook_set_taxes(Outlook *outlook, const CarbonPolicy *policy, double fleet_tax_per_tonne);
 
+/* Call after writing the rates of every site's objective. */
+void outlook_finish_objective(Outlook *outlook);
+
 /* Takes over the scarcity of an outlook whose window starts no later. */
 void outlook_adopt_scarcity(Outlook *outlook, const Outlook *source);
 

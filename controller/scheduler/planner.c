@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "controller/scheduler/line.h"
+
 /* An overrunning job is expected to last this much longer, and at least a quarter as long again. */
 #define LEAST_EXTENSION_S 10
 #define EXTENSION_DIVISOR 4
@@ -14,7 +16,7 @@ Planner *planner_new(const Fleet *fleet, const Scheduler *scheduler,
     Planner *planner = g_new(Planner, 1);
     *planner = (Planner){
         .fleet = fleet,
-        .scheduler = scheduler,
+        .scheduler = g_memdup2(scheduler, sizeof *scheduler),
         .listener = *listener,
         .offered_cores = g_new0(int, fleet->host_count),
         .hosts = g_new0(HostRoom, fleet->host_count),
@@ -39,6 +41,8 @@ void planner_free(Planner *planner)
     timeline_free(planner->timeline);
     occupancy_free(planner->occupancy);
     outlook_free(planner->outlook);
+    outlook_free(planner->goal_outlook);
+    g_free(planner->scheduler);
     crowding_free(planner->crowding);
     arrivals_free(planner->history);
     carbon_policy_free(planner->policy);
@@ -137,8 +141,10 @@ static json_t *explain(Planner *planner, const Demand *demand, const Placement *
                        bool with_alternatives)
 {
     Search search = planner_search(planner);
+    const Part *placement = planner->scheduler->parts[PART_PLACEMENT];
     return explain_decision(&(Decision){&search, planner_outlook(planner), planner->scheduler->name,
-                                        demand, chosen, with_alternatives});
+                                        demand, chosen, with_alternatives,
+                                        .rule = placement ? placement->rule : NULL});
 }
 
 void planner_announce_move(Planner *planner, Ticket *ticket, bool with_alternatives)
@@ -361,7 +367,8 @@ json_t *planner_quote(Planner *planner, const Demand *demand)
     planner_follow_hosts(planner);
     Search search = planner_search(planner);
     Option option;
-    bool found = search_best(&search, demand, &option);
+    bool found = planner->scheduler->parts[PART_PLACEMENT] ? line_quote(planner, demand, &option)
+                                                           : search_best(&search, demand, &option);
     const char *wait = NULL;
     if (demand->release - RELEASE_LEAD_S > planner->now) {
         wait = REASON_TOO_EARLY;

@@ -14,7 +14,7 @@
 
 typedef struct {
     GQueue hurried; /* booked, and waiting only for room */
-    GQueue backlog; /* not booked, because `hurried` is full */
+    GQueue backlog; /* not booked, because `hurried` is full; or the pool's own line */
     bool freed;     /* has gained capacity that the plan did not expect */
 } PoolQueues;
 
@@ -34,7 +34,7 @@ typedef struct {
 
 struct Planner {
     const Fleet *fleet;
-    const Scheduler *scheduler;
+    Scheduler *scheduler;
     PlannerListener listener;
     Time now;
     bool has_restarted;
@@ -54,10 +54,12 @@ struct Planner {
     Time outlook_expires;
     Arrivals *history;
     Review review;
+    Outlook *goal_outlook; /* NULL unless a classic policy has a goal */
+    bool is_balanced;      /* the memory of the placement `switching` */
 
     GQueue arrivals; /* not yet placed, oldest first */
     GQueue blocked;  /* no host that is up could run them */
-    GQueue line;     /* waiting without a booking, under backfilling */
+    GQueue line;     /* waiting without a booking, under a classic policy */
     PoolQueues *pools;
     Heap releases; /* tickets that may not start for some time */
     Heap starts;
@@ -103,6 +105,3 @@ void reserve_waiting(Planner *planner);
 void reserve_track(Planner *planner, Ticket *ticket);
 bool reserve_is_deferred(const Planner *planner, const Demand *demand, const Placement *placement);
 void reserve_again(Planner *planner, Ticket *ticket);
-
-/* backfill.c: only the oldest waiting job has one. */
-void backfill_waiting(Planner *planner);

@@ -1,17 +1,13 @@
-#include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "api/cli/cli.h"
 #include "api/cli/simulation_report.h"
+#include "api/cli/study_console.h"
 #include "controller/scheduler/scheduler.h"
 #include "datacenter/formats/scenario.h"
 #include "datacenter/formats/schedule_csv.h"
 #include "datacenter/formats/vm_files.h"
 #include "lbalancer/balancer.h"
-
-#define BAR_WIDTH 40
-#define REFUSALS_SHOWN 3
 
 static struct {
     char **schedulers;
@@ -25,7 +21,7 @@ static struct {
 
 static const GOptionEntry entries[] = {
     {"scheduler", 0, 0, G_OPTION_ARG_STRING_ARRAY, &options.schedulers,
-     "cpa, cpa-greedy, earliest or easy; name several to compare them", "NAME[,NAME]"},
+     "Such as cpa, earliest, easy or sjf+mct+easy; name several to compare them", "NAME[,NAME]"},
     {"balancer", 0, 0, G_OPTION_ARG_STRING_ARRAY, &options.balancers,
      "mlgga, gga, ffd or none; name several to compare them", "NAME[,NAME]"},
     {"set", 0, 0, G_OPTION_ARG_STRING_ARRAY, &options.settings,
@@ -65,9 +61,11 @@ typedef struct {
 /* Names the planners that have work to do, and the swept setting. */
 static bool label_trial(Trial *trial, const char *swept_setting, GError **error)
 {
-    const Scheduler *scheduler = scheduler_find(trial->fleet->policy.scheduler, error);
-    const Balancer *balancer =
-        scheduler ? balancer_find(trial->fleet->policy.balancer, error) : NULL;
+    Scheduler scheduler;
+    const Policy *policy = &trial->fleet->policy;
+    const Balancer *balancer = scheduler_from_name(policy->scheduler, &scheduler, error)
+                                   ? balancer_find(policy->balancer, error)
+                                   : NULL;
     if (!balancer) {
         return false;
     }
@@ -77,7 +75,7 @@ static bool label_trial(Trial *trial, const char *swept_setting, GError **error)
     }
     bool has_jobs = trial->workload->jobs->len > 0;
     g_autofree char *planners =
-        g_strjoin("+", has_jobs ? scheduler->name : balancer_name(balancer),
+        g_strjoin("+", has_jobs ? scheduler.name : balancer_name(balancer),
                   has_jobs && trial->vms ? balancer_name(balancer) : NULL, NULL);
     trial->label = g_strjoin(" ", planners, last_key, NULL);
     trial->balancer = balancer_name(balancer);
@@ -146,50 +144,12 @@ static bool load_trials(const char *path, GPtrArray *trials, GError **error)
     return true;
 }
 
-/* Every trial reads the same files, and one warning about each is enough. */
-static void warn_once(const char *domain, GLogLevelFlags level, const char *message, void *seen)
-{
-    if (g_hash_table_add(seen, g_strdup(message))) {
-        g_log_default_handler(domain, level, message, NULL);
-    }
-}
-
-static void warn_of_gaps(const Simulation *result)
-{
-    for (guint i = 0; i < MIN(result->refusals->len, REFUSALS_SHOWN); i++) {
-        g_warning("refused %s", (const char *)result->refusals->pdata[i]);
-    }
-    if (result->refusals->len > REFUSALS_SHOWN) {
-        g_warning("refused %u jobs in all", result->refusals->len);
-    }
-    if (result->estimated) {
-        g_warning("some carbon or price values are estimates, by their source or in place of "
-                  "missing ones");
-    }
-}
-
-static void draw_progress(double done)
-{
-    if (done >= 1) {
-        fputs("\r\033[K", stderr);
-        return;
-    }
-    g_autofree char *bar = g_strnfill((gsize)(done * BAR_WIDTH), '#');
-    fprintf(stderr, "\r[%-*s] %3.0f%%", BAR_WIDTH, bar, done * 100);
-}
-
 static bool run(const CliCall *call, GError **error)
 {
-    g_log_set_handler_full(NULL, G_LOG_LEVEL_WARNING, warn_once,
-                           g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                           (GDestroyNotify)g_hash_table_unref);
+    study_console_warn_once();
     g_autoptr(GPtrArray) trials = g_ptr_array_new_with_free_func(trial_free);
-    if (!load_trials(call->arguments[0], trials, error) ||
-        !study_run(trials, isatty(STDERR_FILENO) ? draw_progress : NULL, error)) {
+    if (!load_trials(call->arguments[0], trials, error) || !study_console_run(trials, error)) {
         return false;
-    }
-    for (guint i = 0; i < trials->len; i++) {
-        warn_of_gaps(((Trial *)trials->pdata[i])->result);
     }
     const Trial *first = trials->pdata[0];
     if (options.schedule &&

@@ -1,0 +1,219 @@
+#include "controller/scheduler/line.h"
+
+#include "models/compare.h"
+
+static const Part *part_of(const Planner *planner, PartKind kind)
+{
+    return planner->scheduler->parts[kind];
+}
+
+int line_compare(const void *a, const void *b, void *context)
+{
+    const Planner *planner = context;
+    const Demand *left = ((const Ticket *)a)->booking.demand;
+    const Demand *right = ((const Ticket *)b)->booking.demand;
+    const Part *order = part_of(planner, PART_ORDER);
+    double excess =
+        order->rank ? order->rank(left, planner->now) - order->rank(right, planner->now) : 0;
+    return excess != 0 ? COMPARE(excess, 0) : COMPARE(left->id, right->id);
+}
+
+static void sort(Planner *planner, GQueue *line)
+{
+    if (!part_of(planner, PART_ORDER)->rank) {
+        return;
+    }
+    for (const GList *link = line->head; link && link->next; link = link->next) {
+        if (line_compare(link->data, link->next->data, planner) > 0) {
+            g_queue_sort(line, line_compare, planner);
+            return;
+        }
+    }
+}
+
+/* The planner's outlook, with the goal in place of its objective. */
+static const Outlook *goal_outlook(Planner *planner)
+{
+    const Outlook *source = planner_outlook(planner);
+    Outlook *outlook = planner->goal_outlook;
+    if (!outlook || outlook->start != source->start) {
+        outlook_free(outlook);
+        outlook = planner->goal_outlook = outlook_copy(source);
+        for (int site = 0; site < planner->fleet->site_count; site++) {
+            SiteOutlook *rates = &outlook->sites[site];
+            for (int slot = 0; slot < rates->objective.slots; slot++) {
+                rates->objective.rate[slot] = part_of(planner, PART_PLACEMENT)
+                                                  ->goal(&planner->fleet->sites[site], rates, slot);
+            }
+        }
+        outlook_finish_objective(outlook);
+    }
+    outlook->overrun_ratio = source->overrun_ratio;
+    return outlook;
+}
+
+static Search search_in(Planner *planner, int pool)
+{
+    Search search = planner_search(planner);
+    search.pool = pool;
+    if (part_of(planner, PART_PLACEMENT)->goal) {
+        search.outlook = goal_outlook(planner);
+    }
+    return search;
+}
+
+static bool find(Planner *planner, const Search *search, const Demand *demand, Time latest_start,
+                 Option *option)
+{
+    const Part *placement = part_of(planner, PART_PLACEMENT);
+    return placement->find ? placement->find(planner, search, demand, latest_start, option)
+                           : search_earliest(search, demand, latest_start, option);
+}
+
+/* Whether a goal chose this time, so that the job is not waiting for room. */
+static bool is_deliberate(const Planner *planner, const Demand *demand, const Placement *placement)
+{
+    return part_of(planner, PART_PLACEMENT)->goal && demand->deadline != TIME_NEVER &&
+           placement->end <= demand->deadline;
+}
+
+void line_book(Planner *planner, Ticket *ticket, const Placement *placement)
+{
+    planner_book(planner, ticket, placement);
+    reserve_track(planner, ticket);
+}
+
+static int most_free_cores(const Planner *planner, int only_pool)
+{
+    int most = 0;
+    for (int pool = 0; pool < planner->fleet->pool_count; pool++) {
+        if (only_pool == NO_INDEX || pool == only_pool) {
+            most = MAX(most, planner_free_cores(planner, pool));
+        }
+    }
+    return most;
+}
+
+/* Returns whether to walk on. */
+static bool take_turn(Walk *walk, Ticket *ticket)
+{
+    Planner *planner = walk->planner;
+    const Demand *demand = ticket->booking.demand;
+    Option option;
+    if (!find(planner, &walk->search, demand, walk->latest_start, &option)) {
+        if (walk->search.pool != NO_INDEX && walk->latest_start == TIME_NEVER) {
+            /* Its pool has lost the hosts that it needs. */
+            ticket_enqueue(ticket, &planner->arrivals);
+            planner->wakeup = planner->now + 1;
+        }
+    } else if (option.placement.start <= planner->now) {
+        planner_book(planner, ticket, &option.placement);
+        planner_launch(planner, ticket);
+    } else if (is_deliberate(planner, demand, &option.placement)) {
+        line_book(planner, ticket, &option.placement);
+    } else {
+        return part_of(planner, PART_BACKFILLING)->hold(walk, ticket, &option.placement);
+    }
+    return true;
+}
+
+/* `pool` is NO_INDEX for the common line. */
+static void walk_line(Planner *planner, GQueue *line, int pool)
+{
+    /* A pool's first job is looked at even so, in case the pool has gone. */
+    bool rests_when_full = pool == NO_INDEX && !part_of(planner, PART_BACKFILLING)->books_ahead;
+    int free_cores = line->head ? most_free_cores(planner, pool) : 0;
+    if (!line->head || (rests_when_full && free_cores <= 0)) {
+        return;
+    }
+    sort(planner, line);
+    Walk walk = {planner, search_in(planner, pool), .latest_start = TIME_NEVER};
+    for (GList *link = line->head, *next; link; link = next) {
+        Ticket *ticket = link->data;
+        next = link->next;
+        if (free_cores <= 0 && (rests_when_full || walk.is_passing)) {
+            break;
+        }
+        if (walk.is_passing && ticket->booking.demand->cores > free_cores) {
+            continue;
+        }
+        if (!take_turn(&walk, ticket)) {
+            break;
+        }
+        free_cores = ticket->booking.running ? most_free_cores(planner, pool) : free_cores;
+    }
+    if (walk.reserved.demand) {
+        timeline_release(planner->timeline, &walk.reserved);
+        booking_drop_hosts(&walk.reserved);
+    }
+}
+
+static void move_up(Planner *planner, Ticket *ticket)
+{
+    Booking *booking = &ticket->booking;
+    bool keeps_pool = part_of(planner, PART_PLACEMENT)->pick != NULL;
+    Search search = search_in(planner, keeps_pool ? booking->placement.pool : NO_INDEX);
+    Option option;
+    timeline_release(planner->timeline, booking);
+    if (find(planner, &search, booking->demand, booking->placement.start - 1, &option)) {
+        line_book(planner, ticket, &option.placement);
+    } else {
+        timeline_book(planner->timeline, booking);
+    }
+}
+
+static int compare_listed(const void *a, const void *b, void *planner)
+{
+    return line_compare(*(Ticket *const *)a, *(Ticket *const *)b, planner);
+}
+
+/* Each reservation in turn moves up as far as the others allow, so none is ever put back. */
+static void close_gaps(Planner *planner)
+{
+    bool has_gaps = false;
+    for (int pool = 0; pool < planner->fleet->pool_count; pool++) {
+        has_gaps |= planner->pools[pool].freed;
+        planner->pools[pool].freed = false;
+    }
+    g_autoptr(GPtrArray) booked = g_ptr_array_new();
+    for (int pool = 0; has_gaps && pool < planner->fleet->pool_count; pool++) {
+        for (GList *link = planner->pools[pool].hurried.head; link; link = link->next) {
+            const Booking *booking = link->data;
+            if (!is_deliberate(planner, booking->demand, &booking->placement)) {
+                g_ptr_array_add(booked, link->data);
+            }
+        }
+    }
+    g_ptr_array_sort_with_data(booked, compare_listed, planner);
+    for (guint i = 0; i < booked->len; i++) {
+        move_up(planner, booked->pdata[i]);
+    }
+}
+
+void line_place_waiting(Planner *planner)
+{
+    if (part_of(planner, PART_BACKFILLING)->books_ahead) {
+        close_gaps(planner);
+    }
+    for (Ticket *ticket; (ticket = g_queue_peek_head(&planner->arrivals));) {
+        if (!planner_hold_until_release(planner, ticket, 0)) {
+            planner_defer(planner, ticket, &planner->line, REASON_QUEUE);
+        }
+    }
+    if (!part_of(planner, PART_PLACEMENT)->pick) {
+        walk_line(planner, &planner->line, NO_INDEX);
+        return;
+    }
+    sort(planner, &planner->line);
+    line_assign(planner);
+    for (int pool = 0; pool < planner->fleet->pool_count; pool++) {
+        walk_line(planner, &planner->pools[pool].backlog, pool);
+    }
+}
+
+bool line_quote(Planner *planner, const Demand *demand, Option *option)
+{
+    bool picks = part_of(planner, PART_PLACEMENT)->pick != NULL;
+    Search search = search_in(planner, picks ? line_preferred_pool(planner, demand) : NO_INDEX);
+    return find(planner, &search, demand, TIME_NEVER, option);
+}
