@@ -10,7 +10,6 @@ set(SUNWARD_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,
 set(CMAKE_C_STANDARD 17)
 set(CMAKE_C_FLAGS_RELWITHDEBINFO "-O2 -g")
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-include(GNUInstallDirs)
 
 # Fused multiply-add rounds differently, and a plan must be the same on every CPU.
 add_compile_options(-ffp-contract=off -fno-math-errno -fstack-protector-strong
@@ -39,6 +38,8 @@ foreach(part IN LISTS parts)
   cmake_path(GET part PARENT_PATH directory)
   add_subdirectory(${directory})
 endforeach()
+
+add_subdirectory(deploy/packaging)
 
 if(SUNWARD_TESTS)
   enable_testing()

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "models/spelling.h"
+
 #define NAME_LENGTH_LIMIT 63
 #define LARGEST_EXACT_INTEGER 9e15
 
@@ -212,10 +214,13 @@ const Field *codec_find(const Field *fields, const char *name)
 static bool refuse_key(const Field *fields, const char *path, const char *key, GError **error)
 {
     g_autoptr(GString) known = g_string_new(NULL);
+    Spelling spelling = {.typed = key};
     for (const Field *field = fields; field->name; field++) {
+        spelling_offer(&spelling, field->name);
         g_string_append_printf(known, "%s%s", known->len ? ", " : "", field->name);
     }
-    return fail_field(error, path, key, "unknown key; the keys here are %s", known->str);
+    g_autofree char *hint = spelling_hint(&spelling, "");
+    return fail_field(error, path, key, "unknown key; the keys here are %s%s", known->str, hint);
 }
 
 bool codec_decode(const Field *fields, const json_t *object, const char *path, void *target,

@@ -25,7 +25,7 @@ static const char data_option[] = "--pgdata=" INHERITED "/data";
 static const char log_option[] = "--log=" INHERITED "/server.log";
 static const char server_options[] =
     "--options=-c listen_addresses='' -c port=" PORT " -c unix_socket_directories=" INHERITED
-    " -c unix_socket_permissions=0700 -c fsync=on -c synchronous_commit=on";
+    " -c unix_socket_permissions=0700 -c fsync=on -c synchronous_commit=on -c jit=off";
 
 struct Cluster {
     char *path;

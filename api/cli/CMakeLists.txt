@@ -1,3 +1,4 @@
+include(${PROJECT_SOURCE_DIR}/sql/embed.cmake)
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 file(GLOB commands CONFIGURE_DEPENDS commands/*.c)
 list(TRANSFORM commands REPLACE ".*/(.*)\\.c$" "COMMAND(\\1)\n" OUTPUT_VARIABLE rows)
@@ -10,4 +11,4 @@ target_include_directories(sunward PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(sunward PRIVATE
                       http daemon simulator metering lbalancer formats PkgConfig::CURL)
 set_target_properties(sunward PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-install(TARGETS sunward)
+sunward_embed(sunward starter.yaml)

@@ -5,6 +5,7 @@
 
 #include "api/cli/cli.h"
 #include "api/cli/table.h"
+#include "models/spelling.h"
 
 #define EXIT_BAD_INPUT 2
 
@@ -45,6 +46,26 @@ static void print_overview(void)
     puts("\nsunward COMMAND --help gives a command's options and an example.");
 }
 
+/* For the first long option that is unknown and near one of the command's. */
+static char *option_hint(const CliCommand *command, char **argv)
+{
+    for (char **word = argv; *word && strcmp(*word, "--") != 0; word++) {
+        if (!g_str_has_prefix(*word, "--")) {
+            continue;
+        }
+        g_autofree char *typed = g_strndup(*word + 2, strcspn(*word + 2, "="));
+        Spelling spelling = {.typed = typed};
+        spelling_offer(&spelling, "json");
+        for (const GOptionEntry *entry = command->options; entry && entry->long_name; entry++) {
+            spelling_offer(&spelling, entry->long_name);
+        }
+        if (spelling.guess && strcmp(spelling.guess, typed) != 0) {
+            return spelling_hint(&spelling, "--");
+        }
+    }
+    return NULL;
+}
+
 static bool run_command(const CliCommand *command, int argc, char **argv, GError **error)
 {
     gboolean json = FALSE;
@@ -66,7 +87,11 @@ static bool run_command(const CliCommand *command, int argc, char **argv, GError
     g_autofree char **command_line = g_memdup2(argv, (argc + 1) * sizeof *argv);
     g_autoptr(GError) cause = NULL;
     if (!g_option_context_parse(context, &argc, &argv, &cause)) {
-        return fail(error, ERROR_INPUT, "%s; see %s --help", cause->message, program);
+        g_autofree char *hint = cause->code == G_OPTION_ERROR_UNKNOWN_OPTION
+                                    ? option_hint(command, command_line)
+                                    : NULL;
+        return fail(error, ERROR_INPUT, "%s; see %s --help%s", cause->message, program,
+                    hint ? hint : "");
     }
     CliCall call = {.arguments = argv + 1, .json = json, .command_line = command_line};
     if (g_strcmp0(call.arguments[0], "--") == 0) {
@@ -86,6 +111,10 @@ static bool run(int argc, char **argv, GError **error)
         print_overview();
         return fail(error, ERROR_INPUT, "name a command");
     }
+    if (argc == 3 && strcmp(argv[1], "help") == 0) {
+        argv[1] = argv[2];
+        argv[2] = "--help";
+    }
     if (g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, argv[1])) {
         print_overview();
         return true;
@@ -94,12 +123,16 @@ static bool run(int argc, char **argv, GError **error)
         puts("sunward " SUNWARD_VERSION);
         return true;
     }
+    Spelling spelling = {.typed = argv[1]};
     for (const CliCommand *const *command = commands; *command; command++) {
         if (strcmp((*command)->name, argv[1]) == 0) {
             return run_command(*command, argc - 1, argv + 1, error);
         }
+        spelling_offer(&spelling, (*command)->name);
     }
-    return fail(error, ERROR_INPUT, "no command is named \"%s\"; see sunward --help", argv[1]);
+    g_autofree char *hint = spelling_hint(&spelling, "");
+    return fail(error, ERROR_INPUT, "no command is named \"%s\"; see sunward --help%s", argv[1],
+                hint);
 }
 
 int main(int argc, char **argv)

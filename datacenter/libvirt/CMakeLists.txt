@@ -7,8 +7,3 @@ file(READ launcher.sh launcher HEX)
 string(REGEX REPLACE "(..)" "0x\\1," launcher "${launcher}")
 file(CONFIGURE OUTPUT launcher_bytes.h CONTENT "${launcher}\n")
 target_include_directories(libvirt_driver PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-
-target_compile_definitions(libvirt_driver PRIVATE
-  INSTALLED_GUEST_DIRECTORY="${CMAKE_INSTALL_FULL_DATADIR}/sunward/guest")
-install(FILES ${PROJECT_BINARY_DIR}/guest/kernel ${PROJECT_BINARY_DIR}/guest/initrd
-        DESTINATION ${CMAKE_INSTALL_DATADIR}/sunward/guest OPTIONAL)

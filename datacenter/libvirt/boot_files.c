@@ -39,11 +39,11 @@ static bool locate_tiny_guest(BootFiles *files, GError **error)
     }
     g_autofree char *directory = g_path_get_dirname(executable);
     g_autofree char *beside = g_build_filename(directory, "guest", NULL);
-    return find_guest_in(beside, files) || find_guest_in(INSTALLED_GUEST_DIRECTORY, files) ||
+    g_autofree char *installed = g_canonicalize_filename("../share/sunward/guest", directory);
+    return find_guest_in(beside, files) || find_guest_in(installed, files) ||
            fail(error, ERROR_INPUT,
-                "the tiny guest is in neither %s nor " INSTALLED_GUEST_DIRECTORY
-                "; build it with: deploy/guest/build %s",
-                beside, beside);
+                "the tiny guest is in neither %s nor %s; build it with: deploy/guest/build %s",
+                beside, installed, beside);
 }
 
 bool boot_files_locate(const Image *image, BootFiles *files, GError **error)
