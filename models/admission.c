@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "models/model_runtimes.h"
+
 int admission_task_memory_mib(const Fleet *fleet, const Pool *pool, const JobSpec *spec)
 {
     double memory_gib = spec->memory_gib;
@@ -120,7 +122,7 @@ static int pool_cores(const Pool *pool)
 
 bool admission_check(const Fleet *fleet, const JobSpec *spec, GError **error)
 {
-    if (!check_names(fleet, spec, error)) {
+    if (!check_names(fleet, spec, error) || !model_runtimes_check_names(spec, fleet, error)) {
         return false;
     }
     const Pool *largest = NULL;

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "models/course.h"
-
+#include "models/model_runtimes.h"
 #include "models/step.h"
 
 #define DURATION_TOLERANCE_S 1e-6
@@ -73,8 +73,9 @@ void placement_delay(Placement *placement, Time start)
 
 static double stretch(const Fleet *fleet, const Job *job)
 {
-    return server_stretch(fleet->pools[job->placement.pool].model, job->placement.frequency_ghz,
-                          job->spec.cpu_bound);
+    const ServerModel *model = fleet->pools[job->placement.pool].model;
+    return model_runtime_ratio(&job->spec, model) *
+           server_stretch(model, job->placement.frequency_ghz, job->spec.cpu_bound);
 }
 
 Time job_stretched_s(const Fleet *fleet, const Job *job, double top_s)

@@ -7,6 +7,7 @@
 #define DEFAULT_RETRIES 3
 
 #include "models/job_environment.h"
+#include "models/model_runtimes.h"
 
 #define DATA_FIELD(key) key, offsetof(JobSpec, data), FIELD_CUSTOM, .codec = &job_data_codec
 
@@ -16,6 +17,7 @@ const Field job_spec_fields[] = {
     {FIELD(JobSpec, command, FIELD_TEXTS), .required = true, .min = 1, .max = 4096},
     {FIELD(JobSpec, image, FIELD_NAME)},
     {FIELD(JobSpec, runtime_s, FIELD_NUMBER), .required = true, .max = YEAR_S},
+    {FIELD(JobSpec, runtime_s_by_model, FIELD_OBJECT)},
     {FIELD(JobSpec, time_limit_s, FIELD_NUMBER), .min = 1, .max = YEAR_S},
     {FIELD(JobSpec, tasks, FIELD_INT), .min = 1, .max = 1e6},
     {FIELD(JobSpec, cores_per_task, FIELD_INT), .min = 1, .max = 1e6},
@@ -73,7 +75,7 @@ bool job_spec_check(const JobSpec *spec, GError **error)
     if (spec->not_before != TIME_NEVER && spec->deadline <= spec->not_before) {
         return fail_field(error, "", "deadline", "must be later than not_before");
     }
-    return environment_check(spec->env, error);
+    return model_runtimes_check(spec, error) && environment_check(spec->env, error);
 }
 
 bool job_spec_from_json(const json_t *json, JobSpec *spec, GError **error)
@@ -99,6 +101,7 @@ JobSpec job_spec_copy(const JobSpec *spec)
     copy.after = g_strdupv(spec->after);
     copy.array = g_strdup(spec->array);
     copy.script = g_strdup(spec->script);
+    copy.runtime_s_by_model = json_incref(spec->runtime_s_by_model);
     copy.env = json_incref(spec->env);
     copy.reservation = g_strdup(spec->reservation);
     copy.data = job_data_copy(spec->data);

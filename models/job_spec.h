@@ -7,9 +7,10 @@ typedef struct {
     char *name;
     char *project;
     char **command;
-    char *image;         /* NULL for the tiny guest */
-    double runtime_s;    /* an estimate, at the top frequency */
-    double time_limit_s; /* at the top frequency; NAN for none */
+    char *image;                /* NULL for the tiny guest */
+    double runtime_s;           /* an estimate, at the top frequency */
+    double time_limit_s;        /* at the top frequency; NAN for none */
+    json_t *runtime_s_by_model; /* see model_runtimes.h; or NULL */
     int tasks;
     int cores_per_task;
     double memory_gib; /* per task */

@@ -7,7 +7,7 @@ static void workload_job_clear(void *job)
 
 Workload *workload_new(void)
 {
-    Workload *workload = g_new(Workload, 1);
+    Workload *workload = g_new0(Workload, 1);
     workload->jobs = g_array_new(FALSE, FALSE, sizeof(WorkloadJob));
     g_array_set_clear_func(workload->jobs, workload_job_clear);
     return workload;

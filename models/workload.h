@@ -7,10 +7,12 @@ typedef struct {
     JobSpec spec; /* with a name; a command is not needed */
     Time submit;
     double actual_runtime_s; /* at the top frequency; only the simulated site may look at it */
+    double actual_wait_s;    /* from its submission, as logged; NAN if unknown */
 } WorkloadJob;
 
 typedef struct {
-    GArray *jobs; /* WorkloadJob, by submit time and then in the file's order */
+    GArray *jobs;    /* WorkloadJob, by submit time and then in the file's order */
+    Time idle_until; /* hosts are accounted for until then at least; 0 for no such time */
 } Workload;
 
 /* One uninterrupted run of a job's command. */

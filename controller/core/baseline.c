@@ -1,6 +1,7 @@
 #include "controller/core/baseline.h"
 
 #include "models/admission.h"
+#include "models/model_runtimes.h"
 
 static bool counts(const Fleet *fleet, const JobSpec *spec, int site)
 {
@@ -8,11 +9,11 @@ static bool counts(const Fleet *fleet, const JobSpec *spec, int site)
                            : admission_allows_site(fleet, site, spec);
 }
 
-/* When the baseline run had done the work that the attempt had done by `time`. */
-static Time baseline_time(const Fleet *fleet, const Job *job, Time time)
+/* When the baseline run in a pool had done so much of the job's work. */
+static Time baseline_time(const Job *job, const Pool *pool, Time work_s)
 {
     return job_spec_release(&job->spec, job->submitted) +
-           job_unstretched_s(fleet, job, time - job->attempt.launched);
+           (Time)((double)work_s * model_runtime_ratio(&job->spec, pool->model));
 }
 
 /* The site's whole PUE with the job on it, as the ledger would have charged it. */
@@ -34,8 +35,8 @@ static double pue_with_job(const Fleet *fleet, const Job *job, const Pool *pool,
 Baseline baseline_of(const Fleet *fleet, const Job *job, Time from, Time to,
                      const double *site_it_w)
 {
-    Time start = baseline_time(fleet, job, from);
-    Time end = baseline_time(fleet, job, to);
+    Time done_before_s = job_unstretched_s(fleet, job, from - job->attempt.launched);
+    Time done_s = job_unstretched_s(fleet, job, to - job->attempt.launched);
     Baseline sum = {0};
     double total_cores = 0;
     for (const Pool *pool = fleet->pools; pool < fleet->pools + fleet->pool_count; pool++) {
@@ -43,6 +44,8 @@ Baseline baseline_of(const Fleet *fleet, const Job *job, Time from, Time to,
             continue;
         }
         const Site *site = &fleet->sites[pool->site];
+        Time start = baseline_time(job, pool, done_before_s);
+        Time end = baseline_time(job, pool, done_s);
         double cores = (double)pool->host_count * pool->model->cores;
         double pue = pue_with_job(fleet, job, pool, (start + end) / 2, site_it_w[pool->site]);
         double kwh_per_s =

@@ -12,6 +12,7 @@ Demand *demand_new(const Fleet *fleet, int64_t id, const JobSpec *spec, Time sub
         .cores = (int)MIN((int64_t)spec->tasks * spec->cores_per_task, G_MAXINT),
         .runtime_s = spec->runtime_s,
         .cpu_bound = spec->cpu_bound,
+        .ratios = model_ratios_new(spec, fleet),
         .release = job_spec_release(spec, submitted),
         .deadline = spec->deadline,
         .deadline_is_own = spec->deadline != TIME_NEVER,
@@ -39,9 +40,14 @@ Demand *demand_ref(Demand *demand)
     return g_atomic_rc_box_acquire(demand);
 }
 
+static void demand_clear(void *demand)
+{
+    g_free(((Demand *)demand)->ratios);
+}
+
 void demand_unref(Demand *demand)
 {
-    g_atomic_rc_box_release(demand);
+    g_atomic_rc_box_release_full(demand, demand_clear);
 }
 
 bool demand_is_restricted(const Demand *demand, const Fleet *fleet)
@@ -75,7 +81,8 @@ bool demand_accepts(const Demand *demand, const Fleet *fleet, const Placement *p
 
 Time demand_duration_s(const Demand *demand, const Pool *pool, double frequency_ghz)
 {
-    double stretch = server_stretch(pool->model, frequency_ghz, demand->cpu_bound);
+    double stretch = model_ratios_find(demand->ratios, pool->model) *
+                     server_stretch(pool->model, frequency_ghz, demand->cpu_bound);
     return MAX(1, pool_overhead_s(pool) + duration_ceil_s(demand->runtime_s * stretch));
 }
 

@@ -1,7 +1,8 @@
-/* A table of jobs: the fields of a job as columns, with `submit` and `actual_runtime_s`. */
+/* A table of jobs: the fields of a job as columns, with `submit` and what really happened. */
 #include "datacenter/formats/jobs.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "datacenter/formats/number.h"
 
@@ -10,11 +11,16 @@ G_STATIC_ASSERT(offsetof(WorkloadJob, spec) == 0); /* so both tables of fields f
 static const Field replay_fields[] = {
     {FIELD(WorkloadJob, submit, FIELD_TIME), .required = true},
     {FIELD(WorkloadJob, actual_runtime_s, FIELD_NUMBER), .max = YEAR_S},
+    {FIELD(WorkloadJob, actual_wait_s, FIELD_NUMBER), .max = YEAR_S},
     {0},
 };
 
+/* A column for each server model. */
+#define MODEL_PREFIX "runtime_s_by_model."
+
 typedef struct {
     const Field *field;
+    const char *model; /* whose runtime it gives; or NULL */
     int index;
     bool required;
     StampColumn stamps; /* for times */
@@ -72,6 +78,11 @@ static bool read_header(Sheet *sheet, GError **error)
     const char *missing_spec = bind_columns(sheet, job_spec_fields, known);
     for (int index = 0; index < csv_table_columns(sheet->table); index++) {
         const char *name = csv_table_cell(sheet->table, CSV_HEADER_ROW, index);
+        if (g_ascii_strncasecmp(name, MODEL_PREFIX, strlen(MODEL_PREFIX)) == 0) {
+            Column column = {codec_find(job_spec_fields, "runtime_s_by_model"),
+                             name + strlen(MODEL_PREFIX), .index = index};
+            g_array_append_val(sheet->columns, column);
+        }
         /* A column without a name is an index that a data frame has added. */
         if (*name && !is_bound(sheet, index)) {
             return csv_table_fail(sheet->table, CSV_HEADER_ROW, error,
@@ -110,6 +121,18 @@ static bool read_time(const Sheet *sheet, int row, const Column *column, Time *t
                           column->field->name, cell);
 }
 
+static bool read_model_runtime(const Sheet *sheet, int row, const Column *column, JobSpec *spec,
+                               GError **error)
+{
+    double runtime_s;
+    if (!csv_table_number(sheet->table, row, column->index, &runtime_s, error)) {
+        return false;
+    }
+    spec->runtime_s_by_model = spec->runtime_s_by_model ? spec->runtime_s_by_model : json_object();
+    json_object_set_new(spec->runtime_s_by_model, column->model, json_real(runtime_s));
+    return true;
+}
+
 static bool read_cell(const Sheet *sheet, int row, const Column *column, WorkloadJob *job,
                       GError **error)
 {
@@ -120,6 +143,9 @@ static bool read_cell(const Sheet *sheet, int row, const Column *column, Workloa
     if (is_text ? !*cell : csv_cell_is_missing(cell)) {
         return !column->required ||
                csv_table_fail(sheet->table, row, error, "%s: is required", field->name);
+    }
+    if (column->model) {
+        return read_model_runtime(sheet, row, column, &job->spec, error);
     }
     return field->kind == FIELD_TIME
                ? read_time(sheet, row, column, G_STRUCT_MEMBER_P(job, field->offset), error)
@@ -163,7 +189,8 @@ bool jobs_csv_read(const JobsSettings *settings, const JobSpec *defaults, GArray
         return false;
     }
     for (int row = 0; row < csv_table_rows(table); row++) {
-        const WorkloadJob blank = {.spec = *defaults, .actual_runtime_s = NAN};
+        const WorkloadJob blank = {
+            .spec = *defaults, .actual_runtime_s = NAN, .actual_wait_s = NAN};
         g_array_append_vals(jobs, &blank, 1);
         if (!read_job(&sheet, row, &g_array_index(jobs, WorkloadJob, jobs->len - 1), error)) {
             return false;

@@ -11,6 +11,7 @@
 enum {
     SWF_NUMBER = 0,
     SWF_SUBMIT_S = 1,
+    SWF_WAIT_S = 2,
     SWF_RUN_S = 3,
     SWF_PROCESSORS = 4,
     SWF_REQUESTED_PROCESSORS = 7,
@@ -106,6 +107,7 @@ static bool add_job(Log *log, const char *text)
         .spec = *log->defaults,
         .submit = log->settings->start + (Time)fields[SWF_SUBMIT_S],
         .actual_runtime_s = fields[SWF_RUN_S],
+        .actual_wait_s = fields[SWF_WAIT_S] >= 0 ? MIN(fields[SWF_WAIT_S], YEAR_S) : NAN,
     };
     job.spec.name = g_strndup(text, strcspn(text, " \t"));
     job.spec.tasks = (int)ceil(tasks);

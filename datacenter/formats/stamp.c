@@ -93,7 +93,7 @@ static int offset_at(GTimeZone *zone, Time time)
                                   g_time_zone_find_interval(zone, G_TIME_TYPE_UNIVERSAL, time));
 }
 
-static Stamp resolve(GTimeZone *zone, Time clock)
+Stamp stamp_resolve(GTimeZone *zone, Time clock)
 {
     Time before = clock - offset_at(zone, clock - DAY_S);
     Time after = clock - offset_at(zone, clock + DAY_S);
@@ -134,7 +134,7 @@ bool stamp_column_read(const StampColumn *column, int row, Stamp *stamp, GError 
     } else if (text.has_offset) {
         *stamp = (Stamp){.time = text.clock - text.offset_s, .again = text.clock - text.offset_s};
     } else if (column->zone) {
-        *stamp = resolve(column->zone, text.clock);
+        *stamp = stamp_resolve(column->zone, text.clock);
     } else {
         problem = "has no time zone; set timezone, such as UTC or Europe/Berlin";
     }

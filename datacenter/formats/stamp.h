@@ -37,6 +37,9 @@ typedef struct {
     bool begins_jump; /* it is the first time that they jumped over */
 } Stamp;
 
+/* `clock` is what clocks in the zone showed, counted as if they were on UTC. */
+Stamp stamp_resolve(GTimeZone *zone, Time clock);
+
 typedef struct {
     const CsvTable *table;
     int column;
