@@ -3,6 +3,7 @@
 #pragma once
 
 #include "models/cooling.h"
+#include "models/demand_charge.h"
 #include "models/host_access.h"
 #include "models/image.h"
 #include "models/network.h"
@@ -45,8 +46,10 @@ typedef struct {
 
 typedef struct {
     char *name;
-    Signal carbon; /* g/kWh */
-    Signal price;  /* the fleet's currency per MWh */
+    Signal carbon;     /* g/kWh */
+    Signal price;      /* the fleet's currency per MWh */
+    Signal generation; /* W; its series is NULL for a site without any */
+    DemandCharge demand_charge;
     Weather weather;
     double altitude_m; /* NAN to follow the weather file */
     Cooling *cooling;
@@ -86,6 +89,8 @@ typedef struct {
     int storage;         /* the same for hosts that declare the same name; NO_INDEX for none */
 } Host;
 
+typedef struct Sharing Sharing;
+
 typedef struct {
     FleetUse use;
     char *currency;
@@ -93,8 +98,10 @@ typedef struct {
     BalancerLimits limits; /* the configuration's `balancing` */
     MigrationSettings migration;
     Network *network;
-    char *directory;  /* of the configuration file, absolute; set by the file loader */
-    json_t *workload; /* as configured, or NULL */
+    json_t *sharing_source; /* as configured, or NULL */
+    Sharing *sharing;       /* what the file loader makes of it; read it by fleet_sharing */
+    char *directory;        /* of the configuration file, absolute; set by the file loader */
+    json_t *workload;       /* as configured, or NULL */
     /* As configured, or NULL: the VMs on a served fleet's simulated hosts. Each has `host`,
      * `usage_percent`, and the keys of vm_fields and vm_rules_fields. */
     json_t *simulated_vms;

@@ -6,6 +6,7 @@
 
 #include "models/declared_vms.h"
 #include "models/route.h"
+#include "models/sharing.h"
 
 #define HOST_COUNT_LIMIT 1000000
 #define CORE_COUNT_LIMIT 1e9
@@ -22,6 +23,7 @@ typedef struct {
     json_t *balancing;
     json_t *migration;
     json_t *simulated_vms;
+    json_t *sharing;
 } Document;
 
 static const Field document_fields[] = {
@@ -35,6 +37,7 @@ static const Field document_fields[] = {
     {FIELD(Document, balancing, FIELD_OBJECT)},
     {FIELD(Document, migration, FIELD_OBJECT)},
     {FIELD(Document, simulated_vms, FIELD_ARRAY)},
+    {FIELD(Document, sharing, FIELD_OBJECT)},
     {0},
 };
 
@@ -48,6 +51,8 @@ static const Field site_fields[] = {
     {FIELD(Site, name, FIELD_NAME), .required = true},
     {"carbon", offsetof(Site, carbon.source), FIELD_OBJECT, .required = true},
     {"price", offsetof(Site, price.source), FIELD_OBJECT, .required = true},
+    {"generation", offsetof(Site, generation.source), FIELD_OBJECT, .required = false},
+    {"demand_charge", offsetof(Site, demand_charge.source), FIELD_OBJECT, .required = false},
     {"weather", offsetof(Site, weather.source), FIELD_OBJECT, .required = false},
     {FIELD(Site, altitude_m, FIELD_NUMBER), .min = LOWEST_ALTITUDE_M, .max = HIGHEST_ALTITUDE_M},
     {FIELD(SiteEntry, cooling, FIELD_OBJECT), .required = true},
@@ -445,6 +450,7 @@ Fleet *fleet_from_json(const json_t *json, FleetUse use, GError **error)
                  add_sites(fleet, document.sites, error) &&
                  add_vm_settings(fleet, &document, error);
     fleet->currency = g_steal_pointer(&document.currency);
+    fleet->sharing_source = g_steal_pointer(&document.sharing);
     fleet->workload = g_steal_pointer(&document.workload);
     codec_clear(document_fields, &document);
     return built ? g_steal_pointer(&fleet) : NULL;
@@ -472,6 +478,8 @@ void fleet_free(Fleet *fleet)
         g_free(fleet->sites[i].job_bridge);
         signal_clear(&fleet->sites[i].carbon);
         signal_clear(&fleet->sites[i].price);
+        signal_clear(&fleet->sites[i].generation);
+        demand_charge_clear(&fleet->sites[i].demand_charge);
         cooling_free(fleet->sites[i].cooling);
         weather_clear(&fleet->sites[i].weather);
     }
@@ -484,6 +492,8 @@ void fleet_free(Fleet *fleet)
     }
     g_hash_table_unref(fleet->hosts_by_name);
     policy_clear(&fleet->policy);
+    sharing_free(fleet->sharing);
+    json_decref(fleet->sharing_source);
     json_decref(fleet->workload);
     json_decref(fleet->simulated_vms);
     network_free(fleet->network);

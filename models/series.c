@@ -1,5 +1,6 @@
 #include "models/series.h"
 
+#include "models/issued.h"
 #include "models/tariff.h"
 
 #define MEAN_YEAR_S 31556952
@@ -9,6 +10,7 @@ struct Series {
     GArray *hours;   /* double: the mean of each whole hour from the first point's start */
     double open_sum; /* over the hour that is not yet whole, in value-hours */
     Tariff *tariff;
+    Issued *issued;
     bool daily;
     bool yearly;
 };
@@ -100,6 +102,7 @@ SeriesPoint series_at(const Series *series, Time time)
 void series_reader_open(SeriesReader *reader, const Series *series, Time known_at)
 {
     reader->series = series;
+    reader->known_at = known_at;
     reader->sees_all = series->daily || (series->yearly && known_at == TIME_NEVER);
     reader->shift_s = reader->sees_all ? 0 : year_shift_s(series, known_at);
     reader->last = find(series, known_at - reader->shift_s);
@@ -114,6 +117,11 @@ static SeriesPoint known_or_predicted(SeriesReader *reader, Time time)
     Time first = point_at(series, 0)->start;
     Time end = point_at(series, reader->last)->end;
     Time known_hours = (end - first) / HOUR_S;
+    const SeriesPoint *issued =
+        series->issued && time >= end ? issued_find(series->issued, time, reader->known_at) : NULL;
+    if (issued) {
+        return (SeriesPoint){MAX(issued->start, end), issued->end, issued->value, true};
+    }
     if (time < end || known_hours < PREDICTOR_LEAST_HOURS) {
         return extend(series, reader->last, time);
     }
@@ -235,6 +243,11 @@ void series_set_tariff(Series *series, Tariff *tariff)
     series->tariff = tariff;
 }
 
+void series_set_issued(Series *series, Issued *issued)
+{
+    series->issued = issued;
+}
+
 Series *series_share(Series *series)
 {
     return g_atomic_rc_box_acquire(series);
@@ -246,6 +259,7 @@ static void series_clear(void *data)
     g_array_unref(series->points);
     g_array_unref(series->hours);
     tariff_free(series->tariff);
+    issued_free(series->issued);
 }
 
 void series_free(Series *series)

@@ -16,6 +16,7 @@ typedef struct {
 
 typedef struct Series Series;
 typedef struct Tariff Tariff;
+typedef struct Issued Issued;
 
 #define SERIES_SPAN_LIMIT_YEARS 100
 
@@ -32,6 +33,9 @@ bool series_repeats_yearly(const Series *series);
 
 /* Takes `tariff` over, and charges it on top of every value but those of series_points. */
 void series_set_tariff(Series *series, Tariff *tariff);
+
+/* Takes `issued` over. Readers prefer those forecasts to the builtin one. */
+void series_set_issued(Series *series, Issued *issued);
 
 /* Another owner of the same series. */
 Series *series_share(Series *series);
@@ -56,6 +60,7 @@ SeriesPoint series_at_as_known(const Series *series, Time time, Time known_at);
 /* Reads a series as it was known, at times that never go back. Its members are private. */
 typedef struct {
     const Series *series;
+    Time known_at;
     Time shift_s; /* from the data's year to the one being read */
     size_t last;  /* the last point that is known */
     bool sees_all;

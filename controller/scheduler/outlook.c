@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "models/forecast.h"
+#include "models/generation.h"
 
 /* Far below any real price. Where energy is free, it still makes less of it the better choice. */
 #define TOKEN_PRICE_PER_J 1e-15
@@ -125,14 +125,16 @@ static void forecast_curve(Curve *curve, const Signal *signal, const ForecastWin
     curve_finish(curve);
 }
 
-static double half_load_w(const Fleet *fleet, const Site *site)
+/* The grid's joules for each joule of IT. */
+static double *grid_overheads(const Fleet *fleet, const Site *site, const ForecastWindow *window,
+                              const double *pues)
 {
-    double power_w = 0;
-    for (int i = 0; i < site->pool_count; i++) {
-        const Pool *pool = &fleet->pools[site->first_pool + i];
-        power_w += pool->host_count * server_power_w(pool->model, 0.5);
+    double *overheads = g_new(double, window->count);
+    generation_forecast_grid_share(fleet, site, window, overheads);
+    for (int slot = 0; slot < window->count; slot++) {
+        overheads[slot] *= pues[slot];
     }
-    return power_w;
+    return overheads;
 }
 
 void outlook_forecast(Outlook *outlook, Time now, Time signals_known_at)
@@ -146,8 +148,11 @@ void outlook_forecast(Outlook *outlook, Time now, Time signals_known_at)
     for (int index = 0; index < fleet->site_count; index++) {
         const Site *site = &fleet->sites[index];
         double *pues = outlook->sites[index].pue.rate;
-        cooling_forecast(site->cooling, &window, half_load_w(fleet, site), pues, NULL);
+        cooling_forecast(site->cooling, &window, site_it_power_w(fleet, site, 0.5), pues, NULL);
         curve_finish(&outlook->sites[index].pue);
+        g_autofree double *from_grid =
+            site->generation.series ? grid_overheads(fleet, site, &window, pues) : NULL;
+        pues = from_grid ? from_grid : pues;
         forecast_curve(&outlook->sites[index].carbon_g, &site->carbon, &window, pues, 1);
         forecast_curve(&outlook->sites[index].energy_cost, &site->price, &window, pues,
                        1 / KWH_PER_MWH);

@@ -2,7 +2,9 @@
 
 #include <string.h>
 
+#include "datacenter/formats/contracts.h"
 #include "datacenter/formats/file.h"
+#include "datacenter/formats/issued_file.h"
 #include "datacenter/formats/jobs.h"
 #include "datacenter/formats/override.h"
 #include "datacenter/formats/signal.h"
@@ -38,7 +40,11 @@ static void resolve_path(const char *config_path, char **path)
 static bool load_signal(const Config *config, Fleet *fleet, int site, SignalKind kind,
                         GError **error)
 {
-    Signal *signal = kind == SIGNAL_CARBON ? &fleet->sites[site].carbon : &fleet->sites[site].price;
+    Site *owner = &fleet->sites[site];
+    Signal *signal = (Signal *[]){&owner->carbon, &owner->price, &owner->generation}[kind];
+    if (!signal->source) {
+        return true;
+    }
     g_autofree char *field = g_strdup_printf("sites[%d].%s", site, signal_kind_names[kind]);
     g_auto(SignalSettings) settings;
     if (!signal_settings_from_json(signal->source, kind, field, &settings, error)) {
@@ -57,7 +63,11 @@ static bool load_signal(const Config *config, Fleet *fleet, int site, SignalKind
     g_autoptr(GError) cause = NULL;
     signal->series = signal_load(&settings, fleet->currency, &signal->provenance, &cause);
     g_hash_table_insert(config->loaded, g_steal_pointer(&key), signal);
-    return signal->series || fail_field(error, field, "", "%s", cause->message);
+    if (!signal->series) {
+        return fail_field(error, field, "", "%s", cause->message);
+    }
+    return !settings.forecast || issued_file_load(signal->source, kind, field, config->path,
+                                                  fleet->currency, signal->series, error);
 }
 
 static bool load_weather(const Config *config, Fleet *fleet, int index, GError **error)
@@ -131,12 +141,13 @@ static Fleet *build_fleet(const Config *config, json_t *document, FleetUse use, 
     g_autoptr(Fleet) fleet = fleet_from_json(document, use, error);
     /* The workload's settings are checked now, while their lines and overrides are known. */
     g_auto(JobsSettings) jobs = {0};
-    if (!fleet || !decode_workload(fleet, &jobs, error)) {
+    if (!fleet || !decode_workload(fleet, &jobs, error) || !contracts_load(fleet, error)) {
         return NULL;
     }
     for (int site = 0; site < fleet->site_count; site++) {
         if (!load_signal(config, fleet, site, SIGNAL_CARBON, error) ||
             !load_signal(config, fleet, site, SIGNAL_PRICE, error) ||
+            !load_signal(config, fleet, site, SIGNAL_GENERATION, error) ||
             !load_weather(config, fleet, site, error) || !check_carbon_kind(fleet, site, error)) {
             return NULL;
         }

@@ -9,7 +9,7 @@
 /* On the size of a value, in g/kWh or per MWh. */
 #define SIGNAL_LIMIT 1e12
 
-const char *const signal_kind_names[] = {"carbon", "price", NULL};
+const char *const signal_kind_names[] = {"carbon", "price", "generation", NULL};
 const char *const stamp_edge_names[] = {"auto", "start", "end", NULL};
 
 static const Field signal_fields[] = {
@@ -30,6 +30,7 @@ static const Field signal_fields[] = {
     {FIELD(SignalSettings, exchange_rate, FIELD_NUMBER), .min = 1e-9, .max = 1e9},
     {FIELD(SignalSettings, column, FIELD_TEXT), .min = 1},
     {FIELD(SignalSettings, unit, FIELD_TEXT), .min = 1, .max = 100},
+    {FIELD(SignalSettings, forecast, FIELD_OBJECT)},
     {0},
 };
 
@@ -55,31 +56,45 @@ bool settings_check_no_file(const Field *fields, const json_t *json, const char 
     return true;
 }
 
-static bool check_kind(const json_t *json, SignalKind kind, const char *path, GError **error)
+static bool refuse_keys(const json_t *json, const char *const *keys, const char *owner,
+                        const char *path, GError **error)
 {
-    bool is_carbon = kind == SIGNAL_CARBON;
-    const char *const *foreign =
-        is_carbon ? WORDS("exchange_rate", "tariff", "surcharge_per_mwh", "surcharge_ratio")
-                  : WORDS("basis", "accounting");
-    for (; *foreign; foreign++) {
-        if (gives(json, *foreign)) {
-            return fail_field(error, path, *foreign, "applies only to %s",
-                              is_carbon ? "prices" : "carbon");
+    for (; *keys; keys++) {
+        if (gives(json, *keys)) {
+            return fail_field(error, path, *keys, "applies only to %s", owner);
         }
     }
+    return true;
+}
+
+static bool check_kind(const json_t *json, SignalKind kind, const char *path, GError **error)
+{
+    return (kind == SIGNAL_CARBON ||
+            refuse_keys(json, WORDS("basis", "accounting"), "carbon", path, error)) &&
+           (kind == SIGNAL_PRICE ||
+            refuse_keys(json,
+                        WORDS("exchange_rate", "tariff", "surcharge_per_mwh", "surcharge_ratio"),
+                        "prices", path, error));
+}
+
+bool settings_find_zone(const json_t *json, const char *path, GTimeZone **zone, GError **error)
+{
+    const StampSettings clock = {.timezone =
+                                     (char *)json_string_value(json_object_get(json, "timezone"))};
+    if (!stamp_settings_check(&clock, path, error)) {
+        return false;
+    }
+    *zone = clock.timezone ? stamp_find_zone(clock.timezone) : *zone;
     return true;
 }
 
 static Tariff *make_tariff(const SignalSettings *settings, const char *path, GError **error)
 {
     g_autofree char *tariff_path = g_strconcat(path, *path ? "." : "", "tariff", NULL);
-    const StampSettings clock = {
-        .timezone = (char *)json_string_value(json_object_get(settings->tariff, "timezone"))};
-    if (!stamp_settings_check(&clock, tariff_path, error)) {
-        return NULL;
-    }
-    g_autoptr(GTimeZone) zone = clock.timezone ? stamp_find_zone(clock.timezone) : NULL;
-    return tariff_new(settings->tariff, zone, settings->surcharge, tariff_path, error);
+    g_autoptr(GTimeZone) zone = NULL;
+    return settings_find_zone(settings->tariff, tariff_path, &zone, error)
+               ? tariff_new(settings->tariff, zone, settings->surcharge, tariff_path, error)
+               : NULL;
 }
 
 static bool check_day(const SignalSettings *settings, const char *path, GError **error)
@@ -88,7 +103,7 @@ static bool check_day(const SignalSettings *settings, const char *path, GError *
     if (DAY_S % day.count != 0) {
         return fail_field(error, path, "daily", "%d values do not divide a day evenly", day.count);
     }
-    for (int i = 0; settings->kind == SIGNAL_CARBON && i < day.count; i++) {
+    for (int i = 0; settings->kind != SIGNAL_PRICE && i < day.count; i++) {
         if (day.values[i] < 0) {
             return fail_field(error, path, settings->daily.count ? "daily" : "constant",
                               "must be at least 0, not %g", day.values[i]);
@@ -176,7 +191,7 @@ bool signal_find_factor(const SignalSettings *settings, const char *words, const
 
 bool signal_value_is_possible(SignalKind kind, double value)
 {
-    return value >= (kind == SIGNAL_CARBON ? 0 : -SIGNAL_LIMIT) && value <= SIGNAL_LIMIT;
+    return value >= (kind == SIGNAL_PRICE ? -SIGNAL_LIMIT : 0) && value <= SIGNAL_LIMIT;
 }
 
 static bool convert_reply(Reply *reply, const SignalSettings *settings, const char *currency,

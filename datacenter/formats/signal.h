@@ -1,4 +1,4 @@
-/* A site's `carbon` or `price` setting, and the series that it stands for. */
+/* A site's `carbon`, `price` or `generation` setting, and the series that it stands for. */
 #pragma once
 
 #include "datacenter/formats/stamp.h"
@@ -30,6 +30,7 @@ typedef struct {
     double exchange_rate; /* NAN if not given */
     char *column;
     char *unit;
+    json_t *forecast; /* for issued_file_load */
 } SignalSettings;
 
 /* `path` is the object's place in its document. `settings` needs clearing whatever the result. */
@@ -38,9 +39,12 @@ bool signal_settings_from_json(const json_t *json, SignalKind kind, const char *
 void signal_settings_clear(SignalSettings *settings);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SignalSettings, signal_settings_clear)
 
-/* In g/kWh or per MWh. `currency` is the one that prices must end up in, or NULL for any. */
+/* In g/kWh, per MWh or W. `currency` is the one that prices must end up in, or NULL for any. */
 Series *signal_load(const SignalSettings *settings, const char *currency, Provenance *provenance,
                     GError **error);
+
+/* Looks up the key `timezone` of `json`, and leaves `zone` alone if there is none. */
+bool settings_find_zone(const json_t *json, const char *path, GTimeZone **zone, GError **error);
 
 /* Refuses the keys that `fields` lists after `file`. */
 bool settings_check_no_file(const Field *fields, const json_t *json, const char *path,

@@ -56,7 +56,7 @@ static int find_time(const CsvTable *table, bool end)
     for (int column = 0; column < csv_table_columns(table); column++) {
         if (!stamp_text_is_valid(csv_table_cell(table, 0, column)) ||
             column_mentions(table, column, END_WORDS) != end ||
-            column_mentions(table, column, WORDS("created", "updated", "issued", "generated"))) {
+            column_mentions(table, column, ISSUE_WORDS)) {
             continue;
         }
         int score = 1 + column_mentions(table, column, TIME_WORDS) +
@@ -114,7 +114,9 @@ static int find_only(const CsvTable *table, const SignalColumns *columns, const 
     for (int column = 0; column < csv_table_columns(table); column++) {
         bool taken = column == columns->times.time || column == columns->times.clock ||
                      column == columns->times.end || column == columns->estimated ||
-                     column == columns->unit || column == columns->currency;
+                     column == columns->unit || column == columns->currency ||
+                     (column_mentions(table, column, ISSUE_WORDS) &&
+                      stamp_text_is_valid(csv_table_cell(table, 0, column)));
         if (taken || !*header(table, column) || (words && !column_mentions(table, column, words))) {
             continue;
         }
@@ -128,6 +130,10 @@ static int find_only(const CsvTable *table, const SignalColumns *columns, const 
 
 static int guess_value(const CsvTable *table, SignalKind kind, const SignalColumns *columns)
 {
+    if (kind == SIGNAL_GENERATION) {
+        int power = find_only(table, columns, WORDS("power", "generation", "value"));
+        return power == CSV_NO_COLUMN ? find_only(table, columns, NULL) : power;
+    }
     bool is_carbon = kind == SIGNAL_CARBON;
     const int guesses[] = {
         find_any(table, WORDS(is_carbon ? "carbon_intensity" : "price", "value")),

@@ -6,6 +6,8 @@
 
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
+#define ISSUE_WORDS WORDS("created", "updated", "issued", "issue", "generated")
+
 /* All but `time` may be CSV_NO_COLUMN. */
 typedef struct {
     int time;

@@ -156,13 +156,9 @@ GArray *table_read_times(const CsvTable *table, const StampSettings *stamps, Sta
     return read ? g_steal_pointer(&samples) : NULL;
 }
 
-Series *signal_csv_parse(char *text, const SignalSettings *settings, const char *currency,
-                         Provenance *provenance, GError **error)
+GArray *signal_csv_samples(CsvTable *table, const SignalSettings *settings, const char *currency,
+                           SignalColumns *columns, GError **error)
 {
-    g_autoptr(CsvTable) table = csv_table_parse(text, settings->file, NULL, error);
-    if (!table) {
-        return NULL;
-    }
     Source source = {.table = table, .settings = settings};
     g_autoptr(GArray) samples =
         table_read_times(table, &settings->stamps, settings->stamp, &source.columns.times, error);
@@ -170,8 +166,22 @@ Series *signal_csv_parse(char *text, const SignalSettings *settings, const char 
         !read_values(&source, currency, samples, error)) {
         return NULL;
     }
-    if (settings->kind == SIGNAL_CARBON) {
-        signal_columns_describe(table, &source.columns, provenance);
+    *columns = source.columns;
+    return g_steal_pointer(&samples);
+}
+
+Series *signal_csv_parse(char *text, const SignalSettings *settings, const char *currency,
+                         Provenance *provenance, GError **error)
+{
+    g_autoptr(CsvTable) table = csv_table_parse(text, settings->file, NULL, error);
+    SignalColumns columns;
+    g_autoptr(GArray) samples =
+        table ? signal_csv_samples(table, settings, currency, &columns, error) : NULL;
+    if (!samples) {
+        return NULL;
     }
-    return samples_to_series(samples, source.columns.times.timing, settings->file, error);
+    if (settings->kind == SIGNAL_CARBON) {
+        signal_columns_describe(table, &columns, provenance);
+    }
+    return samples_to_series(samples, columns.times.timing, settings->file, error);
 }

@@ -14,10 +14,18 @@ typedef struct {
     const char *currencies;
 } Measure;
 
-const char *const unit_examples[] = {"g/kWh, kg/MWh or lbs/MWh", "EUR/MWh, USD/kWh or ct/kWh"};
+const char *const unit_examples[] = {"g/kWh, kg/MWh or lbs/MWh", "EUR/MWh, USD/kWh or ct/kWh",
+                                     "W, kW or MW"};
 
 static const Measure energies_kwh[] = {
     {"wh", 1e-3, NULL}, {"kwh", 1, NULL}, {"mwh", 1e3, NULL}, {"gwh", 1e6, NULL}, {0},
+};
+
+static const Measure powers_w[] = {
+    {"w watt watts", 1, NULL},
+    {"kw", 1e3, NULL},
+    {"mw", 1e6, NULL},
+    {0},
 };
 
 static const Measure masses_g[] = {
@@ -181,8 +189,26 @@ static bool parse_words(const char *text, SignalKind kind, Unit *unit)
     return has_no_unit(text, words, kind, unit);
 }
 
+/* No unit is usual enough to go without saying. */
+static bool parse_power(const char *text, Unit *unit)
+{
+    *unit = (Unit){.factor = 1};
+    g_autofree char *lower = g_ascii_strdown(text, -1);
+    g_auto(GStrv) words = header_words(lower);
+    for (char **word = words; *word; word++) {
+        const Measure *power = find_measure(powers_w, *word);
+        if (power) {
+            *unit = (Unit){.factor = power->size, .stated = true};
+        }
+    }
+    return unit->stated && !strchr(text, '/');
+}
+
 bool unit_parse(const char *text, SignalKind kind, Unit *unit)
 {
+    if (kind == SIGNAL_GENERATION) {
+        return parse_power(text, unit);
+    }
     /* A whole unit in brackets stands alone, so that "Zone C ($/MWh)" is not in cents. */
     const char *bracket = strpbrk(text, "([");
     bool whole = bracket && parse_words(bracket, kind, unit) && unit->stated &&

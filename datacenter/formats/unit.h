@@ -6,10 +6,11 @@
 typedef enum {
     SIGNAL_CARBON,
     SIGNAL_PRICE,
+    SIGNAL_GENERATION,
 } SignalKind;
 
 typedef struct {
-    double factor;          /* to g/kWh, or to whole currency units per MWh */
+    double factor;          /* to g/kWh, whole currency units per MWh, or W */
     const char *currencies; /* the codes that it may mean, such as "CNY JPY"; NULL if unnamed */
     bool stated;            /* false if the text has no unit, and the factor is 1 */
 } Unit;
