@@ -7,6 +7,7 @@ void figures_add(Figures *sum, const Figures *part)
 {
     sum->it_energy_j += part->it_energy_j;
     sum->energy_j += part->energy_j;
+    sum->measured_j += part->measured_j;
     sum->carbon_g += part->carbon_g;
     sum->water_l += part->water_l;
     sum->revenue += part->revenue;

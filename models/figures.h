@@ -9,7 +9,8 @@
 
 typedef struct {
     int64_t it_energy_j;
-    int64_t energy_j; /* of the facility: IT, cooling and electrical losses */
+    int64_t energy_j;   /* of the facility: IT, cooling and electrical losses */
+    int64_t measured_j; /* of it_energy_j; the rest is modelled or simulated */
     double carbon_g;
     double water_l; /* used by cooling */
     double revenue;
@@ -50,8 +51,9 @@ typedef struct {
     Time start;
     Time end;
     EnergySource source;
-    bool synthetic; /* priced with a made-up signal */
-    bool estimated; /* priced with a signal that had no data for some of the time */
+    bool synthetic;         /* priced with a made-up signal */
+    bool estimated;         /* priced with a signal that had no data for some of the time */
+    double operating_saved; /* the part of cost_saved that does not follow energy */
     Figures figures;
 } LedgerEntry;
 

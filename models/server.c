@@ -12,6 +12,8 @@ static const Field server_fields[] = {
     {FIELD(ServerModel, wake_s, FIELD_INT), .min = 0, .max = DAY_S},
     {FIELD(ServerModel, architecture, FIELD_NAME)},
     {FIELD(ServerModel, labels, FIELD_TEXTS)},
+    {FIELD(ServerModel, migration_power_ratio, FIELD_NUMBER), .max = 100},
+    {FIELD(ServerModel, fitted, FIELD_OBJECT)},
     {0},
 };
 
@@ -26,9 +28,9 @@ static bool rises(const Numbers *numbers, bool strictly)
     return true;
 }
 
-bool server_from_json(const char *name, const json_t *json, ServerModel *model, GError **error)
+static bool decode(const char *name, const json_t *json, ServerModel *model, GError **error)
 {
-    *model = (ServerModel){.name = g_strdup(name), .dvfs_exponent = 3};
+    *model = (ServerModel){.name = g_strdup(name), .dvfs_exponent = 3, .migration_power_ratio = 1};
     g_autofree char *path = g_strconcat("server_models.", name, NULL);
     if (!codec_decode(server_fields, json, path, model, error)) {
         return false;
@@ -49,10 +51,39 @@ bool server_from_json(const char *name, const json_t *json, ServerModel *model, 
     return true;
 }
 
-void server_clear(ServerModel *model)
+bool server_from_json(const char *name, const json_t *json, ServerModel *model, GError **error)
+{
+    if (!decode(name, json, model, error)) {
+        return false;
+    }
+    if (!model->fitted) {
+        return true;
+    }
+    ServerModel *configured = g_memdup2(model, sizeof *model);
+    json_auto_t *amended = json_copy((json_t *)json);
+    json_object_update(amended, configured->fitted);
+    /* The configured sleep_w may lie above the idle power that was measured. */
+    const json_t *idle_w = json_array_get(json_object_get(amended, "power_w"), 0);
+    json_object_set_new(amended, "sleep_w",
+                        json_real(MIN(configured->sleep_w, json_number_value(idle_w))));
+    bool decoded = decode(name, amended, model, error);
+    model->configured = configured;
+    return decoded;
+}
+
+static void clear_keys(ServerModel *model)
 {
     g_clear_pointer(&model->name, g_free);
     codec_clear(server_fields, model);
+}
+
+void server_clear(ServerModel *model)
+{
+    if (model->configured) {
+        clear_keys(model->configured);
+        g_clear_pointer(&model->configured, g_free);
+    }
+    clear_keys(model);
 }
 
 int server_memory_mib(const ServerModel *model)

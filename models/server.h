@@ -5,7 +5,7 @@
 
 #define FREQUENCY_COUNT_LIMIT 64
 
-typedef struct {
+typedef struct ServerModel {
     char *name;
     int cores;
     double memory_gib;
@@ -14,12 +14,20 @@ typedef struct {
     double dvfs_exponent;
     double sleep_w;
     int wake_s;
-    char *architecture; /* or NULL */
-    char **labels;      /* or NULL */
+    char *architecture;             /* or NULL */
+    char **labels;                  /* or NULL */
+    double migration_power_ratio;   /* what its end of a move draws, over the migration model's */
+    json_t *fitted;                 /* keys that the controller has learnt, or NULL */
+    struct ServerModel *configured; /* the same model without them; NULL if there are none */
 } ServerModel;
 
 bool server_from_json(const char *name, const json_t *json, ServerModel *model, GError **error);
 void server_clear(ServerModel *model);
+
+static inline const ServerModel *server_as_configured(const ServerModel *model)
+{
+    return model->configured ? model->configured : model;
+}
 
 int server_memory_mib(const ServerModel *model);
 double server_top_ghz(const ServerModel *model);

@@ -16,13 +16,17 @@ static const char save_sql[] =
     "   WHEN 'job' THEN coalesce((SELECT project FROM jobs WHERE id = job_id), '')"
     "   ELSE " KIND_GROUP " END AS project"
     "  FROM unnest($1, $2, $3::owner_kind[], $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15,"
-    "   $16, $17, $18, $19, $20, $21, $22)"
-    "   AS given (start, host, owner, job_id, vm_uuid, site, " TALLY_COLUMNS ")),"
+    "   $16, $17, $18, $19, $20, $21, $22, $23, $24, $25, $26)"
+    "   AS given (start, host, owner, job_id, vm_uuid, site, from_s, to_s, operating_saved, "
+    TALLY_COLUMNS ")),"
     " by_host AS (INSERT INTO ledger AS stored"
-    "   (span_s, start, host, owner, job_id, vm_uuid, site, project, " TALLY_COLUMNS ")"
-    "  SELECT 3600, start, host, owner, job_id, vm_uuid, site, project, " TALLY_SUMS
+    "   (span_s, start, host, owner, job_id, vm_uuid, site, project, unreported, operating_saved, "
+    TALLY_COLUMNS ")"
+    "  SELECT 3600, start, host, owner, job_id, vm_uuid, site, project,"
+    "   range_agg(int4range(from_s::integer, to_s::integer)), sum(operating_saved), " TALLY_SUMS
     "  FROM entry GROUP BY start, host, owner, job_id, vm_uuid, site, project"
-    "  ON CONFLICT (start, host, owner, job_id, vm_uuid, site) DO UPDATE SET " TALLY_ADDITIONS ")"
+    "  ON CONFLICT (start, host, owner, job_id, vm_uuid, site) DO UPDATE SET "
+    ADD_NUMBER("unreported") "," ADD_NUMBER("operating_saved") "," TALLY_ADDITIONS ")"
     " INSERT INTO ledger_by_site AS stored (span_s, start, site, project, " TALLY_COLUMNS ")"
     " SELECT span_s, date_bin(span_s * interval '1 second', start, 'epoch'), site, project,"
     "  " TALLY_SUMS " FROM entry, (VALUES (3600), (86400)) AS spans (span_s) GROUP BY 1, 2, 3, 4"
@@ -85,6 +89,7 @@ Tally row_tally(Row row)
         .estimated = row_bool(row, "estimated"),
         .figures.it_energy_j = row_int(row, "it_energy_j"),
         .figures.energy_j = row_int(row, "energy_j"),
+        .figures.measured_j = row_int(row, "measured_j"),
         .figures.carbon_g = row_number(row, "carbon_g"),
         .figures.water_l = row_number(row, "water_l"),
         .figures.revenue = row_number(row, "revenue"),
@@ -103,18 +108,22 @@ static void add_entry(Batch *batch, const Fleet *fleet, const LedgerEntry *entry
     const Host *host = &fleet->hosts[entry->host];
     const Site *site = &fleet->sites[fleet->pools[host->pool].site];
     const Figures *figures = &entry->figures;
-    batch_add(batch, VALUES(as_time(time_floor(entry->start, HOUR_S)), as_text(host->name),
-                            as_text(owner_kind_names[entry->owner]), as_int(entry->job_id),
-                            as_text(entry->vm.text), as_text(site->name),
-                            as_bool(entry->source == SOURCE_MODELLED),
-                            as_bool(entry->source == SOURCE_SIMULATED), as_bool(entry->synthetic),
-                            as_bool(entry->estimated), as_int(figures->it_energy_j),
-                            as_int(figures->energy_j), as_number(figures->carbon_g),
-                            as_number(figures->revenue), as_number(figures->energy_cost),
-                            as_number(figures->carbon_tax), as_number(figures->operating_cost),
-                            as_number(figures->sales_tax), as_number(figures->corporation_tax),
-                            as_number(figures->carbon_saved_g), as_number(figures->cost_saved),
-                            as_number(figures->water_l)));
+    Time hour = time_floor(entry->start, HOUR_S);
+    /* Even an entry of no length must stand for some time, or no reading would replace it. */
+    Time end = MAX(entry->end, entry->start + 1);
+    batch_add(batch,
+              VALUES(as_time(hour), as_text(host->name), as_text(owner_kind_names[entry->owner]),
+                     as_int(entry->job_id), as_text(entry->vm.text), as_text(site->name),
+                     as_int(entry->start - hour), as_int(end - hour),
+                     as_number(entry->operating_saved), as_bool(entry->source == SOURCE_MODELLED),
+                     as_bool(entry->source == SOURCE_SIMULATED), as_bool(entry->synthetic),
+                     as_bool(entry->estimated), as_int(figures->it_energy_j),
+                     as_int(figures->energy_j), as_number(figures->carbon_g),
+                     as_number(figures->revenue), as_number(figures->energy_cost),
+                     as_number(figures->carbon_tax), as_number(figures->operating_cost),
+                     as_number(figures->sales_tax), as_number(figures->corporation_tax),
+                     as_number(figures->carbon_saved_g), as_number(figures->cost_saved),
+                     as_number(figures->water_l), as_int(figures->measured_j)));
 }
 
 /* A long outage on a large fleet leaves more entries than one statement should carry. */

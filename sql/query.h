@@ -92,7 +92,7 @@ char *names_in_set(const char *const *names, unsigned set);
 char *json_to_text(const json_t *json);
 
 /* For query.c and database.c, which split the work on one connection. */
-#define PARAMETER_LIMIT 24
+#define PARAMETER_LIMIT 40
 
 typedef struct {
     int count;

@@ -113,6 +113,9 @@ static void charge(Ledger *ledger, Account *account)
             &(Work){.billed_core_s = cores * newly_billed_s, .held_core_s = cores * held_s},
             &entry->figures);
         baseline_compare(&baseline, cores, it_j, &entry->figures);
+        entry->operating_saved =
+            baseline.is_unknown ? 0
+                                : cores * baseline.operating_cost - entry->figures.operating_cost;
     }
     account->site_mark = *site;
     account->charged_until = ledger->meters.now;
@@ -287,7 +290,8 @@ void ledger_charge_migration(Ledger *ledger, const Migration *migration, double 
     const int hosts[] = {migration->from, migration->to};
     for (size_t i = 0; i < G_N_ELEMENTS(hosts); i++) {
         const Pool *pool = fleet_pool_of(ledger->fleet, hosts[i]);
-        Usage usage = meters_price(&ledger->meters, pool->site, round(energy_j / 2));
+        Usage usage = meters_price(&ledger->meters, pool->site,
+                                   round(energy_j / 2 * pool->model->migration_power_ratio));
         LedgerEntry *entry = add_entry(ledger, hosts[i], start, &usage);
         entry->owner = OWNER_KIND_MIGRATION;
         entry->vm = uuid_from_text(migration->vm_uuid);
