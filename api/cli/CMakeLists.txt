@@ -5,10 +5,9 @@ list(TRANSFORM commands REPLACE ".*/(.*)\\.c$" "COMMAND(\\1)\n" OUTPUT_VARIABLE 
 string(JOIN "" rows ${rows})
 file(CONFIGURE OUTPUT command_list.h CONTENT "${rows}")
 
-pkg_check_modules(CURL REQUIRED IMPORTED_TARGET GLOBAL libcurl)
 add_executable(sunward ${sources} ${commands})
 target_include_directories(sunward PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(sunward PRIVATE
-                      http daemon simulator metering lbalancer formats PkgConfig::CURL)
+                      http daemon simulator metering lbalancer formats web)
 set_target_properties(sunward PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 sunward_embed(sunward starter.yaml)

@@ -1,24 +1,20 @@
 #include "api/cli/client.h"
 
-#include <curl/curl.h>
 #include <inttypes.h>
 #include <microhttpd.h>
 
 #include "api/http/listener.h"
 #include "api/http/page.h"
+#include "datacenter/web/web.h"
 #include "models/codec.h"
 
-#define CONNECT_TIMEOUT_S 10L
-#define STALL_TIMEOUT_S 60L
+#define REPLY_LIMIT_BYTES (2UL << 30)
 #define PATIENCE_US (5 * G_TIME_SPAN_MINUTE)
 #define POLL_INTERVAL_US (200 * G_TIME_SPAN_MILLISECOND)
 #define RETRY_INTERVAL_US (500 * G_TIME_SPAN_MILLISECOND)
 
-typedef struct curl_slist HeaderList;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(HeaderList, curl_slist_free_all)
-
 struct Client {
-    CURL *curl;
+    Web *web;
     char *url;
     char *token;
     bool patient;
@@ -32,12 +28,6 @@ static bool fits_header(const char *text)
         }
     }
     return *text;
-}
-
-static size_t collect(char *bytes, size_t size, size_t count, void *body)
-{
-    g_string_append_len(body, bytes, (gssize)(size * count));
-    return size * count;
 }
 
 Client *client_new(GError **error)
@@ -55,20 +45,19 @@ Client *client_new(GError **error)
     if (g_str_has_suffix(client->url, "/")) {
         *strrchr(client->url, '/') = '\0';
     }
-    client->curl = curl_easy_init();
-    curl_easy_setopt(client->curl, CURLOPT_PROXY, ""); /* it would see the token */
-    curl_easy_setopt(client->curl, CURLOPT_PROTOCOLS_STR, "http,https");
-    curl_easy_setopt(client->curl, CURLOPT_PATH_AS_IS, 1L); /* a VM may be named ".." */
-    curl_easy_setopt(client->curl, CURLOPT_CONNECTTIMEOUT, CONNECT_TIMEOUT_S);
-    curl_easy_setopt(client->curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
-    curl_easy_setopt(client->curl, CURLOPT_LOW_SPEED_TIME, STALL_TIMEOUT_S);
-    curl_easy_setopt(client->curl, CURLOPT_WRITEFUNCTION, collect);
+    if (!web_check_url(client->url, true, error)) {
+        g_prefix_error(error, "SUNWARD_URL: ");
+        return NULL;
+    }
+    const char *ca_file = g_getenv("SUNWARD_CA_FILE");
+    client->web = web_new(&(WebSettings){.ca_file = ca_file && *ca_file ? ca_file : NULL,
+                                         .limit_bytes = REPLY_LIMIT_BYTES});
     return g_steal_pointer(&client);
 }
 
 void client_free(Client *client)
 {
-    curl_easy_cleanup(client->curl);
+    web_free(client->web);
     g_free(client->url);
     g_free(client->token);
     g_free(client);
@@ -79,12 +68,6 @@ void client_be_patient(Client *client)
     client->patient = true;
 }
 
-static HeaderList *with_header(HeaderList *headers, const char *start, const char *value)
-{
-    g_autofree char *line = g_strconcat(start, value, NULL);
-    return value ? curl_slist_append(headers, line) : headers;
-}
-
 static ErrorCode code_for_status(long status)
 {
     switch (status) {
@@ -93,6 +76,7 @@ static ErrorCode code_for_status(long status)
     case MHD_HTTP_CONTENT_TOO_LARGE:
     case MHD_HTTP_UNPROCESSABLE_CONTENT:
         return ERROR_INPUT;
+    case MHD_HTTP_TOO_MANY_REQUESTS:
     case MHD_HTTP_BAD_GATEWAY:
     case MHD_HTTP_SERVICE_UNAVAILABLE:
         return ERROR_UNAVAILABLE;
@@ -101,42 +85,38 @@ static ErrorCode code_for_status(long status)
     }
 }
 
-static bool check_reply(Client *client, CURLcode result, const GString *body, GError **error)
+static bool check_reply(const Client *client, const WebReply *reply, GError **error)
 {
-    if (result != CURLE_OK) {
-        bool bad_url = result == CURLE_URL_MALFORMAT || result == CURLE_UNSUPPORTED_PROTOCOL;
-        return fail(error, bad_url ? ERROR_INPUT : ERROR_UNAVAILABLE,
-                    "no answer from %s: %s; check SUNWARD_URL, and that sunward serve is running",
-                    client->url, curl_easy_strerror(result));
-    }
-    long status;
-    curl_easy_getinfo(client->curl, CURLINFO_RESPONSE_CODE, &status);
-    if (status < MHD_HTTP_MULTIPLE_CHOICES) {
+    if (web_succeeded(reply)) {
         return true;
     }
-    json_auto_t *problem = json_loadb(body->str, body->len, 0, NULL);
+    json_auto_t *problem = json_loadb(reply->body->str, reply->body->len, 0, NULL);
     const char *detail = json_string_value(json_object_get(problem, "detail"));
-    return detail ? fail(error, code_for_status(status), "%s", detail)
-                  : fail(error, code_for_status(status), "%s answered with status %ld", client->url,
-                         status);
+    ErrorCode code = code_for_status(reply->status);
+    return detail ? fail(error, code, "%s", detail)
+                  : fail(error, code, "%s answered with status %ld", client->url, reply->status);
 }
 
 static GString *fetch_once(Client *client, const ClientRequest *request, GError **error)
 {
     g_autofree char *url = g_strconcat(client->url, request->path, NULL);
     g_autofree char *text = json_dumps(request->body, JSON_STYLE | JSON_COMPACT);
-    g_autoptr(HeaderList) headers = with_header(NULL, "Authorization: Bearer ", client->token);
-    headers = with_header(headers, "Content-Type: ", text ? "application/json" : NULL);
-    headers = with_header(headers, "Idempotency-Key: ", request->idempotency_key);
-    g_autoptr(GString) body = g_string_new(NULL);
-    curl_easy_setopt(client->curl, CURLOPT_URL, url);
-    curl_easy_setopt(client->curl, CURLOPT_POSTFIELDS, text);
-    curl_easy_setopt(client->curl, CURLOPT_HTTPGET, (long)!text);
-    curl_easy_setopt(client->curl, CURLOPT_CUSTOMREQUEST, request->method);
-    curl_easy_setopt(client->curl, CURLOPT_HTTPHEADER, headers);
-    curl_easy_setopt(client->curl, CURLOPT_WRITEDATA, body);
-    CURLcode result = curl_easy_perform(client->curl);
-    return check_reply(client, result, body, error) ? g_steal_pointer(&body) : NULL;
+    g_autofree char *key = request->idempotency_key
+                               ? g_strconcat("Idempotency-Key: ", request->idempotency_key, NULL)
+                               : NULL;
+    WebRequest sent = {url, .method = request->method, .json = text, .bearer = client->token,
+                       .headers = (const char *[]){key, NULL}};
+    g_autoptr(GError) cause = NULL;
+    const WebReply *reply = web_fetch(client->web, &sent, &cause);
+    if (!reply) {
+        fail(error, cause->code, "no answer from %s: %s; check SUNWARD_URL%s", client->url,
+             cause->message,
+             cause->code == ERROR_FAILED ? " and SUNWARD_CA_FILE"
+                                         : ", and that sunward serve is running");
+    }
+    return reply && check_reply(client, reply, error)
+               ? g_string_new_len(reply->body->str, (gssize)reply->body->len)
+               : NULL;
 }
 
 GString *client_fetch(Client *client, const ClientRequest *request, GError **error)

@@ -1,68 +1,31 @@
 #include "datacenter/agent/http.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "datacenter/agent/kernel.h"
 #include "models/codec.h"
 
 #define TIMEOUT_S 10L
-#define REPLY_LIMIT_BYTES (1024 * 1024)
+#define REPLY_LIMIT_BYTES (1024UL * 1024)
 #define MS_PER_S 1000
-#define HTTP_SUCCESS_CLASS 2
-#define HTTP_CLASS_SIZE 100
 
 struct HttpPeer {
     HttpSettings settings;
     CURLM *client;
-    CURL *transfer;
-    CURLU *url;
-    struct curl_slist *headers;
-    GString *reply;
+    Web *web;
+    char *secret;
     bool busy;
 };
-
-static size_t collect(char *bytes, size_t size, size_t count, void *data)
-{
-    GString *reply = data;
-    if (reply->len + size * count > REPLY_LIMIT_BYTES) {
-        return 0;
-    }
-    g_string_append_len(reply, bytes, (gssize)(size * count));
-    return size * count;
-}
 
 static bool load_secret(HttpPeer *peer, GError **error)
 {
     const char *path = peer->settings.secret_file;
-    g_autofree char *secret = NULL;
-    g_autoptr(GError) cause = NULL;
-    if (!path) {
-        return true;
+    char *secret = path ? web_read_secret(path, peer->settings.secret_is_login, error) : NULL;
+    if (secret) {
+        g_free(peer->secret);
+        peer->secret = secret;
     }
-    if (!g_file_get_contents(path, &secret, NULL, &cause)) {
-        return fail(error, ERROR_INPUT, "%s", cause->message);
-    }
-    bool is_login = peer->settings.secret_is_login;
-    g_strstrip(secret);
-    if (!*secret || strpbrk(secret, "\r\n") || (is_login && !strchr(secret, ':'))) {
-        return fail(error, ERROR_INPUT, "%s must hold one line: %s", path,
-                    is_login ? "USER:PASSWORD" : "the token");
-    }
-    curl_easy_setopt(peer->transfer, CURLOPT_HTTPAUTH, is_login ? CURLAUTH_BASIC : CURLAUTH_BEARER);
-    curl_easy_setopt(peer->transfer, is_login ? CURLOPT_USERPWD : CURLOPT_XOAUTH2_BEARER, secret);
-    return true;
-}
-
-static bool set_url(HttpPeer *peer, GError **error)
-{
-    const char *url = peer->settings.url;
-    if (!(g_str_has_prefix(url, "http://") || g_str_has_prefix(url, "https://")) ||
-        curl_url_set(peer->url, CURLUPART_URL, url, CURLU_DISALLOW_USER) != CURLUE_OK) {
-        return fail(error, ERROR_INPUT,
-                    "an address must look like https://HOST:PORT, with no password in it");
-    }
-    return true;
+    return secret || !path;
 }
 
 HttpPeer *http_peer_new(CURLM *client, const HttpSettings *settings, GError **error)
@@ -71,24 +34,13 @@ HttpPeer *http_peer_new(CURLM *client, const HttpSettings *settings, GError **er
     *peer = (HttpPeer){
         .settings = *settings,
         .client = client,
-        .transfer = curl_easy_init(),
-        .url = curl_url(),
-        .headers =
-            curl_slist_append(curl_slist_append(NULL, "Content-Type: application/json"), "Expect:"),
-        .reply = g_string_new(NULL),
+        .web = web_new(&(WebSettings){.ca_file = settings->ca_file,
+                                      .timeout_s = TIMEOUT_S,
+                                      .limit_bytes = REPLY_LIMIT_BYTES,
+                                      .uses_proxy = true}),
     };
-    curl_easy_setopt(peer->transfer, CURLOPT_PRIVATE, peer);
-    curl_easy_setopt(peer->transfer, CURLOPT_CURLU, peer->url);
-    curl_easy_setopt(peer->transfer, CURLOPT_HTTPHEADER, peer->headers);
-    curl_easy_setopt(peer->transfer, CURLOPT_USERAGENT, "sunward-agent/" SUNWARD_VERSION);
-    curl_easy_setopt(peer->transfer, CURLOPT_TIMEOUT, TIMEOUT_S);
-    curl_easy_setopt(peer->transfer, CURLOPT_WRITEFUNCTION, collect);
-    curl_easy_setopt(peer->transfer, CURLOPT_WRITEDATA, peer->reply);
-    if (settings->ca_file) {
-        curl_easy_setopt(peer->transfer, CURLOPT_CAINFO, settings->ca_file);
-        curl_easy_setopt(peer->transfer, CURLOPT_CAPATH, NULL);
-    }
-    if (!set_url(peer, error) || !load_secret(peer, error)) {
+    curl_easy_setopt(web_handle(peer->web), CURLOPT_PRIVATE, peer);
+    if (!web_check_url(settings->url, settings->secret_file, error) || !load_secret(peer, error)) {
         http_peer_free(peer);
         return NULL;
     }
@@ -98,11 +50,9 @@ HttpPeer *http_peer_new(CURLM *client, const HttpSettings *settings, GError **er
 void http_peer_free(HttpPeer *peer)
 {
     if (peer) {
-        curl_multi_remove_handle(peer->client, peer->transfer);
-        curl_easy_cleanup(peer->transfer);
-        curl_url_cleanup(peer->url);
-        curl_slist_free_all(peer->headers);
-        g_string_free(peer->reply, TRUE);
+        curl_multi_remove_handle(peer->client, web_handle(peer->web));
+        web_free(peer->web);
+        g_free(peer->secret);
         g_free(peer);
     }
 }
@@ -111,17 +61,15 @@ void http_send(HttpPeer *peer, const char *path, const json_t *body)
 {
     /* While the file is being replaced, the last secret serves. */
     load_secret(peer, NULL);
-    set_url(peer, NULL);
-    if (path) {
-        curl_url_set(peer->url, CURLUPART_PATH, path, 0);
+    g_autofree char *text = json_dumps(body, JSON_STYLE | JSON_COMPACT);
+    bool is_login = peer->settings.secret_is_login;
+    WebRequest request = {peer->settings.url, path, .json = text,
+                          .login = is_login ? peer->secret : NULL,
+                          .bearer = is_login ? NULL : peer->secret};
+    peer->busy = web_prepare(peer->web, &request, NULL);
+    if (peer->busy) {
+        curl_multi_add_handle(peer->client, web_handle(peer->web));
     }
-    if (body) {
-        g_autofree char *text = json_dumps(body, JSON_STYLE | JSON_COMPACT);
-        curl_easy_setopt(peer->transfer, CURLOPT_COPYPOSTFIELDS, text);
-    }
-    g_string_truncate(peer->reply, 0);
-    peer->busy = true;
-    curl_multi_add_handle(peer->client, peer->transfer);
 }
 
 bool http_is_busy(const HttpPeer *peer)
@@ -131,19 +79,17 @@ bool http_is_busy(const HttpPeer *peer)
 
 static void finish(HttpPeer *peer, CURLcode result)
 {
-    long status = 0;
-    curl_easy_getinfo(peer->transfer, CURLINFO_RESPONSE_CODE, &status);
-    curl_multi_remove_handle(peer->client, peer->transfer);
-    peer->busy = false;
-    json_auto_t *body = json_loadb(peer->reply->str, peer->reply->len, 0, NULL);
     g_autoptr(GError) error = NULL;
-    if (result != CURLE_OK) {
-        fail(&error, ERROR_UNAVAILABLE, "%s", curl_easy_strerror(result));
-    } else if (status / HTTP_CLASS_SIZE != HTTP_SUCCESS_CLASS) {
+    const WebReply *reply = web_finish(peer->web, result, &error);
+    curl_multi_remove_handle(peer->client, web_handle(peer->web));
+    peer->busy = false;
+    json_auto_t *body = reply ? json_loadb(reply->body->str, reply->body->len, 0, NULL) : NULL;
+    if (reply && !web_succeeded(reply)) {
         const char *detail = json_string_value(json_object_get(body, "detail"));
         g_autofree char *printable = g_strescape(detail ? detail : "", "\"");
-        fail(&error, ERROR_FAILED, "status %ld%s%.200s", status, detail ? ": " : "", printable);
-    } else if (!body) {
+        fail(&error, ERROR_FAILED, "status %ld%s%.200s", reply->status, detail ? ": " : "",
+             printable);
+    } else if (reply && !body) {
         fail(&error, ERROR_FAILED, "the reply is not JSON");
     }
     peer->settings.reply(peer->settings.data, error ? NULL : body, error);

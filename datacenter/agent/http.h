@@ -1,10 +1,9 @@
 /* JSON requests that run while the agent goes on sampling. */
 #pragma once
 
-#include <curl/curl.h>
 #include <jansson.h>
 
-#include "models/error.h"
+#include "datacenter/web/web.h"
 
 /* Gets the reply to a request that succeeded, or else an error. */
 typedef void HttpReply(void *data, const json_t *body, const GError *error);

@@ -1,2 +1,1 @@
-pkg_check_modules(POWER_CURL REQUIRED IMPORTED_TARGET GLOBAL libcurl)
-sunward_part(power models PkgConfig::POWER_CURL)
+sunward_part(power web)

@@ -1,96 +1,45 @@
 #include "datacenter/power/redfish.h"
 
-#include <curl/curl.h>
 #include <jansson.h>
 #include <string.h>
 
+#include "datacenter/web/web.h"
+
 #define REQUEST_TIMEOUT_S 20L
-#define REPLY_LIMIT_BYTES (1024 * 1024)
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-#define HTTP_REDIRECTION 300
+#define REPLY_LIMIT_BYTES (1024UL * 1024)
 #define HTTP_CONFLICT 409
 #define HTTP_SERVER_ERROR 500
 
-typedef struct curl_slist Headers;
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(CURL, curl_easy_cleanup)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(CURLU, curl_url_cleanup)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Headers, curl_slist_free_all)
-
-static char *read_credentials(const char *path, GError **error)
+static bool check_reply(const WebReply *reply, GError **error)
 {
-    g_autofree char *text = NULL;
-    g_autoptr(GError) problem = NULL;
-    if (!g_file_get_contents(path, &text, NULL, &problem)) {
-        fail(error, ERROR_INPUT, "%s", problem->message);
-        return NULL;
+    if (!reply) {
+        g_prefix_error(error, "cannot reach its BMC: ");
+        return false;
     }
-    char *line = text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
-    size_t length = strcspn(line, "\r\n");
-    if (!memchr(line, ':', length) || *g_strchug(line + length + (line[length] != '\0'))) {
-        fail(error, ERROR_INPUT, "%s must hold one line, USER:PASSWORD", path);
-        return NULL;
-    }
-    return g_strndup(line, length);
-}
-
-static size_t collect(char *bytes, size_t size, size_t count, void *context)
-{
-    GString *reply = context;
-    g_string_append_len(reply, bytes, (gssize)(size * count));
-    return reply->len <= REPLY_LIMIT_BYTES ? size * count : 0;
-}
-
-static bool perform(CURL *curl, GError **error)
-{
-    CURLcode code = curl_easy_perform(curl);
-    if (code != CURLE_OK) {
-        bool lasting = code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CACERT_BADFILE;
-        return fail(error, lasting ? ERROR_FAILED : ERROR_UNAVAILABLE, "cannot reach its BMC: %s",
-                    curl_easy_strerror(code));
-    }
-    long status = 0;
-    curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
     /* A wrong password is not tried again, since BMCs lock accounts. */
-    bool passing = status >= HTTP_SERVER_ERROR || status == HTTP_CONFLICT;
-    return status < HTTP_REDIRECTION || fail(error, passing ? ERROR_UNAVAILABLE : ERROR_FAILED,
-                                             "its BMC answered with HTTP status %ld", status);
+    bool passing = reply->status >= HTTP_SERVER_ERROR || reply->status == HTTP_CONFLICT;
+    return web_succeeded(reply) || fail(error, passing ? ERROR_UNAVAILABLE : ERROR_FAILED,
+                                        "its BMC answered with HTTP status %ld", reply->status);
 }
 
 /* A GET of the system, or a POST to `path`. That is only ever a path, so that no reply can send the
  * credentials to another machine. */
 static GString *request(const Redfish *redfish, const char *path, const char *body, GError **error)
 {
-    g_autoptr(CURLU) url = curl_url();
-    if (g_ascii_strncasecmp(redfish->url, "https://", strlen("https://")) != 0 ||
-        curl_url_set(url, CURLUPART_URL, redfish->url, 0) != CURLUE_OK ||
-        (path && curl_url_set(url, CURLUPART_PATH, path, 0) != CURLUE_OK)) {
+    if (g_ascii_strncasecmp(redfish->url, "https://", strlen("https://")) != 0) {
         fail(error, ERROR_INPUT, "its redfish_url must be an https URL, to protect the password");
         return NULL;
     }
-    g_autofree char *credentials = read_credentials(redfish->credentials_path, error);
-    if (!credentials) {
+    g_autofree char *login = web_read_secret(redfish->credentials_path, true, error);
+    if (!login) {
         return NULL;
     }
-    g_autoptr(GString) reply = g_string_new(NULL);
-    g_autoptr(Headers) headers = curl_slist_append(NULL, "Content-Type: application/json");
-    g_autoptr(CURL) curl = curl_easy_init();
-    curl_easy_setopt(curl, CURLOPT_CURLU, url);
-    curl_easy_setopt(curl, CURLOPT_PROXY, "");
-    curl_easy_setopt(curl, CURLOPT_USERPWD, credentials);
-    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(curl, CURLOPT_TIMEOUT, REQUEST_TIMEOUT_S);
-    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, collect);
-    curl_easy_setopt(curl, CURLOPT_WRITEDATA, reply);
-    if (redfish->ca_path) {
-        curl_easy_setopt(curl, CURLOPT_CAINFO, redfish->ca_path);
-        curl_easy_setopt(curl, CURLOPT_CAPATH, NULL);
-    }
-    if (body) {
-        curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
-        curl_easy_setopt(curl, CURLOPT_POSTFIELDS, body);
-    }
-    return perform(curl, error) ? g_steal_pointer(&reply) : NULL;
+    g_autoptr(Web) web = web_new(&(WebSettings){.ca_file = redfish->ca_path,
+                                                .timeout_s = REQUEST_TIMEOUT_S,
+                                                .limit_bytes = REPLY_LIMIT_BYTES});
+    const WebReply *reply =
+        web_fetch(web, &(WebRequest){redfish->url, path, .json = body, .login = login}, error);
+    return check_reply(reply, error) ? g_string_new(reply->body->str) : NULL;
 }
 
 /* `state` lasts as long as the result. */
