@@ -10,15 +10,6 @@ double model_runtime_ratio(const JobSpec *spec, const ServerModel *model)
     return own ? json_number_value(own) / spec->runtime_s : 1;
 }
 
-ModelRatio *model_ratios_new(const JobSpec *spec, const Fleet *fleet)
-{
-    ModelRatio *ratios = spec->runtime_s_by_model ? g_new(ModelRatio, fleet->model_count) : NULL;
-    for (int i = 0; ratios && i < fleet->model_count; i++) {
-        ratios[i] = (ModelRatio){&fleet->models[i], model_runtime_ratio(spec, &fleet->models[i])};
-    }
-    return ratios;
-}
-
 bool model_runtimes_check(const JobSpec *spec, GError **error)
 {
     const char *model;

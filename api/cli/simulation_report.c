@@ -23,7 +23,7 @@ static double gap_of(const Trial *trial)
     return trial->bound > 0 ? trial->result->objective / trial->bound - 1 : NAN;
 }
 
-static json_t *trial_to_json(const Trial *trial)
+json_t *simulation_report_trial(const Trial *trial)
 {
     const Simulation *result = trial->result;
     const Figures *totals = &result->totals;
@@ -39,6 +39,7 @@ static json_t *trial_to_json(const Trial *trial)
                                            result->vm_count, "migrations", result->migrations,
                                            "overload_ratio", result->overload_ratio,
                                            "unserved_ratio", result->unserved_ratio));
+    json_object_update_new(json, measures_to_json(result->measures));
     json_object_update_new(json, figures_to_json(totals, totals));
     json_object_update_new(
         json,
@@ -57,33 +58,22 @@ static json_t *trial_to_json(const Trial *trial)
 json_t *simulation_report_json(const GPtrArray *trials)
 {
     if (trials->len == 1) {
-        return trial_to_json(trials->pdata[0]);
+        return simulation_report_trial(trials->pdata[0]);
     }
     json_t *list = json_array();
     for (guint i = 0; i < trials->len; i++) {
-        json_array_append_new(list, trial_to_json(trials->pdata[i]));
+        json_array_append_new(list, simulation_report_trial(trials->pdata[i]));
     }
     return list;
 }
 
-/* At least three significant digits, and no exponent. */
-static void add_amount(Table *table, double amount)
-{
-    if (isnan(amount)) {
-        table_add(table, "unknown");
-        return;
-    }
-    int whole_digits = amount == 0 ? 1 : (int)floor(log10(fabs(amount))) + 1;
-    table_add(table, "%.*f", CLAMP(3 - whole_digits, 1, 9), amount);
-}
-
 static void add_figures(Table *table, const Figures *figures, const Figures *total)
 {
-    add_amount(table, (double)figures->energy_j / J_PER_KWH);
-    add_amount(table, figures->carbon_g / G_PER_KG);
-    add_amount(table, figures->energy_cost);
-    add_amount(table, figures->revenue);
-    add_amount(table, figures_profit(figures, total));
+    table_add_amount(table, (double)figures->energy_j / J_PER_KWH);
+    table_add_amount(table, figures->carbon_g / G_PER_KG);
+    table_add_amount(table, figures->energy_cost);
+    table_add_amount(table, figures->revenue);
+    table_add_amount(table, figures_profit(figures, total));
 }
 
 #define FIGURE_HEADINGS ">ENERGY kWh", ">CARBON kg", ">ENERGY COST", ">REVENUE", ">PROFIT"
@@ -139,6 +129,26 @@ static void print_comparison(const GPtrArray *trials)
     table_print(table);
 }
 
+static void print_measures(const GPtrArray *trials)
+{
+    g_autoptr(Table) table =
+        table_new((const char *[]){"RUN", ">MAKESPAN s", ">COMPLETION s", ">WEIGHTED s", ">FLOW s",
+                                   ">MAX WAIT s", ">SLOWDOWN", ">TARDINESS s", ">IMBALANCE", NULL});
+    for (guint i = 0; i < trials->len; i++) {
+        const Trial *trial = trials->pdata[i];
+        json_auto_t *measures = measures_to_json(trial->result->measures);
+        table_add(table, "%s", trial->label);
+        const char *name;
+        const json_t *value;
+        json_object_foreach (measures, name, value) {
+            table_add(table, json_is_null(value) ? "unknown" : "%.*f",
+                      g_str_has_suffix(name, "_s") ? 0 : 2, json_number_value(value));
+        }
+    }
+    putchar('\n');
+    table_print(table);
+}
+
 static void print_bounds(const GPtrArray *trials)
 {
     g_autoptr(Table) table =
@@ -146,8 +156,8 @@ static void print_bounds(const GPtrArray *trials)
     for (guint i = 0; i < trials->len; i++) {
         const Trial *trial = trials->pdata[i];
         table_add(table, "%s", trial->label);
-        add_amount(table, trial->result->objective);
-        add_amount(table, trial->bound);
+        table_add_amount(table, trial->result->objective);
+        table_add_amount(table, trial->bound);
         table_add(table, isnan(gap_of(trial)) ? "unknown" : "%.1f%%", gap_of(trial) * 100);
     }
     putchar('\n');
@@ -170,6 +180,9 @@ void simulation_report_print(const GPtrArray *trials)
 {
     const Trial *first = trials->pdata[0];
     print_comparison(trials);
+    if (first->workload->jobs->len > 0) {
+        print_measures(trials);
+    }
     if (first->wants_bound) {
         print_bounds(trials);
     }

@@ -1,5 +1,6 @@
 #include "api/cli/table.h"
 
+#include <math.h>
 #include <stdio.h>
 
 #include "api/cli/cli.h"
@@ -49,6 +50,16 @@ void table_add(Table *table, const char *format, ...)
     Column *column = &table->columns[table->cells->len % table->column_count];
     column->width = MAX(column->width, (int)g_utf8_strlen(cell, -1));
     g_ptr_array_add(table->cells, cell);
+}
+
+void table_add_amount(Table *table, double amount)
+{
+    if (isnan(amount)) {
+        table_add(table, "unknown");
+        return;
+    }
+    int whole_digits = amount == 0 ? 1 : (int)floor(log10(fabs(amount))) + 1;
+    table_add(table, "%.*f", CLAMP(3 - whole_digits, 1, 9), amount);
 }
 
 void table_print(const Table *table)

@@ -13,4 +13,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_free)
 /* Fills the next cell, row by row. */
 void table_add(Table *table, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+/* At least three significant digits, and no exponent; "unknown" for NAN. */
+void table_add_amount(Table *table, double amount);
+
 void table_print(const Table *table);

@@ -1,10 +1,34 @@
 #include "controller/scheduler/demand.h"
 
 #include "models/admission.h"
+#include "models/model_runtimes.h"
+
+typedef struct {
+    const ServerModel *model;
+    double ratio;
+} ModelRatio;
+
+static void keep_ratios(Demand *demand, const Fleet *fleet, const JobSpec *spec, size_t offset)
+{
+    demand->ratios_offset = (int)offset;
+    ModelRatio *ratios = G_STRUCT_MEMBER_P(demand, offset);
+    for (int i = 0; i < fleet->model_count; i++) {
+        ratios[i] = (ModelRatio){&fleet->models[i], model_runtime_ratio(spec, &fleet->models[i])};
+    }
+}
+
+static double ratio_on(const Demand *demand, const ServerModel *model)
+{
+    const ModelRatio *ratios = G_STRUCT_MEMBER_P(demand, demand->ratios_offset);
+    return demand->ratios_offset ? ratios[model - ratios->model].ratio : 1;
+}
 
 Demand *demand_new(const Fleet *fleet, int64_t id, const JobSpec *spec, Time submitted)
 {
-    Demand *demand = g_atomic_rc_box_alloc(sizeof(Demand) + fleet->pool_count * sizeof(int));
+    /* Tables that few jobs have follow in the same block, so a copy of it is whole. */
+    size_t head_size = sizeof(Demand) + (fleet->pool_count + 1) / 2 * 2 * sizeof(int);
+    size_t ratios_size = spec->runtime_s_by_model ? fleet->model_count * sizeof(ModelRatio) : 0;
+    Demand *demand = g_atomic_rc_box_alloc(head_size + ratios_size);
     *demand = (Demand){
         .id = id,
         .tasks = spec->tasks,
@@ -12,11 +36,13 @@ Demand *demand_new(const Fleet *fleet, int64_t id, const JobSpec *spec, Time sub
         .cores = (int)MIN((int64_t)spec->tasks * spec->cores_per_task, G_MAXINT),
         .runtime_s = spec->runtime_s,
         .cpu_bound = spec->cpu_bound,
-        .ratios = model_ratios_new(spec, fleet),
         .release = job_spec_release(spec, submitted),
         .deadline = spec->deadline,
         .deadline_is_own = spec->deadline != TIME_NEVER,
     };
+    if (ratios_size > 0) {
+        keep_ratios(demand, fleet, spec, head_size);
+    }
     if (spec->deadline == TIME_NEVER && fleet->policy.default_slack_s > 0) {
         demand->deadline =
             demand->release + duration_ceil_s(spec->runtime_s) + fleet->policy.default_slack_s;
@@ -40,14 +66,9 @@ Demand *demand_ref(Demand *demand)
     return g_atomic_rc_box_acquire(demand);
 }
 
-static void demand_clear(void *demand)
-{
-    g_free(((Demand *)demand)->ratios);
-}
-
 void demand_unref(Demand *demand)
 {
-    g_atomic_rc_box_release_full(demand, demand_clear);
+    g_atomic_rc_box_release(demand);
 }
 
 bool demand_is_restricted(const Demand *demand, const Fleet *fleet)
@@ -81,7 +102,7 @@ bool demand_accepts(const Demand *demand, const Fleet *fleet, const Placement *p
 
 Time demand_duration_s(const Demand *demand, const Pool *pool, double frequency_ghz)
 {
-    double stretch = model_ratios_find(demand->ratios, pool->model) *
+    double stretch = ratio_on(demand, pool->model) *
                      server_stretch(pool->model, frequency_ghz, demand->cpu_bound);
     return MAX(1, pool_overhead_s(pool) + duration_ceil_s(demand->runtime_s * stretch));
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "models/job.h"
-#include "models/model_runtimes.h"
 
 /* In place of a task's memory, for a pool where the job can never run. */
 enum {
@@ -17,7 +16,7 @@ typedef struct {
     int cores;
     double runtime_s;
     double cpu_bound;
-    ModelRatio *ratios;    /* NULL if runtime_s holds everywhere */
+    int ratios_offset;     /* to a ModelRatio for each model; 0 if runtime_s holds everywhere */
     Time release;          /* the earliest start */
     Time deadline;         /* TIME_NEVER for a job that is not to be delayed or slowed */
     bool deadline_is_own;  /* and not the policy's default slack, which is never reported late */

@@ -1,1 +1,1 @@
-sunward_part(simulator core simulated)
+sunward_part(simulator core simulated formats)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "controller/scheduler/run_cost.h"
+#include "models/model_runtimes.h"
 
 /* Any prices give a valid bound; more rounds only tighten it. */
 #define ROUNDS 100
@@ -137,9 +138,9 @@ static double maximise(Dual *dual, double mean_core_s)
 
 static Demand *demand_of(const Fleet *fleet, const WorkloadRun *run)
 {
-    JobSpec spec = run->job->spec;
-    spec.runtime_s =
-        MIN(run->job->actual_runtime_s, isnan(spec.time_limit_s) ? INFINITY : spec.time_limit_s);
+    g_auto(JobSpec) spec = job_spec_copy(&run->job->spec);
+    model_runtimes_rescale(&spec, MIN(run->job->actual_runtime_s,
+                                      isnan(spec.time_limit_s) ? INFINITY : spec.time_limit_s));
     Time deadline = spec.deadline;
     if (deadline == TIME_NEVER) {
         deadline = job_spec_release(&spec, run->job->submit) + duration_ceil_s(spec.runtime_s) +

@@ -84,6 +84,7 @@ static void note_end(Replay *replay, const Job *job)
                        replay->fleet->pools[job->placement.pool].site, job->attempt.started,
                        job->attempt.exited, job->placement.frequency_ghz};
     g_array_append_val(result->runs, run);
+    measures_add(result->measures, job);
     result->failed += job->state != JOB_SUCCEEDED;
     result->mean_wait_s += (double)(run.start - job->submitted);
     if (run.end > job->spec.deadline) {
@@ -175,6 +176,7 @@ static Time take_turn(Replay *replay, Time now)
     next = MIN(next, driver_due);
     /* A turn each hour keeps the ledger's output small through long quiet spells. */
     next = MIN(MIN(next, next_submission(replay)), time_floor(now, HOUR_S) + HOUR_S);
+    next = now < replay->workload->idle_until ? MIN(next, replay->workload->idle_until) : next;
     return replay->events->len > 0 ? now : next;
 }
 
@@ -183,7 +185,8 @@ static void run(Replay *replay)
     Simulation *result = replay->result;
     for (Time now = result->start;
          replay->open_jobs > 0 || replay->events->len > 0 ||
-         next_submission(replay) != TIME_NEVER || has_samples_left(replay);
+         next_submission(replay) != TIME_NEVER || has_samples_left(replay) ||
+         result->end < replay->workload->idle_until;
          now = take_turn(replay, now)) {
         result->end = now;
     }
@@ -260,6 +263,7 @@ static Simulation *simulation_new(const Replay *replay, Time start)
         .runs = g_array_sized_new(FALSE, FALSE, sizeof(WorkloadRun), replay->workload->jobs->len),
         .refusals = g_ptr_array_new_with_free_func(g_free),
         .start = start,
+        .measures = measures_new(replay->fleet, start),
         .vm_count = replay->vms ? (int)replay->vms->vms->len : 0,
         .placements = g_array_new(FALSE, FALSE, sizeof(VmPlacement)),
         .names = g_string_chunk_new(BUFSIZ),
@@ -305,6 +309,7 @@ void simulation_free(Simulation *simulation)
         g_array_unref(simulation->placements);
         g_string_chunk_free(simulation->names);
         json_decref(simulation->status);
+        measures_free(simulation->measures);
         g_free(simulation->sites);
         g_free(simulation);
     }

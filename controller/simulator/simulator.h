@@ -1,6 +1,7 @@
 /* Replays a workload through the core, on a virtual clock and simulated hosts. */
 #pragma once
 
+#include "controller/simulator/measures.h"
 #include "models/figures.h"
 #include "models/job.h"
 #include "models/vm_workload.h"
@@ -18,6 +19,7 @@ typedef struct {
     int late;
     double late_core_hours;
     double mean_wait_s;
+    Measures *measures;
     int vm_count;
     int migrations;        /* that arrived */
     double overload_ratio; /* of the time of hosts with VMs */

@@ -177,10 +177,10 @@ static bool read_job(const Sheet *sheet, int row, WorkloadJob *job, GError **err
            csv_table_fail(sheet->table, row, error, "%s", cause->message);
 }
 
-bool jobs_csv_read(const JobsSettings *settings, const JobSpec *defaults, GArray *jobs,
+bool jobs_csv_read(const JobsSettings *settings, char *text, const JobSpec *defaults, GArray *jobs,
                    GError **error)
 {
-    g_autoptr(CsvTable) table = csv_table_read(settings->file, "submit", error);
+    g_autoptr(CsvTable) table = csv_table_parse(text, settings->file, "submit", error);
     g_autoptr(GArray) columns = g_array_new(FALSE, FALSE, sizeof(Column));
     g_array_set_clear_func(columns, column_clear);
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);

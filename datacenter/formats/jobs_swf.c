@@ -118,13 +118,25 @@ static bool add_job(Log *log, const char *text)
     return true;
 }
 
-bool jobs_swf_read(const JobsSettings *settings, const JobSpec *defaults, GArray *jobs,
+double jobs_swf_header(const char *text, const char *key)
+{
+    for (const char *line = text; *line && ends_fields(*skip_blanks(line));) {
+        const char *word = line + strspn(line, "; \t");
+        double number;
+        if (g_ascii_strncasecmp(word, key, strlen(key)) == 0 && word[strlen(key)] == ':' &&
+            number_scan(skip_blanks(word + strlen(key) + 1), &number)) {
+            return number;
+        }
+        line = strchrnul(line, '\n');
+        line += *line == '\n';
+    }
+    return NAN;
+}
+
+bool jobs_swf_read(const JobsSettings *settings, char *text, const JobSpec *defaults, GArray *jobs,
                    GError **error)
 {
-    g_autofree char *text = file_read_text(settings->file, DATA_FILE_LIMIT_MIB, error);
-    if (!text) {
-        return false;
-    }
+    g_autofree char *owned = text;
     Log log = {
         .settings = settings,
         .defaults = defaults,
@@ -133,7 +145,7 @@ bool jobs_swf_read(const JobsSettings *settings, const JobSpec *defaults, GArray
         .previous_number = NAN,
         .error = error,
     };
-    for (const char *next = text; *next; next += *next == '\n') {
+    for (const char *next = owned; *next; next += *next == '\n') {
         log.line++;
         next = skip_blanks(next);
         if (!ends_fields(*next) && !add_job(&log, next)) {

@@ -213,6 +213,12 @@ Fleet *scenario_load_fleet(const char *path, const char *const *overrides, Fleet
     return fleet;
 }
 
+Fleet *scenario_build_fleet(json_t *document, FleetUse use, GError **error)
+{
+    g_autoptr(GHashTable) loaded = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    return build_fleet(&(Config){.path = ".", .loaded = loaded}, document, use, error);
+}
+
 Workload *scenario_load_workload(const char *path, const Fleet *fleet, GError **error)
 {
     g_auto(JobsSettings) settings = {0};

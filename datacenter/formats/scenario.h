@@ -10,5 +10,8 @@
 Fleet *scenario_load_fleet(const char *path, const char *const *overrides, FleetUse use,
                            GError **error);
 
+/* The same from a document that no file holds, whose paths count from the working directory. */
+Fleet *scenario_build_fleet(json_t *document, FleetUse use, GError **error);
+
 /* Reads the workload of the fleet that was loaded from `path`. */
 Workload *scenario_load_workload(const char *path, const Fleet *fleet, GError **error);

@@ -178,6 +178,9 @@ bool signal_find_factor(const SignalSettings *settings, const char *words, const
         return fail(error, ERROR_INPUT, "\"%.80s\" has no known unit of %s; set unit, such as %s",
                     words, signal_kind_names[settings->kind], unit_examples[settings->kind]);
     }
+    if (settings->file_currencies) {
+        *settings->file_currencies = unit.currencies;
+    }
     bool converts = !isnan(settings->exchange_rate);
     if (currency && !converts && !unit_allows_currency(&unit, currency)) {
         return fail(error, ERROR_INPUT,

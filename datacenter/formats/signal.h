@@ -30,7 +30,8 @@ typedef struct {
     double exchange_rate; /* NAN if not given */
     char *column;
     char *unit;
-    json_t *forecast; /* for issued_file_load */
+    json_t *forecast;             /* for issued_file_load */
+    const char **file_currencies; /* no key: if set, loading puts its Unit's currencies here */
 } SignalSettings;
 
 /* `path` is the object's place in its document. `settings` needs clearing whatever the result. */
