@@ -1,0 +1,239 @@
+#include "controller/daemon/depot.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "datacenter/stores/store_files.h"
+#include "sql/files.h"
+
+#define CONNECTION_COUNT 2
+#define EXPIRY_INTERVAL_S HOUR_S
+
+struct Depot {
+    FilePort port;
+    const Fleet *fleet;
+    GAsyncQueue *idle_databases;
+    GAsyncQueue *stop; /* anything in it ends the sweeper */
+    GThread *sweeper;
+};
+
+/* A connection, for one step of one stream. */
+typedef struct {
+    Depot *depot;
+    Database *database;
+} Loan;
+
+static void loan_return(Loan *loan)
+{
+    g_async_queue_push_front(loan->depot->idle_databases, loan->database);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Loan, loan_return)
+
+static Loan loan_take(Depot *depot)
+{
+    return (Loan){depot, g_async_queue_pop(depot->idle_databases)};
+}
+
+typedef struct {
+    FileStream stream;
+    Depot *depot;
+    StoredFile file;
+    int64_t offset;
+    GBytes *chunk; /* the last that was fetched, or NULL */
+    size_t chunk_left;
+} Reading;
+
+static bool fetch_chunk(Reading *self, GError **error)
+{
+    g_auto(Loan) loan = loan_take(self->depot);
+    g_bytes_unref(self->chunk);
+    self->chunk = database_connect(loan.database, error)
+                      ? files_read_chunk(loan.database, &self->file, self->offset, error)
+                      : NULL;
+    self->chunk_left = self->chunk ? g_bytes_get_size(self->chunk) : 0;
+    return self->chunk != NULL;
+}
+
+static gssize read_some(FileStream *stream, void *buffer, size_t size, GError **error)
+{
+    Reading *self = (Reading *)stream;
+    if (self->offset == stream->size_bytes) {
+        return 0;
+    }
+    if (self->chunk_left == 0 && !fetch_chunk(self, error)) {
+        return -1;
+    }
+    size_t chunk_size;
+    const char *bytes = g_bytes_get_data(self->chunk, &chunk_size);
+    size_t count = MIN(size, self->chunk_left);
+    memcpy(buffer, bytes + chunk_size - self->chunk_left, count);
+    self->chunk_left -= count;
+    self->offset += (int64_t)count;
+    return (gssize)count;
+}
+
+static void reading_free(FileStream *stream)
+{
+    g_bytes_unref(((Reading *)stream)->chunk);
+    g_free(stream);
+}
+
+static FileStream *open_input(Depot *depot, const JobSpec *spec, const JobFile *input,
+                              GError **error)
+{
+    g_auto(Loan) loan = loan_take(depot);
+    FileKey key;
+    StoredFile file;
+    if (!files_key_of_input(spec, input, &key, error) || !database_connect(loan.database, error) ||
+        !files_find(loan.database, &key, &file, error)) {
+        return NULL;
+    }
+    Reading *self = g_new(Reading, 1);
+    *self = (Reading){
+        .stream = {file.size_bytes, .read = read_some, .free = reading_free},
+        .depot = depot,
+        .file = file,
+    };
+    return &self->stream;
+}
+
+/* The bytes gather in a scratch file, so that a slow guest holds no transaction open. */
+typedef struct {
+    FileStream stream;
+    Depot *depot;
+    int64_t job_id;
+    char *project;
+    char *name;
+    int scratch;
+} Writing;
+
+static bool write_some(FileStream *stream, const void *bytes, size_t size, GError **error)
+{
+    Writing *self = (Writing *)stream;
+    stream->size_bytes += (int64_t)size;
+    if (stream->size_bytes > API_FILE_LIMIT_BYTES) {
+        return fail(error, ERROR_FAILED,
+                    "%s is larger than the %d bytes that the API takes; send it to a store",
+                    self->name, API_FILE_LIMIT_BYTES);
+    }
+    return write_all(self->scratch, bytes, size) ||
+           fail(error, ERROR_FAILED, "%s cannot be buffered: %s", self->name, g_strerror(errno));
+}
+
+static bool commit(FileStream *stream, GError **error)
+{
+    Writing *self = (Writing *)stream;
+    g_autoptr(GMappedFile) mapped = g_mapped_file_new_from_fd(self->scratch, FALSE, error);
+    if (!mapped) {
+        return false;
+    }
+    g_autoptr(GBytes) content = g_mapped_file_get_bytes(mapped);
+    g_auto(Loan) loan = loan_take(self->depot);
+    FileKey key = {self->project, self->job_id, self->name};
+    json_auto_t *saved =
+        database_connect(loan.database, error)
+            ? files_save(loan.database, self->depot->fleet->data, &key, content, error)
+            : NULL;
+    return saved != NULL;
+}
+
+static void writing_free(FileStream *stream)
+{
+    Writing *self = (Writing *)stream;
+    close(self->scratch);
+    g_free(self->project);
+    g_free(self->name);
+    g_free(self);
+}
+
+static FileStream *open_output(Depot *depot, const FileTicket *ticket, const JobFile *output,
+                               GError **error)
+{
+    int scratch = scratch_file_open(error);
+    if (scratch < 0) {
+        return NULL;
+    }
+    Writing *self = g_new(Writing, 1);
+    *self = (Writing){
+        .stream = {.write = write_some, .commit = commit, .free = writing_free},
+        .depot = depot,
+        .job_id = ticket->job_id,
+        .project = g_strdup(ticket->spec->project),
+        .name = g_strdup(output->path),
+        .scratch = scratch,
+    };
+    return &self->stream;
+}
+
+static FileStream *open_stream(FilePort *port, const FileTicket *ticket, GError **error)
+{
+    Depot *depot = (Depot *)port;
+    const JobFile *file = job_file(ticket->spec->data, ticket->direction, ticket->index);
+    bool is_input = ticket->direction == DIRECTION_INPUT;
+    if (!file->store) {
+        return is_input ? open_input(depot, ticket->spec, file, error)
+                        : open_output(depot, ticket, file, error);
+    }
+    /* Asked again, since the configuration may have changed while the job waited. */
+    const Store *store = store_for_file(depot->fleet, ticket->spec, ticket->direction, file, error);
+    if (!store) {
+        return NULL;
+    }
+    return (is_input ? store_file_read : store_file_write)(depot->fleet, store, file->file, error);
+}
+
+static void sweep_once(Depot *depot)
+{
+    g_auto(Loan) loan = loan_take(depot);
+    g_autoptr(GError) error = NULL;
+    if (!database_connect(loan.database, &error) || !files_expire(loan.database, &error)) {
+        g_warning("expired files were not deleted: %s", error->message);
+    }
+    database_disconnect(loan.database);
+}
+
+static void *sweep(void *context)
+{
+    Depot *depot = context;
+    guint64 interval_us = MIN(depot->fleet->data->keep_s, EXPIRY_INTERVAL_S) * G_TIME_SPAN_SECOND;
+    /* The first comes soon, or a leader that is restarted often would never sweep. */
+    guint64 wait_us = MIN(interval_us, G_TIME_SPAN_MINUTE);
+    for (; !g_async_queue_timeout_pop(depot->stop, wait_us); wait_us = interval_us) {
+        sweep_once(depot);
+    }
+    return NULL;
+}
+
+Depot *depot_new(const Fleet *fleet, const Database *database)
+{
+    Depot *depot = g_new(Depot, 1);
+    *depot = (Depot){
+        .port.open = open_stream,
+        .fleet = fleet,
+        .idle_databases = g_async_queue_new(),
+        .stop = g_async_queue_new(),
+    };
+    for (int i = 0; i < CONNECTION_COUNT; i++) {
+        g_async_queue_push(depot->idle_databases, database_new_like(database));
+    }
+    depot->sweeper = g_thread_new("expiry", sweep, depot);
+    return depot;
+}
+
+void depot_free(Depot *depot)
+{
+    g_async_queue_push(depot->stop, depot);
+    g_thread_join(depot->sweeper);
+    for (int i = 0; i < CONNECTION_COUNT; i++) {
+        database_free(g_async_queue_pop(depot->idle_databases));
+    }
+    g_async_queue_unref(depot->idle_databases);
+    g_async_queue_unref(depot->stop);
+    g_free(depot);
+}
+
+FilePort *depot_port(Depot *depot)
+{
+    return &depot->port;
+}

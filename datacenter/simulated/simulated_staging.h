@@ -1,0 +1,19 @@
+/* The prolog and the epilog on simulated hosts. No bytes move: each takes the time that the files'
+ * stated sizes need on the configured links, which no other job slows. */
+#pragma once
+
+#include "models/driver.h"
+
+typedef struct {
+    Time prolog_s;
+    Time epilog_s;
+    GArray *transfers; /* Transfer: those to report, each with the bytes of all its copies */
+} SimulatedStaging;
+
+/* NULL for a job without files. */
+SimulatedStaging *simulated_staging_new(const Fleet *fleet, const Job *job);
+void simulated_staging_free(SimulatedStaging *staging);
+
+/* Reports a phase's transfers, for the attempt and at the time of `when`. */
+void simulated_staging_report(const SimulatedStaging *staging, Direction direction,
+                              const DriverSink *sink, Event when);
