@@ -3,6 +3,8 @@
 #include <math.h>
 
 #include "models/model_runtimes.h"
+#include "models/requirements.h"
+#include "models/stores.h"
 
 int admission_task_memory_mib(const Fleet *fleet, const Pool *pool, const JobSpec *spec)
 {
@@ -71,6 +73,9 @@ bool admission_fits_pool(const Fleet *fleet, const Pool *pool, const JobSpec *sp
     if (!admission_allows_site(fleet, pool->site, spec)) {
         return error && fail_field(error, "", "sites", "%s is not among the allowed sites", site);
     }
+    if (spec->data && !requirements_met(spec->data, model, error)) {
+        return false;
+    }
     if (spec->cores_per_task > model->cores) {
         return fail_field(error, "", "cores_per_task",
                           "a task needs %d cores, and the %s hosts at %s have %d",
@@ -112,7 +117,8 @@ static bool check_names(const Fleet *fleet, const JobSpec *spec, GError **error)
     if (fleet->use == FLEET_SERVED && !fleet_find_image(fleet, spec->image)) {
         return fail_field(error, "", "image", "no image is named \"%s\"", spec->image);
     }
-    return true;
+    return !spec->data ||
+           (requirements_check(spec->data, fleet, error) && stores_admit(fleet, spec, error));
 }
 
 static int pool_cores(const Pool *pool)
@@ -131,12 +137,16 @@ bool admission_check(const Fleet *fleet, const JobSpec *spec, GError **error)
             return true;
         }
         if (admission_allows_site(fleet, pool->site, spec) &&
+            requirements_met(spec->data, pool->model, NULL) &&
             (!largest || pool_cores(pool) > pool_cores(largest))) {
             largest = pool;
         }
     }
+    for (const Pool *pool = fleet->pools; !largest; pool++) { /* none meets the requirements */
+        largest = admission_allows_site(fleet, pool->site, spec) ? pool : NULL;
+    }
     g_autoptr(GError) cause = NULL;
-    admission_fits_pool(fleet, largest ? largest : fleet->pools, spec, &cause);
+    admission_fits_pool(fleet, largest, spec, &cause);
     g_assert(cause); /* no pool fits, so neither does this one */
     return fail(error, ERROR_FIELD,
                 "%s; the job can never fit on one server model at any allowed site",

@@ -3,8 +3,6 @@
 
 #include "models/fleet.h"
 
-#define BYTES_PER_GBIT 125e6
-
 /* Smaller transfers show the delay of a path, and not its bandwidth. */
 #define BANDWIDTH_SAMPLE_MIN_BYTES (1024 * 1024)
 

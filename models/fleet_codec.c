@@ -7,6 +7,7 @@
 #include "models/declared_vms.h"
 #include "models/route.h"
 #include "models/sharing.h"
+#include "models/stores.h"
 
 #define HOST_COUNT_LIMIT 1000000
 #define CORE_COUNT_LIMIT 1e9
@@ -24,6 +25,7 @@ typedef struct {
     json_t *migration;
     json_t *simulated_vms;
     json_t *sharing;
+    json_t *data;
 } Document;
 
 static const Field document_fields[] = {
@@ -38,6 +40,7 @@ static const Field document_fields[] = {
     {FIELD(Document, migration, FIELD_OBJECT)},
     {FIELD(Document, simulated_vms, FIELD_ARRAY)},
     {FIELD(Document, sharing, FIELD_OBJECT)},
+    {FIELD(Document, data, FIELD_OBJECT)},
     {0},
 };
 
@@ -406,9 +409,13 @@ static bool add_network(Fleet *fleet, json_t *json, GError **error)
         site_names[site] = fleet->sites[site].name;
     }
     fleet->network = network_from_json(json, site_names, error);
+    if (!fleet->network) {
+        return false;
+    }
+    fleet->data->host_gbit_per_s = network_host_gbit_per_s(fleet->network);
     double cap_gbit_per_s =
         fleet->migration.max_mib_per_s / MIB_PER_GBIT * fleet->limits.max_moves_per_host;
-    if (fleet->network && cap_gbit_per_s < network_host_gbit_per_s(fleet->network)) {
+    if (cap_gbit_per_s < network_host_gbit_per_s(fleet->network)) {
         json_auto_t *capped = json ? json_copy(json) : json_object();
         json_object_set_new(capped, "host_gbit_per_s", json_real(cap_gbit_per_s));
         network_free(fleet->network);
@@ -448,7 +455,8 @@ Fleet *fleet_from_json(const json_t *json, FleetUse use, GError **error)
                  check_forecast(fleet, error) && add_models(fleet, document.server_models, error) &&
                  add_images(fleet, document.images, error) &&
                  add_sites(fleet, document.sites, error) &&
-                 add_vm_settings(fleet, &document, error);
+                 data_settings_decode(fleet, document.data, error) &&
+add_vm_settings(fleet, &document, error);
     fleet->currency = g_steal_pointer(&document.currency);
     fleet->sharing_source = g_steal_pointer(&document.sharing);
     fleet->workload = g_steal_pointer(&document.workload);
@@ -492,6 +500,7 @@ void fleet_free(Fleet *fleet)
     }
     g_hash_table_unref(fleet->hosts_by_name);
     policy_clear(&fleet->policy);
+    data_settings_free(fleet->data);
     sharing_free(fleet->sharing);
     json_decref(fleet->sharing_source);
     json_decref(fleet->workload);

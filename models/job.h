@@ -61,7 +61,14 @@ typedef struct {
     Time ended;    /* its cores were given back */
     Outcome outcome;
     int exit_code; /* with OUTCOME_EXITED; 128 plus the number of a fatal signal */
+    Time epilog_began; /* 0 unless it has; not stored */
 } Attempt;
+
+/* TIME_NEVER while the command may run. */
+static inline Time attempt_command_end(const Attempt *attempt)
+{
+    return attempt->epilog_began ? attempt->epilog_began : attempt->exited;
+}
 
 typedef struct Course Course;
 

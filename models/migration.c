@@ -1,8 +1,6 @@
 #include "models/migration.h"
 
 #define BYTES_PER_MIB 1048576.0
-#define BYTES_PER_GB 1e9
-#define BYTES_PER_GBIT 1.25e8
 #define S_PER_MS 1e-3
 
 /* QEMU pauses the guest once the rest can be sent in this time. */

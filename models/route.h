@@ -4,6 +4,5 @@
 #include "models/migration.h"
 
 #define MIB_PER_GBIT (1.25e8 / 1048576)
-#define BYTES_PER_GB 1e9
 
 MigrationPath route_between(const Fleet *fleet, int from_host, int to_host);

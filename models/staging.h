@@ -5,8 +5,6 @@
 #include "models/bandwidth.h"
 #include "models/job_spec.h"
 
-#define BYTES_PER_GB 1e9
-
 typedef struct {
     double duration_s;
     double size_bytes; /* of all copies */

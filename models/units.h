@@ -9,3 +9,6 @@
 #define G_PER_KG 1e3
 #define G_PER_TONNE 1e6
 #define MIB_PER_GIB 1024
+#define BYTES_PER_GB 1e9
+#define BYTES_PER_GBIT 1.25e8
+#define BYTES_PER_GIB 1073741824.0

@@ -39,6 +39,11 @@ Database *database_new(const char *url)
     return database;
 }
 
+Database *database_new_like(const Database *other)
+{
+    return database_new(other->url);
+}
+
 void database_free(Database *database)
 {
     if (database) {

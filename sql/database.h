@@ -8,6 +8,7 @@ typedef struct Database Database;
 
 /* `url` is anything that libpq takes. Nothing is connected yet. */
 Database *database_new(const char *url);
+Database *database_new_like(const Database *other);
 void database_free(Database *database);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Database, database_free)
 

@@ -154,15 +154,20 @@ void reply_header(Request *request, const char *name, const char *value)
     MHD_add_response_header(request->response, name, value);
 }
 
-bool reply_bytes(Request *request, unsigned status, const char *type, char *bytes, size_t size)
+void reply_response(Request *request, unsigned status, const char *type, struct MHD_Response *response)
 {
     g_clear_pointer(&request->response, MHD_destroy_response);
     request->status = status;
-    request->reply_bytes = size;
-    request->response = MHD_create_response_from_buffer_with_free_callback(size, bytes, g_free);
+    request->response = response;
     reply_header(request, MHD_HTTP_HEADER_CONTENT_TYPE, type);
     reply_header(request, MHD_HTTP_HEADER_X_CONTENT_TYPE_OPTIONS, "nosniff");
     reply_header(request, MHD_HTTP_HEADER_CACHE_CONTROL, "no-store");
+}
+
+bool reply_bytes(Request *request, unsigned status, const char *type, char *bytes, size_t size)
+{
+    request->reply_bytes = size;
+    reply_response(request, status, type, MHD_create_response_from_buffer_with_free_callback(size, bytes, g_free));
     return true;
 }
 

@@ -99,6 +99,9 @@ static inline char *text_in(const json_t *object, const char *key)
 bool reply_bytes(Request *request, unsigned status, const char *type, char *bytes, size_t size);
 bool reply_json(Request *request, unsigned status, json_t *json);
 
+/* Takes over the response. */
+void reply_response(Request *request, unsigned status, const char *type, struct MHD_Response *response);
+
 void reply_header(Request *request, const char *name, const char *value);
 
 /* An RFC 9457 problem document. `field` may be NULL. */

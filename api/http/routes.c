@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "api/http/data.h"
 #include "api/http/handlers.h"
 
 #define ID_PLACEHOLDER "{id}"
@@ -17,6 +18,14 @@ static const Route routes[] = {
     {"GET", "/v1/jobs/{id}/logs", LANE_SLOW, ROLE_VIEWER, SCOPE_JOB, .handle = get_logs},
     {"GET", "/v1/jobs/{id}/explanation", LANE_QUICK, ROLE_VIEWER, SCOPE_JOB,
      .handle = get_explanation},
+    {"GET", "/v1/jobs/{id}/outputs", LANE_SLOW, ROLE_VIEWER, SCOPE_JOB, .handle = get_outputs},
+    {"DELETE", "/v1/jobs/{id}/outputs", LANE_SLOW, ROLE_SUBMITTER, SCOPE_JOB, .handle = delete_output},
+    {"GET", "/v1/uploads", LANE_SLOW, ROLE_VIEWER, SCOPE_CALLER, .handle = get_uploads},
+    {"PUT", "/v1/uploads/{name}", LANE_SLOW, ROLE_SUBMITTER, SCOPE_CALLER, .body_limit_bytes = API_FILE_LIMIT_BYTES, .handle = put_upload},
+    {"GET", "/v1/uploads/{name}", LANE_SLOW, ROLE_VIEWER, SCOPE_CALLER, .handle = get_upload},
+    {"DELETE", "/v1/uploads/{name}", LANE_SLOW, ROLE_SUBMITTER, SCOPE_CALLER, .handle = delete_upload},
+    {"GET", "/v1/stores", LANE_QUICK, ROLE_VIEWER, SCOPE_CALLER, .handle = get_stores},
+    {"GET", "/v1/links", LANE_QUICK, ROLE_VIEWER, SCOPE_CALLER, .handle = get_links},
     {"GET", "/v1/sites", LANE_SLOW, ROLE_VIEWER, SCOPE_CALLER, .handle = get_sites},
     {"GET", "/v1/hosts", LANE_SLOW, ROLE_VIEWER, .handle = get_hosts},
     {"GET", "/v1/hosts/{name}", LANE_SLOW, ROLE_VIEWER, .handle = get_host},

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "api/http/data.h"
 #include "api/http/documents.h"
 #include "api/http/handlers.h"
 #include "models/admission.h"
@@ -22,6 +23,23 @@ static bool quote_job(Request *request, GError **error)
     json_t *explanation = calls_make(request->database, CALL_QUOTE, request->spec,
                                      request->leader_deadline_us, error);
     return explanation && reply_json(request, MHD_HTTP_OK, explanation);
+}
+
+/* Looking inputs up may block, so such a job is committed on its own, in another lane. */
+static bool measure_job(Request *request, GError **error)
+{
+    g_auto(JobSpec) spec = {0};
+    if (!job_spec_from_json(request->spec, &spec, error) ||
+        !inputs_measure(request, &spec, NULL, error)) {
+        return false;
+    }
+    json_decref(request->spec);
+    request->spec = job_spec_to_json(&spec);
+    g_free(request->submission.spec_json);
+    request->submission.spec_json = json_dumps(request->spec, JSON_STYLE | JSON_COMPACT);
+    return request->route.lane == LANE_ASK
+               ? quote_job(request, error)
+               : commit_jobs(&request, 1, error) && post_job(request, error);
 }
 
 bool prepare_job(Request *request, GError **error)
@@ -50,6 +68,10 @@ bool prepare_job(Request *request, GError **error)
     if (dry_run) {
         request->route.lane = LANE_ASK;
         request->route.handle = quote_job;
+    }
+    if (job_file_count(spec.data, DIRECTION_INPUT) > 0) {
+        request->route.lane = dry_run ? LANE_ASK : LANE_SLOW;
+        request->route.handle = measure_job;
     }
     return true;
 }

@@ -3,7 +3,7 @@
 #include "models/admission.h"
 #include "models/model_runtimes.h"
 
-static bool counts(const Fleet *fleet, const JobSpec *spec, int site)
+bool baseline_counts_site(const Fleet *fleet, const JobSpec *spec, int site)
 {
     return spec->home_site ? g_str_equal(spec->home_site, fleet->sites[site].name)
                            : admission_allows_site(fleet, site, spec);
@@ -40,7 +40,7 @@ Baseline baseline_of(const Fleet *fleet, const Job *job, Time from, Time to,
     Baseline sum = {0};
     double total_cores = 0;
     for (const Pool *pool = fleet->pools; pool < fleet->pools + fleet->pool_count; pool++) {
-        if (!counts(fleet, &job->spec, pool->site)) {
+        if (!baseline_counts_site(fleet, &job->spec, pool->site)) {
             continue;
         }
         const Site *site = &fleet->sites[pool->site];

@@ -21,3 +21,6 @@ Baseline baseline_of(const Fleet *fleet, const Job *job, Time from, Time to,
 /* Fills in the savings of so many cores, which really drew `it_energy_j`. The baseline is scaled by
  * how far that is from the model, so that a partly filled host does not pass for a saving. */
 void baseline_compare(const Baseline *baseline, int cores, double it_energy_j, Figures *figures);
+
+/* Whether the site is among those that the job's baseline is averaged over. */
+bool baseline_counts_site(const Fleet *fleet, const JobSpec *spec, int site);

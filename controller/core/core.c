@@ -57,6 +57,7 @@ void core_free(Core *core)
     g_ptr_array_unref(core->output.hosts);
     g_array_unref(core->output.entries);
     g_array_unref(core->output.commands);
+    g_free(core->bandwidths.links);
     g_free(core);
 }
 
@@ -169,6 +170,7 @@ Time core_decide(Core *core)
     }
     note_carbon(core);
     lifecycle_enforce_time_limits(core);
+    transfers_follow_bandwidths(core);
     if (g_hash_table_size(core->jobs) > 0) {
         view_refresh_offers(core);
     }
@@ -212,12 +214,14 @@ void core_clear_output(Core *core)
     g_array_set_size(core->output.entries, 0);
     g_array_set_size(core->output.commands, 0);
     core->output.status_changed = false;
+    core->output.bandwidths = NULL;
     vms_clear_output(core);
 }
 
 json_t *core_quote(Core *core, const JobSpec *spec)
 {
     g_autoptr(Demand) demand = demand_new(core->fleet, 0, spec, core->now);
+    transfers_estimate(core, demand, spec);
     view_refresh_offers(core);
     return planner_quote(core->planner, demand);
 }

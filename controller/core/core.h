@@ -7,6 +7,7 @@
 
 #include "controller/core/round.h"
 #include "controller/scheduler/replan.h"
+#include "models/bandwidth.h"
 #include "models/command.h"
 #include "models/event.h"
 #include "models/figures.h"
@@ -25,6 +26,7 @@ typedef struct {
     GArray *commands;       /* Command, in order */
     Time settled_until;     /* with these entries, the ledger is complete up to here */
     bool status_changed;    /* core_status has something new */
+    const Bandwidths *bandwidths; /* NULL unless a transfer has changed them */
 } CoreOutput;
 
 /* `now` is where the ledger begins: after a restart, the last stored settled_until. Simulated
@@ -53,6 +55,9 @@ bool core_restore_host(Core *core, const json_t *json, GError **error);
 bool core_restore_vm(Core *core, const json_t *json, GError **error);
 bool core_restore_migration(Core *core, const json_t *json, GError **error);
 bool core_restore_plan(Core *core, const json_t *json, GError **error);
+
+/* Takes over the stored links. Call it before core_restore. */
+void core_restore_bandwidths(Core *core, Bandwidths *bandwidths);
 
 /* Answers a person within a turn, before core_decide, with a record's JSON. Store the answer with
  * that turn's output. A refusal changes nothing: ERROR_NOT_FOUND for an unknown VM or host, or a

@@ -38,6 +38,8 @@ struct Core {
     GPtrArray *held; /* OpenJob */
     Vms vms;
     Recovery recovery;
+    Bandwidths bandwidths;
+    bool bandwidth_surprised;
     guint entries_noted; /* those of the output that the carbon budget has counted */
     CoreOutput output;
     GPtrArray *changed; /* OpenJob, as in output.jobs */
@@ -58,6 +60,16 @@ Time lifecycle_wake_ahead(Core *core);
 void lifecycle_follow_wake(Core *core);
 PlannerListener lifecycle_listener(Core *core, bool explains);
 void open_job_free(void *data);
+
+/* transfers.c */
+void transfers_note(Core *core, const Job *job, const Transfer *transfer);
+void transfers_begin_epilog(Core *core, OpenJob *open, Time time);
+
+/* Gives a new demand, not yet shared, the bandwidths that have been learned. */
+void transfers_estimate(Core *core, Demand *demand, const JobSpec *spec);
+
+/* Places the planned jobs with files again, if a link has turned out far from its estimate. */
+void transfers_follow_bandwidths(Core *core);
 
 /* recovery.c */
 void recovery_expect(Core *core, OpenJob *open);

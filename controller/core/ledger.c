@@ -74,12 +74,13 @@ static double billed_s(const Fleet *fleet, const Job *job, Time time)
     if (attempt->started > time) {
         return 0;
     }
-    Time ran_s = MIN(time, attempt->exited) - attempt->started;
-    if (attempt->exited <= time && ran_s == job_stretched_s(fleet, job, job->spec.runtime_s)) {
+    Time end = attempt_command_end(attempt);
+    Time ran_s = MIN(time, end) - attempt->started;
+    if (end <= time && ran_s == job_stretched_s(fleet, job, job->spec.runtime_s)) {
         return job->spec.runtime_s;
     }
     /* Time is counted in whole seconds, and a command that ran at all is billed for one. */
-    return MAX(job_unstretched_s(fleet, job, ran_s), attempt->exited <= time);
+    return MAX(job_unstretched_s(fleet, job, ran_s), end <= time);
 }
 
 static void charge(Ledger *ledger, Account *account)

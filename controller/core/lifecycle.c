@@ -47,6 +47,7 @@ static OpenJob *track(Core *core, Job *job)
         .time_limit = {.order = job->id, .owner = open},
         .wake_ahead = {.order = job->id, .owner = open},
     };
+    transfers_estimate(core, open->ticket.booking.demand, &job->spec);
     g_hash_table_insert(core->jobs, &job->id, open);
     return open;
 }
@@ -229,7 +230,7 @@ static void end_attempt(Core *core, OpenJob *open)
         job->placement.pool != NO_INDEX) {
         planner_note_end(
             core->planner, open->ticket.booking.demand,
-            (double)job_unstretched_s(core->fleet, job, attempt->exited - attempt->started));
+            (double)job_unstretched_s(core->fleet, job, attempt_command_end(attempt) - attempt->started));
     }
     planner_remove(core->planner, &open->ticket);
     record(core, open);
@@ -306,8 +307,10 @@ void lifecycle_attempt_event(Core *core, OpenJob *open, const Event *event)
     bool should_run = attempt->outcome == OUTCOME_NONE;
     if (event->kind == EVENT_ATTEMPT_STARTED && should_run) {
         note_start(core, open, event->time);
-    } else if (event->kind == EVENT_EPILOG_BEGAN) {
-        heap_remove(&core->time_limits, &open->time_limit);
+    } else if (event->kind == EVENT_EPILOG_BEGAN && should_run) {
+        transfers_begin_epilog(core, open, event->time);
+    } else if (event->kind == EVENT_TRANSFER_ENDED) {
+        transfers_note(core, open->job, &event->transfer);
     } else if (event->kind == EVENT_ATTEMPT_EXITED) {
         settle(core, open, event);
     } else if (event->kind == EVENT_ATTEMPT_GONE && !should_run) {

@@ -112,6 +112,17 @@ void transfers_note(Core *core, const Job *job, const Transfer *transfer)
     }
 }
 
+void transfers_begin_epilog(Core *core, OpenJob *open, Time time)
+{
+    Attempt *attempt = &open->job->attempt;
+    heap_remove(&core->time_limits, &open->time_limit);
+    if (attempt->started != TIME_NEVER && !attempt->epilog_began) {
+        /* What the ledger settled before a restart stands. */
+        Time earliest = MAX(attempt->started, ledger_settled_until(core->ledger));
+        attempt->epilog_began = MAX(MIN(time, core->now), earliest);
+    }
+}
+
 void transfers_estimate(Core *core, Demand *demand, const JobSpec *spec)
 {
     if (demand->staging_offset && core->bandwidths.links) {

@@ -3,6 +3,7 @@
 #include <poll.h>
 
 #include "controller/daemon/answers.h"
+#include "controller/daemon/depot.h"
 #include "controller/daemon/effects.h"
 #include "controller/daemon/restore.h"
 #include "sql/balancing.h"
@@ -10,6 +11,7 @@
 #include "sql/hosts.h"
 #include "sql/installation.h"
 #include "sql/ledger.h"
+#include "sql/links.h"
 #include "sql/logs.h"
 #include "sql/overrides.h"
 #include "sql/progress.h"
@@ -25,6 +27,8 @@ struct Leader {
     Database *database;
     Core *core;
     Inbox *inbox;
+    Depot *depot;
+    DriverSink sink;
     Effects *effects;
     unsigned notices; /* those not yet acted on */
     int64_t policy_version;
@@ -72,7 +76,10 @@ Leader *leader_new(const Fleet *fleet, Database *database, GError **error)
         !(leader->core = restore_core(fleet, database, &installation, error))) {
         return NULL;
     }
-    leader->effects = effects_new(fleet, installation.id, inbox_sink(leader->inbox), error);
+    leader->depot = depot_new(fleet, database);
+    leader->sink = *inbox_sink(leader->inbox);
+    leader->sink.files = depot_port(leader->depot);
+    leader->effects = effects_new(fleet, installation.id, &leader->sink, error);
     return leader->effects ? g_steal_pointer(&leader) : NULL;
 }
 
@@ -80,6 +87,7 @@ void leader_free(Leader *leader)
 {
     inbox_close(leader->inbox);
     g_clear_pointer(&leader->effects, effects_free);
+    g_clear_pointer(&leader->depot, depot_free);
     inbox_free(leader->inbox);
     g_clear_pointer(&leader->core, core_free);
     g_free(leader);
@@ -278,6 +286,7 @@ static bool store(const Turn *turn, const CoreOutput *output, GError **error)
            hosts_save(database, fleet, turn->mail.events, turn->now, error) &&
            balancing_save(database, fleet, &changes, error) &&
            (!turn->calls || calls_answer(database, turn->calls, error)) &&
+           links_save(database, fleet, output->bandwidths, error) &&
            ledger_save(database, fleet, output->entries, error) &&
            store_core_state(turn, output, error) && database_commit(database, error);
 }

@@ -2,6 +2,7 @@
 
 #include "sql/balancing.h"
 #include "sql/hosts.h"
+#include "sql/links.h"
 #include "sql/progress.h"
 
 #define RECALL_S (7 * DAY_S)
@@ -27,6 +28,14 @@ static void recall_job(void *core, Job *job)
     job_free(job);
 }
 
+static bool restore_bandwidths(Core *core, const Fleet *fleet, Database *database, GError **error)
+{
+    Bandwidths bandwidths;
+    bool read = links_read(database, fleet, &bandwidths, error);
+    core_restore_bandwidths(core, &bandwidths);
+    return read;
+}
+
 Core *restore_core(const Fleet *fleet, Database *database, const Installation *installation,
                    GError **error)
 {
@@ -34,7 +43,8 @@ Core *restore_core(const Fleet *fleet, Database *database, const Installation *i
     Time ledger_end = installation->settled_until == TIME_NEVER ? now : installation->settled_until;
     g_autoptr(Core) core = core_new(fleet, ledger_end, true, error);
     bool restored = core && balancing_restore(database, now, restore_record, core, error) &&
-                    progress_read_open(database, &(JobReader){fleet, restore_job, core}, error) &&
+                    restore_bandwidths(core, fleet, database, error) &&
+progress_read_open(database, &(JobReader){fleet, restore_job, core}, error) &&
                     progress_read_arrivals(database, &(JobReader){fleet, recall_job, core},
                                            now - RECALL_S, error) &&
                     hosts_reset(database, fleet, now, error);

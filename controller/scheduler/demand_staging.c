@@ -42,3 +42,15 @@ void demand_staging_estimate(Demand *demand, const Fleet *fleet, const JobSpec *
     demand->is_data_heavy =
         most_s - least_s >= fmax(NEGLIGIBLE_S, NEGLIGIBLE_RUNTIME_SHARE * spec->runtime_s);
 }
+
+void demand_staging_describe(const Demand *demand, int site, json_t *option)
+{
+    if (demand->staging_offset) {
+        const Staging *staging = demand_staging(demand, site);
+        json_object_set_new(option, "transfer",
+                            json_pack("{sf sf sf sf}", "duration_s", staging->duration_s, "size_gb",
+                                      staging->size_bytes / BYTES_PER_GB, "energy_kwh",
+                                      staging->energy_j / J_PER_KWH, "egress_cost",
+                                      staging->egress_cost));
+    }
+}

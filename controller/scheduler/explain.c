@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "controller/scheduler/demand_staging.h"
 #include "models/compare.h"
 #include "models/money.h"
 
@@ -29,12 +30,15 @@ static Quote quote_of(const Decision *decision, const Placement *placement)
     Time from_s = placement->start - outlook->start;
     Time to_s = placement->end - outlook->start;
     double power_w = demand->cores * pool_core_power_w(pool, placement->frequency_ghz);
+    Staging staging = demand->staging_offset ? *demand_staging(demand, pool->site) : (Staging){0};
+    power_w += staging.energy_j > 0 ? staging.energy_j / curve_sum(&rates->pue, from_s, to_s) : 0;
     Quote quote = {.placement = *placement};
     quote.figures.energy_j = llround(power_w * curve_sum(&rates->pue, from_s, to_s));
     quote.figures.carbon_g = power_w * curve_sum(&rates->carbon_g, from_s, to_s);
     quote.figures.energy_cost = power_w * curve_sum(&rates->energy_cost, from_s, to_s);
     Work work = {.billed_core_s = demand->cores * demand->runtime_s,
-                 .held_core_s = demand->cores * (double)(to_s - from_s)};
+                 .held_core_s = demand->cores * (double)(to_s - from_s),
+.egress_cost = staging.egress_cost};
     money_settle(outlook->fleet, pool, &work, &quote.figures);
     quote.core_ghz_hours = work.billed_core_s * server_top_ghz(pool->model) / HOUR_S;
     quote.virtual_tax = quote.figures.carbon_g * rates->virtual_tax_per_tonne / G_PER_TONNE;
@@ -54,7 +58,7 @@ static json_t *option_to_json(const Decision *decision, const Placement *placeme
     Quote quote = quote_of(decision, placement);
     double profit = figures_profit(&quote.figures, &quote.figures);
     json_t *per_work = number_to_json((profit - quote.virtual_tax) / quote.core_ghz_hours);
-    return json_pack(
+    json_t *json = json_pack(
         "{ss ss so so sf sb sf sf sf sf sf sf sf so}", "site", site_of(fleet, placement)->name,
         "model", fleet->pools[placement->pool].model->name, "start", time_to_json(placement->start),
         "end", time_to_json(placement->end), "frequency_ghz", placement->frequency_ghz, "late",
@@ -63,6 +67,8 @@ static json_t *option_to_json(const Decision *decision, const Placement *placeme
         "cost", quote_cost(&quote), "revenue", quote.figures.revenue, "profit", profit,
         "virtual_carbon_tax", quote.virtual_tax, "scarcity_cost", quote.scarcity_cost,
         "profit_per_core_ghz_hour", per_work);
+    demand_staging_describe(decision->demand, fleet->pools[placement->pool].site, json);
+    return json;
 }
 
 static bool takes_first_room(const Decision *decision)
@@ -76,8 +82,8 @@ static int compare_options(const void *a, const void *b, void *context)
     const Decision *decision = context;
     const Option *left = a;
     const Option *right = b;
-    Time deadline = decision->demand->deadline;
-    Time difference = takes_first_room(decision) ? left->placement.start - right->placement.start
+    Time deadline = takes_first_room(decision) ? 0 : decision->demand->deadline;
+    Time difference = takes_first_room(decision) && !decision->demand->is_data_heavy ? left->placement.start - right->placement.start
                                                  : MAX(left->placement.end, deadline) -
                                                        MAX(right->placement.end, deadline);
     double excess = difference ? (double)difference : left->cost - right->cost;
@@ -95,6 +101,16 @@ static Verdict judge(const Decision *decision, const Placement *other)
     const Placement *chosen = decision->chosen;
     if (other->end > decision->demand->deadline && other->end > chosen->end) {
         return (Verdict){"deadline", g_strdup_printf("The job would end there at %s.",
+                                                     time_format(other->end).text)};
+    }
+    const Pool *pools = decision->outlook->fleet->pools;
+    Time their_s = demand_staging_s(decision->demand, pools[other->pool].site);
+    Time our_s = demand_staging_s(decision->demand, pools[chosen->pool].site);
+    if (takes_first_room(decision) && decision->demand->is_data_heavy && their_s > our_s &&
+        other->end > chosen->end) {
+        return (Verdict){"transfer", g_strdup_printf("Its files take %.0f s to move, against %.0f s, "
+                                                     "so the job would end there at %s.",
+                                                     (double)their_s, (double)our_s,
                                                      time_format(other->end).text)};
     }
     if (takes_first_room(decision) && other->start > chosen->start) {
@@ -132,6 +148,14 @@ static Verdict judge_unusable(const Decision *decision, const Site *site)
     }
     if (demand->task_memory_mib[site->first_pool] == NOT_ALLOWED) {
         return (Verdict){"allowed_sites", g_strdup("It is not among the job's allowed sites.")};
+    }
+    bool meets_requirements = false;
+    for (int pool = site->first_pool; pool < site->first_pool + site->pool_count; pool++) {
+        meets_requirements |= demand->task_memory_mib[pool] != UNSUITED;
+    }
+    if (!meets_requirements) {
+        return (Verdict){"requirements", g_strdup("Its hosts lack the architecture, a label or the "
+                                                  "memory that the job requires.")};
     }
     return (Verdict){"size",
                      g_strdup("The job exceeds its hosts' cores or memory, or its power cap.")};
@@ -208,6 +232,8 @@ static char *summarise(const Decision *decision, const Placement *soonest)
         g_string_append(text, decision->rule);
     } else if (demand_is_late(demand, chosen->end)) {
         g_string_append(text, "it cannot meet its deadline, so it runs as early as it can");
+    } else if (takes_first_room(decision) && demand->is_data_heavy) {
+        g_string_append_printf(text, "the %ssite where it ends first, counting the time that its files take to move", among);
     } else if (!decision->search->outlook) {
         g_string_append_printf(text, "the next %ssite to have room, whatever it costs", among);
     } else if (demand->deadline == TIME_NEVER) {

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "controller/scheduler/demand_staging.h"
 #include "controller/scheduler/simd.h"
 
 /* Waiting a second costs this share of running for one: above rounding, below any real gain. */
@@ -20,6 +21,13 @@ RunCost run_cost_of(const Outlook *outlook, const Demand *demand, int pool_index
     Time duration_s = demand_duration_s(demand, pool, frequency_ghz);
     double power_w = demand->cores * outlook->pools[pool_index].core_power_w[frequency];
     double core_hours = demand->cores * (double)duration_s / HOUR_S;
+    double fixed_cost = core_hours * fleet->sites[pool->site].operating_cost_per_core_hour;
+    if (demand->staging_offset) {
+        /* The network's energy is spread over the run, and needs none of the site's cooling. */
+        const Staging *staging = demand_staging(demand, pool->site);
+        power_w += staging->energy_j / (double)duration_s / outlook->sites[pool->site].pue.rate[0];
+        fixed_cost += staging->egress_cost;
+    }
     return (RunCost){
         .request = {demand, pool_index, frequency_ghz, duration_s},
         .origin = outlook->start,
@@ -28,7 +36,7 @@ RunCost run_cost_of(const Outlook *outlook, const Demand *demand, int pool_index
         .power_w = power_w,
         .paid_power_w = power_w,
         .footprint = demand_footprint(demand, fleet, pool_index),
-        .fixed_cost = core_hours * fleet->sites[pool->site].operating_cost_per_core_hour,
+        .fixed_cost = fixed_cost,
         .delay_cost_per_s = DELAY_WEIGHT * outlook->typical_objective * demand->cores,
     };
 }

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "controller/scheduler/demand_staging.h"
 #include "controller/scheduler/quick_search.h"
 #include "models/admission.h"
 
@@ -240,7 +241,7 @@ bool search_earliest(const Search *search, const Demand *demand, Time latest_sta
         double frequency_ghz = highest_frequency_ghz(search->fleet, pool, demand);
         Request request = {demand, index, frequency_ghz,
                            demand_duration_s(demand, pool, frequency_ghz)};
-        Time lead_s = demand->deadline == TIME_NEVER ? 0 : request.duration_s;
+        Time lead_s = demand_ranks_by_end(demand) ? request.duration_s : 0;
         Time to_beat = best_moment - lead_s - !search->outlook;
         Starts starts = {MAX(search->now, demand->release),
                          MIN(MIN(latest_start, LATEST_START), to_beat)};

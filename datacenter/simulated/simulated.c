@@ -1,5 +1,6 @@
 #include "datacenter/simulated/simulated.h"
 
+#include "datacenter/simulated/simulated_staging.h"
 #include "datacenter/simulated/web_vms.h"
 #include "models/heap.h"
 
@@ -7,7 +8,8 @@ typedef struct {
     int64_t job_id;
     int attempt;
     bool started;
-    Time end;
+    Time end; /* of its command */
+    SimulatedStaging *staging; /* or NULL */
     HeapNode timer;
     int cores_per_task;
     int share_count; /* 0 where there are no web VMs to share hosts with */
@@ -30,6 +32,12 @@ typedef struct {
 static void report(const Simulated *self, Event event)
 {
     self->sink.event(self->sink.context, &event);
+}
+
+static void run_free(void *run)
+{
+    simulated_staging_free(((Run *)run)->staging);
+    g_free(run);
 }
 
 static void hold_cores(Simulated *self, const Run *run, int sign)
@@ -55,11 +63,14 @@ static void start(Driver *driver, const Job *job)
     double runtime_s =
         self->actual_runtime ? self->actual_runtime(self->sink.context, job) : job->spec.runtime_s;
     int share_count = self->web_vms ? job->attempt.share_count : 0;
+    SimulatedStaging *staging = simulated_staging_new(self->fleet, job);
+    Time begin = job->attempt.ready + (staging ? staging->prolog_s : 0);
     Run *run = g_malloc(sizeof(Run) + share_count * sizeof(Share));
     *run = (Run){
         .job_id = job->id,
         .attempt = job->attempt.number,
-        .end = job->attempt.ready + job_stretched_s(self->fleet, job, runtime_s),
+        .staging = staging,
+.end = begin + job_stretched_s(self->fleet, job, runtime_s),
         .timer = {.order = job->id, .owner = run},
         .cores_per_task = job->spec.cores_per_task,
         .share_count = share_count,
@@ -69,7 +80,7 @@ static void start(Driver *driver, const Job *job)
     }
     hold_cores(self, run, 1);
     g_hash_table_insert(self->runs, &run->job_id, run);
-    heap_set(&self->timers, &run->timer, job->attempt.ready);
+    heap_set(&self->timers, &run->timer, begin);
 }
 
 static void stop(Driver *driver, const Job *job)
@@ -134,7 +145,14 @@ static Time advance(Driver *driver, Time now)
         if (!run->started) {
             run->started = true;
             heap_set(&self->timers, &run->timer, run->end);
+            if (run->staging) {
+                simulated_staging_report(run->staging, DIRECTION_INPUT, &self->sink, event);
+            }
             report(self, event);
+            continue;
+        }
+        if (run->staging && simulated_staging_end(run->staging, &self->sink, event)) {
+            heap_set(&self->timers, &run->timer, event.time + run->staging->epilog_s);
             continue;
         }
         forget(self, run);
@@ -176,7 +194,7 @@ Driver *simulated_driver_new(const Fleet *fleet, const DriverSink *sink,
         .fleet = fleet,
         .sink = *sink,
         .actual_runtime = actual_runtime,
-        .runs = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free),
+        .runs = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, run_free),
         .web_vms = fleet->use == FLEET_SERVED ? web_vms_new(fleet, sink, NULL) : NULL,
         .wakes = g_new0(HeapNode, fleet->host_count),
     };

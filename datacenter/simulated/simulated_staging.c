@@ -53,3 +53,15 @@ void simulated_staging_report(const SimulatedStaging *staging, Direction directi
         }
     }
 }
+
+bool simulated_staging_end(SimulatedStaging *staging, const DriverSink *sink, Event when)
+{
+    if (staging->in_epilog || staging->epilog_s == 0) {
+        simulated_staging_report(staging, DIRECTION_OUTPUT, sink, when);
+        return false;
+    }
+    staging->in_epilog = true;
+    when.kind = EVENT_EPILOG_BEGAN;
+    sink->event(sink->context, &when);
+    return true;
+}

@@ -7,6 +7,7 @@
 typedef struct {
     Time prolog_s;
     Time epilog_s;
+    bool in_epilog;
     GArray *transfers; /* Transfer: those to report, each with the bytes of all its copies */
 } SimulatedStaging;
 
@@ -17,3 +18,7 @@ void simulated_staging_free(SimulatedStaging *staging);
 /* Reports a phase's transfers, for the attempt and at the time of `when`. */
 void simulated_staging_report(const SimulatedStaging *staging, Direction direction,
                               const DriverSink *sink, Event when);
+
+/* Call it when the command ends. True if it has begun the epilog: then call it again at that one's
+ * end. */
+bool simulated_staging_end(SimulatedStaging *staging, const DriverSink *sink, Event when);
