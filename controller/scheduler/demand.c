@@ -1,7 +1,9 @@
 #include "controller/scheduler/demand.h"
 
+#include "controller/scheduler/demand_staging.h"
 #include "models/admission.h"
 #include "models/model_runtimes.h"
+#include "models/requirements.h"
 
 typedef struct {
     const ServerModel *model;
@@ -28,7 +30,7 @@ Demand *demand_new(const Fleet *fleet, int64_t id, const JobSpec *spec, Time sub
     /* Tables that few jobs have follow in the same block, so a copy of it is whole. */
     size_t head_size = sizeof(Demand) + (fleet->pool_count + 1) / 2 * 2 * sizeof(int);
     size_t ratios_size = spec->runtime_s_by_model ? fleet->model_count * sizeof(ModelRatio) : 0;
-    Demand *demand = g_atomic_rc_box_alloc(head_size + ratios_size);
+    Demand *demand = g_atomic_rc_box_alloc(demand_staging_size(fleet, spec, head_size + ratios_size));
     *demand = (Demand){
         .id = id,
         .tasks = spec->tasks,
@@ -43,6 +45,7 @@ Demand *demand_new(const Fleet *fleet, int64_t id, const JobSpec *spec, Time sub
     if (ratios_size > 0) {
         keep_ratios(demand, fleet, spec, head_size);
     }
+    demand_staging_estimate(demand, fleet, spec, NULL);
     if (spec->deadline == TIME_NEVER && fleet->policy.default_slack_s > 0) {
         demand->deadline =
             demand->release + duration_ceil_s(spec->runtime_s) + fleet->policy.default_slack_s;
@@ -53,7 +56,7 @@ Demand *demand_new(const Fleet *fleet, int64_t id, const JobSpec *spec, Time sub
         if (!has_image || !admission_allows_site(fleet, pool->site, spec)) {
             demand->task_memory_mib[index] = NOT_ALLOWED;
         } else if (!admission_fits_pool(fleet, pool, spec, NULL)) {
-            demand->task_memory_mib[index] = TOO_LARGE;
+            demand->task_memory_mib[index] = requirements_met(spec->data, pool->model, NULL) ? TOO_LARGE : UNSUITED;
         } else {
             demand->task_memory_mib[index] = admission_task_memory_mib(fleet, pool, spec);
         }
@@ -104,7 +107,7 @@ Time demand_duration_s(const Demand *demand, const Pool *pool, double frequency_
 {
     double stretch = ratio_on(demand, pool->model) *
                      server_stretch(pool->model, frequency_ghz, demand->cpu_bound);
-    return MAX(1, pool_overhead_s(pool) + duration_ceil_s(demand->runtime_s * stretch));
+    return MAX(1, pool_overhead_s(pool) + demand_staging_s(demand, pool->site) + duration_ceil_s(demand->runtime_s * stretch));
 }
 
 double demand_footprint(const Demand *demand, const Fleet *fleet, int pool)

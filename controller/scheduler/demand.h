@@ -7,6 +7,7 @@
 enum {
     NOT_ALLOWED = -1,
     TOO_LARGE = -2,
+    UNSUITED = -3, /* its hosts do not meet the job's requirements */
 };
 
 typedef struct {
@@ -17,9 +18,11 @@ typedef struct {
     double runtime_s;
     double cpu_bound;
     int ratios_offset;     /* to a ModelRatio for each model; 0 if runtime_s holds everywhere */
+    int staging_offset; /* to a Staging for each site; 0 if no transfers are planned */
     Time release;          /* the earliest start */
     Time deadline;         /* TIME_NEVER for a job that is not to be delayed or slowed */
     bool deadline_is_own;  /* and not the policy's default slack, which is never reported late */
+    bool is_data_heavy; /* its files take notably longer to reach some sites than others */
     int task_memory_mib[]; /* by pool */
 } Demand;
 
@@ -41,7 +44,8 @@ bool demand_is_late(const Demand *demand, Time end);
 /* Whether a stored placement is still one that the job may have in this fleet. */
 bool demand_accepts(const Demand *demand, const Fleet *fleet, const Placement *placement);
 
-/* How long it holds its cores, from the launch, which may have to wake a host and boot a VM. */
+/* How long it holds its cores, from the launch, which may have to wake a host and boot a VM,
+ * with its prolog and epilog. */
 Time demand_duration_s(const Demand *demand, const Pool *pool, double frequency_ghz);
 
 /* The cores that it takes or strands in a pool: more than its own if its memory is the larger
