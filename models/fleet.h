@@ -99,7 +99,7 @@ typedef struct {
     BalancerLimits limits; /* the configuration's `balancing` */
     MigrationSettings migration;
     Network *network;
-    DataSettings *data; /* see stores.h */
+    DataSettings *data;     /* see stores.h */
     json_t *sharing_source; /* as configured, or NULL */
     Sharing *sharing;       /* what the file loader makes of it; read it by fleet_sharing */
     char *directory;        /* of the configuration file, absolute; set by the file loader */

@@ -456,7 +456,7 @@ Fleet *fleet_from_json(const json_t *json, FleetUse use, GError **error)
                  add_images(fleet, document.images, error) &&
                  add_sites(fleet, document.sites, error) &&
                  data_settings_decode(fleet, document.data, error) &&
-add_vm_settings(fleet, &document, error);
+                 add_vm_settings(fleet, &document, error);
     fleet->currency = g_steal_pointer(&document.currency);
     fleet->sharing_source = g_steal_pointer(&document.sharing);
     fleet->workload = g_steal_pointer(&document.workload);

@@ -60,7 +60,7 @@ typedef struct {
     Time exited;   /* its outcome was settled */
     Time ended;    /* its cores were given back */
     Outcome outcome;
-    int exit_code; /* with OUTCOME_EXITED; 128 plus the number of a fatal signal */
+    int exit_code;     /* with OUTCOME_EXITED; 128 plus the number of a fatal signal */
     Time epilog_began; /* 0 unless it has; not stored */
 } Attempt;
 

@@ -18,7 +18,7 @@ typedef struct {
 } Store;
 
 struct DataSettings {
-    int api_site; /* where uploads and returned outputs lie */
+    int api_site;           /* where uploads and returned outputs lie */
     double host_gbit_per_s; /* the network's, without the cap that is for migrations */
     double project_limit_gib;
     int keep_s;

@@ -36,12 +36,12 @@ static bool check_found(const PGresult *rows, const FileKey *key, GError **error
     if (!rows || PQntuples(rows) > 0) {
         return rows != NULL;
     }
-    return key->job_id ? fail(error, ERROR_NOT_FOUND,
-                              "no job %" PRId64 " of this project has returned \"%s\", or it has "
-                              "expired",
-                              key->job_id, key->name)
-                       : fail(error, ERROR_NOT_FOUND, "this project has no upload named \"%s\"",
-                              key->name);
+    return key->job_id
+               ? fail(error, ERROR_NOT_FOUND,
+                      "no job %" PRId64 " of this project has returned \"%s\", or it has "
+                      "expired",
+                      key->job_id, key->name)
+               : fail(error, ERROR_NOT_FOUND, "this project has no upload named \"%s\"", key->name);
 }
 
 /* Until the transaction ends, so that two writers cannot both find room. */
@@ -57,9 +57,8 @@ static bool begin_for_project(Database *database, const FileKey *key, GError **e
 static bool check_unneeded(Database *database, const FileKey *key, const char *sha256,
                            GError **error)
 {
-    static const char sql[] =
-        "SELECT id FROM files WHERE" HAS_KEY " AND sha256 IS DISTINCT FROM $4 AND (" IS_NEEDED
-        ") IS TRUE";
+    static const char sql[] = "SELECT id FROM files WHERE" HAS_KEY
+                              " AND sha256 IS DISTINCT FROM $4 AND (" IS_NEEDED ") IS TRUE";
     g_autoptr(PGresult) rows =
         query(database, sql, VALUES(KEY_VALUES(key), as_text(sha256)), error);
     return rows && (PQntuples(rows) == 0 ||
@@ -196,10 +195,9 @@ bool files_expire(Database *database, GError **error)
 
 json_t *files_list(Database *database, const FileQuery *request, GError **error)
 {
-    static const char sql[] =
-        "WITH own AS MATERIALIZED (SELECT * FROM files WHERE job_id = $1"
-        "  AND ($2 IS NULL OR project = ANY(string_to_array($2, ','))))"
-        " SELECT * FROM own WHERE id < $3 ORDER BY id DESC LIMIT $4";
+    static const char sql[] = "WITH own AS MATERIALIZED (SELECT * FROM files WHERE job_id = $1"
+                              "  AND ($2 IS NULL OR project = ANY(string_to_array($2, ','))))"
+                              " SELECT * FROM own WHERE id < $3 ORDER BY id DESC LIMIT $4";
     g_autoptr(PGresult) rows = query(database, sql,
                                      VALUES(as_int(request->job_id), as_text(request->projects),
                                             as_int(request->below_id), as_int(request->limit)),
@@ -226,6 +224,6 @@ bool files_key_of_input(const JobSpec *spec, const JobFile *input, FileKey *key,
     *key = (FileKey){spec->project, .name = input->upload ? input->upload : input->file};
     return input->upload ||
            g_ascii_string_to_signed(input->job, 10, 1, INT64_MAX, &key->job_id, NULL) ||
-           fail(error, ERROR_NOT_FOUND, "\"%.80s\" is neither a job's id nor a step of the workflow",
-                input->job);
+           fail(error, ERROR_NOT_FOUND,
+                "\"%.80s\" is neither a job's id nor a step of the workflow", input->job);
 }

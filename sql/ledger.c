@@ -124,7 +124,8 @@ static void add_entry(Batch *batch, const Fleet *fleet, const LedgerEntry *entry
                      as_number(figures->carbon_tax), as_number(figures->operating_cost),
                      as_number(figures->sales_tax), as_number(figures->corporation_tax),
                      as_number(figures->carbon_saved_g), as_number(figures->cost_saved),
-                     as_number(figures->water_l), as_int(figures->measured_j), as_int(figures->network_j)));
+                     as_number(figures->water_l), as_int(figures->measured_j),
+                     as_int(figures->network_j)));
 }
 
 /* A long outage on a large fleet leaves more entries than one statement should carry. */

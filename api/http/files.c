@@ -139,8 +139,8 @@ bool get_outputs(Request *request, GError **error)
         !files_project_of_job(request->database, request->id, &query.list.project, error)) {
         return false;
     }
-    return query.name ? reply_content(request,
-                                      &(FileKey){query.list.project, request->id, query.name}, error)
+    return query.name ? reply_content(
+                            request, &(FileKey){query.list.project, request->id, query.name}, error)
                       : reply_list(request, &query.list, NULL, error);
 }
 

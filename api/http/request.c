@@ -154,7 +154,8 @@ void reply_header(Request *request, const char *name, const char *value)
     MHD_add_response_header(request->response, name, value);
 }
 
-void reply_response(Request *request, unsigned status, const char *type, struct MHD_Response *response)
+void reply_response(Request *request, unsigned status, const char *type,
+                    struct MHD_Response *response)
 {
     g_clear_pointer(&request->response, MHD_destroy_response);
     request->status = status;
@@ -167,7 +168,8 @@ void reply_response(Request *request, unsigned status, const char *type, struct 
 bool reply_bytes(Request *request, unsigned status, const char *type, char *bytes, size_t size)
 {
     request->reply_bytes = size;
-    reply_response(request, status, type, MHD_create_response_from_buffer_with_free_callback(size, bytes, g_free));
+    reply_response(request, status, type,
+                   MHD_create_response_from_buffer_with_free_callback(size, bytes, g_free));
     return true;
 }
 

@@ -100,7 +100,8 @@ bool reply_bytes(Request *request, unsigned status, const char *type, char *byte
 bool reply_json(Request *request, unsigned status, json_t *json);
 
 /* Takes over the response. */
-void reply_response(Request *request, unsigned status, const char *type, struct MHD_Response *response);
+void reply_response(Request *request, unsigned status, const char *type,
+                    struct MHD_Response *response);
 
 void reply_header(Request *request, const char *name, const char *value);
 

@@ -228,9 +228,9 @@ static void end_attempt(Core *core, OpenJob *open)
     }
     if (attempt->outcome == OUTCOME_EXITED && attempt->started != TIME_NEVER &&
         job->placement.pool != NO_INDEX) {
-        planner_note_end(
-            core->planner, open->ticket.booking.demand,
-            (double)job_unstretched_s(core->fleet, job, attempt_command_end(attempt) - attempt->started));
+        planner_note_end(core->planner, open->ticket.booking.demand,
+                         (double)job_unstretched_s(
+                             core->fleet, job, attempt_command_end(attempt) - attempt->started));
     }
     planner_remove(core->planner, &open->ticket);
     record(core, open);

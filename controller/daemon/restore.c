@@ -44,7 +44,7 @@ Core *restore_core(const Fleet *fleet, Database *database, const Installation *i
     g_autoptr(Core) core = core_new(fleet, ledger_end, true, error);
     bool restored = core && balancing_restore(database, now, restore_record, core, error) &&
                     restore_bandwidths(core, fleet, database, error) &&
-progress_read_open(database, &(JobReader){fleet, restore_job, core}, error) &&
+                    progress_read_open(database, &(JobReader){fleet, restore_job, core}, error) &&
                     progress_read_arrivals(database, &(JobReader){fleet, recall_job, core},
                                            now - RECALL_S, error) &&
                     hosts_reset(database, fleet, now, error);

@@ -30,7 +30,8 @@ Demand *demand_new(const Fleet *fleet, int64_t id, const JobSpec *spec, Time sub
     /* Tables that few jobs have follow in the same block, so a copy of it is whole. */
     size_t head_size = sizeof(Demand) + (fleet->pool_count + 1) / 2 * 2 * sizeof(int);
     size_t ratios_size = spec->runtime_s_by_model ? fleet->model_count * sizeof(ModelRatio) : 0;
-    Demand *demand = g_atomic_rc_box_alloc(demand_staging_size(fleet, spec, head_size + ratios_size));
+    Demand *demand =
+        g_atomic_rc_box_alloc(demand_staging_size(fleet, spec, head_size + ratios_size));
     *demand = (Demand){
         .id = id,
         .tasks = spec->tasks,
@@ -56,7 +57,8 @@ Demand *demand_new(const Fleet *fleet, int64_t id, const JobSpec *spec, Time sub
         if (!has_image || !admission_allows_site(fleet, pool->site, spec)) {
             demand->task_memory_mib[index] = NOT_ALLOWED;
         } else if (!admission_fits_pool(fleet, pool, spec, NULL)) {
-            demand->task_memory_mib[index] = requirements_met(spec->data, pool->model, NULL) ? TOO_LARGE : UNSUITED;
+            demand->task_memory_mib[index] =
+                requirements_met(spec->data, pool->model, NULL) ? TOO_LARGE : UNSUITED;
         } else {
             demand->task_memory_mib[index] = admission_task_memory_mib(fleet, pool, spec);
         }
@@ -107,7 +109,8 @@ Time demand_duration_s(const Demand *demand, const Pool *pool, double frequency_
 {
     double stretch = ratio_on(demand, pool->model) *
                      server_stretch(pool->model, frequency_ghz, demand->cpu_bound);
-    return MAX(1, pool_overhead_s(pool) + demand_staging_s(demand, pool->site) + duration_ceil_s(demand->runtime_s * stretch));
+    return MAX(1, pool_overhead_s(pool) + demand_staging_s(demand, pool->site) +
+                      duration_ceil_s(demand->runtime_s * stretch));
 }
 
 double demand_footprint(const Demand *demand, const Fleet *fleet, int pool)

@@ -38,7 +38,7 @@ static Quote quote_of(const Decision *decision, const Placement *placement)
     quote.figures.energy_cost = power_w * curve_sum(&rates->energy_cost, from_s, to_s);
     Work work = {.billed_core_s = demand->cores * demand->runtime_s,
                  .held_core_s = demand->cores * (double)(to_s - from_s),
-.egress_cost = staging.egress_cost};
+                 .egress_cost = staging.egress_cost};
     money_settle(outlook->fleet, pool, &work, &quote.figures);
     quote.core_ghz_hours = work.billed_core_s * server_top_ghz(pool->model) / HOUR_S;
     quote.virtual_tax = quote.figures.carbon_g * rates->virtual_tax_per_tonne / G_PER_TONNE;
@@ -83,9 +83,10 @@ static int compare_options(const void *a, const void *b, void *context)
     const Option *left = a;
     const Option *right = b;
     Time deadline = takes_first_room(decision) ? 0 : decision->demand->deadline;
-    Time difference = takes_first_room(decision) && !decision->demand->is_data_heavy ? left->placement.start - right->placement.start
-                                                 : MAX(left->placement.end, deadline) -
-                                                       MAX(right->placement.end, deadline);
+    Time difference =
+        takes_first_room(decision) && !decision->demand->is_data_heavy
+            ? left->placement.start - right->placement.start
+            : MAX(left->placement.end, deadline) - MAX(right->placement.end, deadline);
     double excess = difference ? (double)difference : left->cost - right->cost;
     return COMPARE(excess, 0);
 }
@@ -108,10 +109,11 @@ static Verdict judge(const Decision *decision, const Placement *other)
     Time our_s = demand_staging_s(decision->demand, pools[chosen->pool].site);
     if (takes_first_room(decision) && decision->demand->is_data_heavy && their_s > our_s &&
         other->end > chosen->end) {
-        return (Verdict){"transfer", g_strdup_printf("Its files take %.0f s to move, against %.0f s, "
-                                                     "so the job would end there at %s.",
-                                                     (double)their_s, (double)our_s,
-                                                     time_format(other->end).text)};
+        return (Verdict){"transfer",
+                         g_strdup_printf("Its files take %.0f s to move, against %.0f s, "
+                                         "so the job would end there at %s.",
+                                         (double)their_s, (double)our_s,
+                                         time_format(other->end).text)};
     }
     if (takes_first_room(decision) && other->start > chosen->start) {
         return (Verdict){"capacity", g_strdup_printf("It has no room until %s.",
@@ -233,7 +235,9 @@ static char *summarise(const Decision *decision, const Placement *soonest)
     } else if (demand_is_late(demand, chosen->end)) {
         g_string_append(text, "it cannot meet its deadline, so it runs as early as it can");
     } else if (takes_first_room(decision) && demand->is_data_heavy) {
-        g_string_append_printf(text, "the %ssite where it ends first, counting the time that its files take to move", among);
+        g_string_append_printf(
+            text, "the %ssite where it ends first, counting the time that its files take to move",
+            among);
     } else if (!decision->search->outlook) {
         g_string_append_printf(text, "the next %ssite to have room, whatever it costs", among);
     } else if (demand->deadline == TIME_NEVER) {

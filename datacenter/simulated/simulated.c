@@ -8,7 +8,7 @@ typedef struct {
     int64_t job_id;
     int attempt;
     bool started;
-    Time end; /* of its command */
+    Time end;                  /* of its command */
     SimulatedStaging *staging; /* or NULL */
     HeapNode timer;
     int cores_per_task;
@@ -70,7 +70,7 @@ static void start(Driver *driver, const Job *job)
         .job_id = job->id,
         .attempt = job->attempt.number,
         .staging = staging,
-.end = begin + job_stretched_s(self->fleet, job, runtime_s),
+        .end = begin + job_stretched_s(self->fleet, job, runtime_s),
         .timer = {.order = job->id, .owner = run},
         .cores_per_task = job->spec.cores_per_task,
         .share_count = share_count,
