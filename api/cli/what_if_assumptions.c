@@ -5,8 +5,8 @@ static json_t *size_sentence(const WhatIf *what_if, const Fleet *fleet)
 {
     const LogScenario *scenario = what_if->scenario;
     g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, "The cluster has %d cores on %d hosts, and only cores limit it. ",
-                    fleet->sites->cores, fleet->host_count);
+    g_string_printf(text, "The cluster has %d cores on %d hosts. ", fleet->sites->cores,
+                    fleet->host_count);
     if (scenario->stated_cores > 0) {
         g_string_append_printf(text, "The log's header says %d. ", scenario->stated_cores);
     }
@@ -73,6 +73,8 @@ json_t *what_if_assumptions(const WhatIf *what_if)
         scenario->has_starts ? NULL
                              : json_string("The log has no start times, so EASY backfilling "
                                            "stands in for what happened."),
+        json_string("Partitions, GPUs and users' limits are ignored, so under cpa jobs may wait "
+                    "less than they could have."),
         power_sentence(fleet),
         cooling_sentence(fleet->sites),
         dates_sentence(scenario, happened->result),

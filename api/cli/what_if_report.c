@@ -125,9 +125,9 @@ static void conclude(json_t *report, double fullness)
     if (fullness >= FULL_RATIO) {
         g_string_append(text, ", and a full cluster has no better hours free to move work into.");
     } else {
-        g_string_append(text, gains ? "."
-                                    : ", so it has room, but the signals vary too little over "
-                                      "these delays and runs.");
+        g_string_append(
+            text,
+            gains ? "." : ", so it has room, but cpa finds no better hours within these delays.");
     }
     json_object_update_new(report, json_pack("{sf sb ss}", "fullness_ratio", fullness,
                                              "nothing_to_gain", !gains, "conclusion", text->str));

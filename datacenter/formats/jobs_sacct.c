@@ -133,7 +133,7 @@ static WorkloadJob *job_for(Export *export, const char *id, Time start)
 {
     char *run = g_strdup_printf("%s %" G_GINT64_FORMAT, id, start);
     int place = GPOINTER_TO_INT(g_hash_table_lookup(export->runs, run));
-    if (place == 0) {
+    if (place == 0 || export->layout.shares_ids) {
         int runs = GPOINTER_TO_INT(g_hash_table_lookup(export->names, id)) + 1;
         g_hash_table_insert(export->names, g_strdup(id), GINT_TO_POINTER(runs));
         WorkloadJob job = {.spec = *export->defaults};

@@ -50,6 +50,7 @@ static int find_by_name(char *const *names, int count, SacctLayout *layout)
             if (is_named(names[index], known_columns[i].key)) {
                 *column = index;
                 found++;
+                layout->shares_ids |= g_str_equal(known_columns[i].key, "submittime");
                 layout->limit_unit_s =
                     g_str_equal(known_columns[i].key, "wallclockreq") ? 1 : layout->limit_unit_s;
             }

@@ -52,6 +52,7 @@ typedef struct {
     int width;
     double limit_unit_s; /* of a time limit that is a plain number */
     bool has_header;
+    bool shares_ids; /* in tables made from sacct's output, an array's tasks may have one id */
 } SacctLayout;
 
 /* By `names` unless that is NULL, else by the header, else by what the cells look like. */

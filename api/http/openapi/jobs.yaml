@@ -113,6 +113,10 @@ components:
         command: {type: array, minItems: 1, maxItems: 4096, items: {type: string}}
         image: {type: [string, "null"]}
         runtime_s: {type: number, minimum: 0, description: An estimate at the top frequency.}
+        runtime_s_by_model:
+          type: [object, "null"]
+          additionalProperties: {type: number, exclusiveMinimum: 0}
+          description: Its runtime on the server models that are named, in place of runtime_s.
         time_limit_s: {type: [number, "null"], minimum: 1}
         tasks: {type: integer, minimum: 1, default: 1}
         cores_per_task: {type: integer, minimum: 1, default: 1}

@@ -355,6 +355,11 @@ int main(int argc, char **argv)
     add_for(all, "starvation", test_small_jobs_do_not_starve_a_wide_task);
     add_for(booking, "promises", test_promises_are_kept);
     add_for(all, "faults", test_every_job_runs_once_through_faults);
+    add_for((const char *[]){"conservative", NULL}, "promises", test_promises_are_kept);
+    add_for((const char *[]){"fcfs", "sjf+mct+easy", "xf+kpb+conservative", "ljf+sufferage+graham",
+                             "met", "greenest+easy", "least-carbon+easy",
+                             "most-profit+conservative", NULL},
+            "faults", test_every_job_runs_once_through_faults);
     g_test_add_func("/planning/quote", test_a_quote_agrees_with_the_ledger);
     g_test_add_func("/planning/urgent", test_cpa_moves_a_patient_job_for_an_urgent_one);
     g_test_add_data_func("/planning/crowd/exact", GINT_TO_POINTER(1000),
