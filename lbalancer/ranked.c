@@ -2,11 +2,13 @@
 
 #include <stdlib.h>
 
+#include "models/compare.h"
+
 static int compare_ranked(const void *one, const void *other)
 {
     const Ranked *a = one;
     const Ranked *b = other;
-    return a->key != b->key ? (a->key > b->key) - (a->key < b->key) : a->index - b->index;
+    return a->key != b->key ? COMPARE(a->key, b->key) : a->index - b->index;
 }
 
 void ranked_sort(Ranked *ranked, int count)

@@ -1,5 +1,7 @@
 #include "models/issued.h"
 
+#include "models/compare.h"
+
 struct Issued {
     GArray *points; /* by start */
     Time longest_s;
@@ -7,8 +9,7 @@ struct Issued {
 
 static int compare_starts(const void *a, const void *b)
 {
-    Time difference = ((const IssuedPoint *)a)->point.start - ((const IssuedPoint *)b)->point.start;
-    return (difference > 0) - (difference < 0);
+    return COMPARE(((const IssuedPoint *)a)->point.start, ((const IssuedPoint *)b)->point.start);
 }
 
 Issued *issued_new(GArray *points)

@@ -4,6 +4,7 @@
 #include "api/http/documents.h"
 #include "api/http/duration.h"
 #include "api/http/handlers.h"
+#include "models/compare.h"
 #include "sql/vms.h"
 
 #define WEEK_S (7 * DAY_S)
@@ -133,7 +134,7 @@ static int compare_groups(const void *left_element, const void *right_element, v
     double difference = ((const LedgerQuery *)plan)->rank_by_revenue
                             ? right->tally.figures.revenue - left->tally.figures.revenue
                             : right->tally.figures.carbon_g - left->tally.figures.carbon_g;
-    return difference == 0 ? strcmp(left->group, right->group) : difference < 0 ? -1 : 1;
+    return difference == 0 ? strcmp(left->group, right->group) : COMPARE(difference, 0);
 }
 
 /* Each group over the whole period, the largest first. */

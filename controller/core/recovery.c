@@ -2,6 +2,8 @@
  * outage is charged until its exit and not until the restart. */
 #include "controller/core/core_private.h"
 
+#include "models/compare.h"
+
 #define LONGEST_WAIT_S 5
 
 /* A VM's exit is reported a little after its start. */
@@ -37,8 +39,7 @@ static int compare_exits(const void *a, const void *b)
 {
     const Job *left = (*(OpenJob *const *)a)->job;
     const Job *right = (*(OpenJob *const *)b)->job;
-    Time difference = left->attempt.exited - right->attempt.exited;
-    return (difference > 0) - (difference < 0);
+    return COMPARE(left->attempt.exited, right->attempt.exited);
 }
 
 Time recovery_advance(Core *core)

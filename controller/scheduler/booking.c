@@ -1,5 +1,7 @@
 #include "controller/scheduler/booking.h"
 
+#include "models/compare.h"
+
 Placement request_placement(const Request *request, Time start)
 {
     return (Placement){request->pool, start, start + request->duration_s, request->frequency_ghz};
@@ -47,5 +49,5 @@ int booking_compare_starts(const void *a, const void *b)
     const Booking *right = *(Booking *const *)b;
     Time difference = left->placement.start - right->placement.start;
     difference = difference ? difference : left->demand->id - right->demand->id;
-    return (difference > 0) - (difference < 0);
+    return COMPARE(difference, 0);
 }

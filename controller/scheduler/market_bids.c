@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "models/admission.h"
+#include "models/compare.h"
 
 /* The smallest kinds stay out, as long as together they are this share of the work. */
 #define NEGLIGIBLE_SHARE 0.01
@@ -225,8 +226,7 @@ static void list_ways(const Fleet *fleet, Kind *kind)
 
 static int compare_work(const void *a, const void *b)
 {
-    double excess = (*(Kind *const *)b)->core_hours - (*(Kind *const *)a)->core_hours;
-    return (excess > 0) - (excess < 0);
+    return COMPARE((*(Kind *const *)b)->core_hours, (*(Kind *const *)a)->core_hours);
 }
 
 void market_open(Market *market)

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "models/compare.h"
+
 #define INITIAL_CAPACITY 8
 
 static bool covers(Amount free, Amount need)
@@ -27,8 +29,7 @@ void profile_clear(Profile *profile)
 
 static int compare_times(const void *a, const void *b)
 {
-    Time difference = ((const Step *)a)->time - ((const Step *)b)->time;
-    return (difference > 0) - (difference < 0);
+    return COMPARE(((const Step *)a)->time, ((const Step *)b)->time);
 }
 
 void profile_from_changes(Profile *profile, Step *changes, int count)

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "models/compare.h"
+
 /* Jobs with less than this share of the mean work keep their place while it is free. */
 #define NEGLIGIBLE_SHARE 0.1
 
@@ -31,7 +33,7 @@ static int compare_entries(const void *a, const void *b)
     double excess = left->goes_first ? (double)(left->before.start - right->before.start)
                                      : right->rank - left->rank;
     excess = excess != 0 ? excess : (double)(left->booking.demand->id - right->booking.demand->id);
-    return (excess > 0) - (excess < 0);
+    return COMPARE(excess, 0);
 }
 
 static double negligible_work(Entry **entries, int count)

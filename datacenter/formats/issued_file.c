@@ -4,6 +4,7 @@
 
 #include "datacenter/formats/file.h"
 #include "datacenter/formats/signal_csv.h"
+#include "models/compare.h"
 #include "models/issued.h"
 
 typedef struct {
@@ -64,8 +65,7 @@ static bool read_issue_times(const CsvTable *table, const SignalSettings *settin
 
 static int compare_issues(const void *a, const void *b)
 {
-    Time difference = ((const Row *)a)->issued_at - ((const Row *)b)->issued_at;
-    return (difference > 0) - (difference < 0);
+    return COMPARE(((const Row *)a)->issued_at, ((const Row *)b)->issued_at);
 }
 
 /* Each issue is a series of its own, of which only the stated values are kept. Uses `samples` up.

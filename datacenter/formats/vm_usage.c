@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "datacenter/formats/number.h"
+#include "models/compare.h"
 
 typedef struct {
     Time time;
@@ -14,7 +15,7 @@ static int compare_rows(const void *one, const void *other)
 {
     const TimedRow *a = one;
     const TimedRow *b = other;
-    return a->time != b->time ? (a->time > b->time) - (a->time < b->time) : a->row - b->row;
+    return a->time != b->time ? COMPARE(a->time, b->time) : a->row - b->row;
 }
 
 static bool read_times(const CsvTable *table, const VmSettings *settings, TimedRow *rows,

@@ -1,6 +1,7 @@
 #include "tests/unit/core/job_world.h"
 
 #include "datacenter/simulated/simulated.h"
+#include "models/compare.h"
 
 static json_t *parse(const char *text)
 {
@@ -292,7 +293,7 @@ static int compare_launches(const void *a, const void *b)
     const Job *right = *(Job *const *)b;
     Time difference = (left->state == JOB_RUNNING ? left->attempt.launched : TIME_NEVER) -
                       (right->state == JOB_RUNNING ? right->attempt.launched : TIME_NEVER);
-    return (difference > 0) - (difference < 0);
+    return COMPARE(difference, 0);
 }
 
 void job_world_restart(JobWorld *world, Time outage_s)
