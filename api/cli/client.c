@@ -104,7 +104,11 @@ static GString *fetch_once(Client *client, const ClientRequest *request, GError 
     g_autofree char *key = request->idempotency_key
                                ? g_strconcat("Idempotency-Key: ", request->idempotency_key, NULL)
                                : NULL;
-    WebRequest sent = {url, .method = request->method, .json = text, .bearer = client->token,
+    WebRequest sent = {url,
+                       .method = request->method,
+                       .json = text,
+                       .bearer = client->token,
+                       .content = request->content,
                        .headers = (const char *[]){key, NULL}};
     g_autoptr(GError) cause = NULL;
     const WebReply *reply = web_fetch(client->web, &sent, &cause);
@@ -185,8 +189,9 @@ json_t *client_list(const char *name, json_t *filters, size_t wanted, GError **e
     if (!client) {
         return NULL;
     }
+    g_autofree char *key = g_path_get_basename(name);
     json_t *items = json_array();
-    json_auto_t *list = json_pack("{so ss}", name, items, "next_cursor", "");
+    json_auto_t *list = json_pack("{so ss}", key, items, "next_cursor", "");
     const char *cursor = "";
     while (cursor && json_array_size(items) < wanted) {
         g_autoptr(GString) path = g_string_new(NULL);
@@ -199,7 +204,7 @@ json_t *client_list(const char *name, json_t *filters, size_t wanted, GError **e
             return NULL;
         }
         json_t *next = json_object_get(page, "next_cursor");
-        json_array_extend(items, json_object_get(page, name));
+        json_array_extend(items, json_object_get(page, key));
         json_object_set(list, "next_cursor", next ? next : json_null());
         cursor = json_string_value(next);
     }

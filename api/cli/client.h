@@ -20,6 +20,7 @@ typedef struct {
     const char *path;
     const json_t *body;          /* may be NULL */
     const char *idempotency_key; /* likewise */
+    GBytes *content;             /* a file, in place of `body`; or NULL */
 } ClientRequest;
 
 GString *client_fetch(Client *client, const ClientRequest *request, GError **error);

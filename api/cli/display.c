@@ -170,12 +170,19 @@ static void add_option(Table *table, const char *label, const json_t *option)
     table_add(table, "%s", carbon_at(option, "carbon_kg").text);
     table_add(table, "%s", number_at(option, "cost").text);
     table_add(table, "%s", number_at(option, "profit").text);
+    const json_t *transfer = json_object_get(option, "transfer");
+    if (transfer) {
+        table_add(table, "%s s, egress %s", number_at(transfer, "duration_s").text,
+                  number_at(transfer, "egress_cost").text);
+    }
 }
 
 static void display_options(const json_t *explanation)
 {
-    g_autoptr(Table) table = table_new((const char *[]){
-        "OPTION", "SITE", "START", "END", ">GHZ", ">ENERGY", ">CARBON", ">COST", ">PROFIT", NULL});
+    bool has_files = json_object_get(json_object_get(explanation, "chosen"), "transfer");
+    g_autoptr(Table) table = table_new(
+        (const char *[]){"OPTION", "SITE", "START", "END", ">GHZ", ">ENERGY", ">CARBON", ">COST",
+                         ">PROFIT", has_files ? "OF WHICH TRANSFER" : NULL, NULL});
     add_option(table, "chosen", json_object_get(explanation, "chosen"));
     add_option(table, "run now", json_object_get(explanation, "run_now"));
     const json_t *alternatives = json_object_get(explanation, "alternatives");

@@ -41,12 +41,13 @@ json_t *simulation_report_trial(const Trial *trial)
                                            "unserved_ratio", result->unserved_ratio));
     json_object_update_new(json, measures_to_json(result->measures));
     json_object_update_new(json, figures_to_json(totals, totals));
-    json_object_update_new(
-        json,
-        json_pack("{so ss sb sb so}", "pue",
-                  number_to_json((double)totals->energy_j / (double)totals->it_energy_j),
-                  "currency", trial->fleet->currency, "synthetic", fleet_is_synthetic(trial->fleet),
-                  "estimated", result->estimated, "sites", sites_to_json(trial)));
+    json_object_update_new(json,
+                           json_pack("{so ss sb sb so}", "pue",
+                                     number_to_json((double)(totals->energy_j - totals->network_j) /
+                                                    (double)totals->it_energy_j),
+                                     "currency", trial->fleet->currency, "synthetic",
+                                     fleet_is_synthetic(trial->fleet), "estimated",
+                                     result->estimated, "sites", sites_to_json(trial)));
     json_object_set_new(json, "objective", json_real(result->objective));
     if (trial->wants_bound) {
         json_object_update_new(json, json_pack("{so so}", "bound", number_to_json(trial->bound),

@@ -118,12 +118,27 @@ bool web_check_url(const char *url, bool carries_secret, GError **error)
     return parsed != NULL;
 }
 
+static void set_body(Web *web, const WebRequest *request)
+{
+    curl_off_t size = request->content ? (curl_off_t)g_bytes_get_size(request->content) : -1;
+    curl_easy_setopt(web->curl, CURLOPT_POSTFIELDSIZE_LARGE, size);
+    if (request->content) {
+        curl_easy_setopt(web->curl, CURLOPT_POSTFIELDS,
+                         size > 0 ? g_bytes_get_data(request->content, NULL) : "");
+    } else {
+        curl_easy_setopt(web->curl, CURLOPT_COPYPOSTFIELDS, request->json);
+        curl_easy_setopt(web->curl, CURLOPT_HTTPGET, (long)!request->json);
+    }
+}
+
 static void set_headers(Web *web, const WebRequest *request)
 {
     curl_slist_free_all(web->headers);
     web->headers = curl_slist_append(NULL, "Expect:");
     if (request->json) {
         web->headers = curl_slist_append(web->headers, "Content-Type: application/json");
+    } else if (request->content) {
+        web->headers = curl_slist_append(web->headers, "Content-Type: application/octet-stream");
     }
     for (const char *const *line = request->headers; line && *line; line++) {
         web->headers = curl_slist_append(web->headers, *line);
@@ -150,8 +165,7 @@ bool web_prepare(Web *web, const WebRequest *request, GError **error)
     curl_easy_setopt(web->curl, CURLOPT_CURLU, url);
     curl_url_cleanup(web->url);
     web->url = g_steal_pointer(&url);
-    curl_easy_setopt(web->curl, CURLOPT_COPYPOSTFIELDS, request->json);
-    curl_easy_setopt(web->curl, CURLOPT_HTTPGET, (long)!request->json);
+    set_body(web, request);
     curl_easy_setopt(web->curl, CURLOPT_CUSTOMREQUEST, request->method);
     set_headers(web, request);
     g_string_truncate(web->reply.body, 0);

@@ -25,6 +25,7 @@ typedef struct {
     const char *bearer; /* or NULL */
     const char *const *headers; /* NULL, or lines up to a NULL */
     bool holds_secret;          /* in the URL or in `headers` */
+    GBytes *content;            /* a body of any bytes in place of `json`, or NULL; not copied */
 } WebRequest;
 
 typedef struct {

@@ -2,6 +2,7 @@
 
 #include "api/cli/client.h"
 #include "api/cli/display.h"
+#include "api/cli/job_files.h"
 #include "api/cli/typed.h"
 
 /* An option for each field of a job: its name, the field, its reader, its help and its value. */
@@ -16,6 +17,9 @@
     OPTION("cpu-bound", cpu_bound, number, "The share that slows with the clock (default 1)", "R") \
     OPTION("sites", sites, list, "Where it may run (default anywhere)", "A,B")                     \
     OPTION("home-site", home_site, text, "The site that savings are counted against", "SITE")      \
+    OPTION("architecture", architecture, text, "That of its hosts", "x86_64")                      \
+    OPTION("labels", labels, list, "What its hosts must have", "A,B")                              \
+    OPTION("host-memory", host_memory_gib, memory, "The least that its hosts have", "512G")        \
     OPTION("image", image, text, "What its VMs boot (default the tiny guest)", "NAME")             \
     OPTION("name", name, text, "A label", "TEXT")                                                  \
     OPTION("project", project, text, "Whom it is accounted to", "NAME")
@@ -26,6 +30,8 @@ static struct {
 } given;
 
 static char *idempotency_key;
+static char **inputs;
+static char **outputs;
 static gboolean waits;
 static gboolean dry_run;
 
@@ -33,6 +39,10 @@ static gboolean dry_run;
     {option, 0, 0, G_OPTION_ARG_STRING, &given.field, help, value},
 static const GOptionEntry options[] = {
     JOB_OPTIONS(ENTRY) /* first, in the order of `fields` */
+    {"input", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &inputs,
+     "A local file, upload:NAME, STORE:FILE or job:ID:FILE, then =PATH; repeat it", "FILE"},
+    {"output", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &outputs,
+     "A path to return, or STORE:FILE=PATH, then @SIZE; repeat it", "FILE"},
     {"wait", 0, 0, G_OPTION_ARG_NONE, &waits, "Wait for its end; fail unless it succeeds", NULL},
     {"dry-run", 0, 0, G_OPTION_ARG_NONE, &dry_run, "Only say where and when it would run", NULL},
     {"idempotency-key", 0, 0, G_OPTION_ARG_STRING, &idempotency_key,
@@ -104,11 +114,11 @@ static bool run(const CliCall *call, GError **error)
     }
     json_auto_t *spec = read_spec(call->arguments, error);
     g_autoptr(Client) client = spec ? client_new(error) : NULL;
-    if (!client) {
+    if (!client || !job_files_attach(client, spec, inputs, outputs, error)) {
         return false;
     }
     ClientRequest request = {"POST", dry_run ? "/v1/jobs?dry_run=true" : "/v1/jobs", spec,
-                             idempotency_key};
+                             .idempotency_key = idempotency_key};
     json_auto_t *reply = client_call(client, &request, error);
     if (reply && waits) {
         return wait_for_end(call, client, reply, error);
