@@ -49,6 +49,10 @@ struct Driver {
      */
     void (*stop)(Driver *driver, const Job *job);
 
+    /* Names an attempt that an earlier driver abandoned, so that its hosts are cleared of it. NULL
+     * for a driver whose hosts keep nothing. */
+    void (*disown)(Driver *driver, int64_t job_id, int attempt);
+
     /* The next three carry out job->course->change, which is stored first, and report CHANGED with
      * its number; or EXITED, if the command ends first or the attempt is lost. One is asked at a
      * time, and only after STARTED, but `stop` may come at any time. After a restart each comes in
