@@ -58,14 +58,15 @@ static void run_step(void *item, void *context)
     Workers *workers = context;
     g_mutex_lock(&workers->lock);
     work->state = WORK_RUNNING;
+    Lane *lane = work->lane;
     g_mutex_unlock(&workers->lock);
 
     GTimeSpan delay = work->step(work->context);
 
     g_mutex_lock(&workers->lock);
-    work->lane->free_slots++;
+    lane->free_slots++;
     reschedule(workers, work, delay);
-    fill_slots(workers, work->lane);
+    fill_slots(workers, lane);
     g_mutex_unlock(&workers->lock);
     if (delay == WORK_FINISHED) {
         work->finished(work->context);
