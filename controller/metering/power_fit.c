@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "models/compare.h"
+
 #define FOLDS 4
 #define DEFAULT_EXPONENT 3
 #define LOWEST_EXPONENT 0.5
@@ -245,7 +247,7 @@ static int compare_loads(const void *first, const void *second)
 {
     const PowerSample *left = first;
     const PowerSample *right = second;
-    return (left->utilisation > right->utilisation) - (left->utilisation < right->utilisation);
+    return COMPARE(left->utilisation, right->utilisation);
 }
 
 /* Straight lines between a few samples, such as idle, half and full load. */

@@ -48,21 +48,16 @@ static int first_ready(const Prospects *prospects)
     return least(prospects, readiness, NO_INDEX);
 }
 
-static int fastest(const Prospects *prospects)
-{
-    return least(prospects, execution, NO_INDEX);
-}
-
 static int first_done(const Prospects *prospects)
 {
     return least(prospects, completion, NO_INDEX);
 }
 
-/* Pools that are equally fast are all in or all out, or alike ones would lie idle. */
-static int first_done_of_fastest(const Prospects *prospects)
+/* Among the fastest of the pools. Equally fast ones are all in or all out, or they would idle. */
+static int first_done_among(const Prospects *prospects, int percent)
 {
     const Prospect *pools = prospects->pools;
-    int best = fastest(prospects);
+    int best = least(prospects, execution, NO_INDEX);
     for (int pool = 0; pool < prospects->count; pool++) {
         int faster = 0;
         int usable = 0;
@@ -70,12 +65,22 @@ static int first_done_of_fastest(const Prospects *prospects)
             faster += pools[other].run_s < pools[pool].run_s;
             usable += pools[other].run_s < INFINITY;
         }
-        if (100 * faster < KPB_PERCENT * usable &&
+        if ((faster == 0 || 100 * faster < percent * usable) &&
             completion(&pools[pool]) < completion(&pools[best])) {
             best = pool;
         }
     }
     return best;
+}
+
+static int fastest(const Prospects *prospects)
+{
+    return first_done_among(prospects, 0);
+}
+
+static int first_done_of_fastest(const Prospects *prospects)
+{
+    return first_done_among(prospects, KPB_PERCENT);
 }
 
 static int fastest_while_balanced(const Prospects *prospects)

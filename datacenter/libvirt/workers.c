@@ -1,5 +1,7 @@
 #include "datacenter/libvirt/workers.h"
 
+#include "models/compare.h"
+
 struct Workers {
     GMutex lock; /* also guards every lane, and the private members of every work */
     GCond timers_changed;
@@ -31,7 +33,7 @@ static void enqueue(Workers *workers, Work *work)
 static int compare_due(const void *first, const void *second, G_GNUC_UNUSED void *unused)
 {
     gint64 difference = ((const Work *)first)->due_us - ((const Work *)second)->due_us;
-    return (difference > 0) - (difference < 0);
+    return COMPARE(difference, 0);
 }
 
 static void reschedule(Workers *workers, Work *work, GTimeSpan delay)
