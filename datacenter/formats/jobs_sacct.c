@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "datacenter/formats/file.h"
-#include "datacenter/formats/number.h"
 #include "datacenter/formats/sacct_table.h"
 #include "datacenter/formats/stamp_text.h"
 
@@ -21,12 +20,12 @@ static const char *const role_names[SACCT_ROLE_COUNT] = {
 };
 
 typedef struct {
-    const JobsSettings *settings;
     const JobSpec *defaults;
     const SacctTable *table;
     SacctLayout layout;
     GTimeZone *zone; /* or NULL */
     GArray *jobs;
+    DateOrder order;
     GHashTable *runs;  /* the place among `jobs` of each id and start */
     GHashTable *names; /* how many runs each id has had */
     int without_run;
@@ -79,7 +78,7 @@ static bool read_time(const Export *export, const Record *record, SacctRole role
     if (sacct_is_unset(cell)) {
         return true;
     }
-    if (!stamp_text_parse(cell, export->settings->stamps.date_order, &text)) {
+    if (!stamp_text_parse(cell, export->order, &text)) {
         return refuse(export, record, role,
                       stamp_text_is_valid(cell) ? "needs date_order set to day-first or month-first"
                                                 : "is not a time like 2030-01-01T08:00:00",
@@ -106,10 +105,9 @@ static bool read_duration(const Export *export, const Record *record, SacctRole 
                           double *seconds, GError **error)
 {
     const char *cell = cell_of(export, record, role);
-    double number;
-    const char *end = number_scan(cell, &number);
+    double number = sacct_number(cell);
     double unit_s = role == SACCT_LIMIT ? export->layout.limit_unit_s : 1;
-    *seconds = end && !*end && number >= 0 ? number * unit_s : sacct_clock_s(cell);
+    *seconds = number >= 0 ? number * unit_s : sacct_clock_s(cell);
     return !isnan(*seconds) || sacct_is_unset(cell) ||
            refuse(export, record, role, "is not a duration like 1-08:00:00", error);
 }
@@ -215,6 +213,19 @@ static bool read_row(Export *export, const SacctRow *row, GError **error)
     return is_read && add_record(export, &record, error);
 }
 
+static DateOrder find_order(const JobsSettings *settings, const SacctTable *table,
+                            const SacctLayout *layout)
+{
+    DateOrder order = settings->stamps.date_order;
+    for (guint row = 0; order == DATE_ORDER_AUTO && row < table->rows->len; row++) {
+        const char *cell = sacct_cell(table, sacct_row(table, row), layout->columns[SACCT_SUBMIT]);
+        if (stamp_text_shows_order(cell, &order)) {
+            break;
+        }
+    }
+    return order;
+}
+
 bool jobs_sacct_read(const JobsSettings *settings, char *text, const JobSpec *defaults,
                      GArray *jobs, GError **error)
 {
@@ -228,7 +239,9 @@ bool jobs_sacct_read(const JobsSettings *settings, char *text, const JobSpec *de
     g_autoptr(GTimeZone) zone = zone_name ? stamp_find_zone(zone_name) : NULL;
     g_autoptr(GHashTable) runs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    Export export = {settings, defaults, &table, layout, zone, jobs, runs, .names = names};
+    Export export = {defaults, &table,        layout,
+                     zone,     jobs,          find_order(settings, &table, &layout),
+                     runs,     .names = names};
     for (guint row = 0; row < table.rows->len; row++) {
         if (!read_row(&export, sacct_row(&table, row), error)) {
             return false;

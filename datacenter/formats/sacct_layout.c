@@ -9,6 +9,7 @@
 #include "models/compare.h"
 
 #define SAMPLE_ROWS 1000
+#define TITLE_ROW_LIMIT 10
 
 /* Jobs overrun their limit by the grace that Slurm gives them. */
 #define LIMIT_GRACE_S (10 * MINUTE_S)
@@ -204,13 +205,25 @@ static SacctLayout blank_layout(int width)
     return layout;
 }
 
-bool sacct_layout_find(const SacctTable *table, char *const *names, SacctLayout *layout,
-                       GError **error)
+static bool find_header(SacctTable *table, SacctLayout *layout)
 {
+    for (guint index = 0; index < MIN(table->rows->len, TITLE_ROW_LIMIT); index++) {
+        const SacctRow *row = sacct_row(table, index);
+        *layout = blank_layout(row->count);
+        /* One known word may be a job's name. */
+        if (find_by_name((char *const *)table->cells->pdata + row->first_cell, row->count, layout) >
+            1) {
+            g_array_remove_range(table->rows, 0, index);
+            return true;
+        }
+    }
+    return false;
+}
+
+bool sacct_layout_find(SacctTable *table, char *const *names, SacctLayout *layout, GError **error)
+{
+    bool has_header = find_header(table, layout);
     const SacctRow *first = sacct_row(table, 0);
-    *layout = blank_layout(first->count);
-    /* One known word may be a job's name. */
-    bool has_header = find_by_name((char *const *)table->cells->pdata, first->count, layout) > 1;
     if (names || !has_header) {
         *layout = blank_layout(names ? (int)g_strv_length((char **)names) : first->count);
     }

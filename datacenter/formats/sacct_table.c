@@ -137,15 +137,23 @@ double sacct_clock_s(const char *cell)
     return NAN;
 }
 
+double sacct_number(const char *cell)
+{
+    double by_point;
+    double by_comma;
+    return fmax(number_parse(cell, '.', &by_point) ? by_point : NAN,
+                number_parse(cell, ',', &by_comma) ? by_comma : NAN);
+}
+
 double sacct_cpus(const char *cell)
 {
     const char *listed = g_str_has_prefix(cell, "cpu=") ? cell : strstr(cell, ",cpu=");
-    double count;
-    const char *end = number_scan(listed ? strchr(listed, '=') + 1 : cell, &count);
-    if (end && *end == 'K') {
-        count = round(count * COUNT_PER_K);
-        end++;
+    const char *text = listed ? strchr(listed, '=') + 1 : cell;
+    double count = sacct_number(text);
+    double leading;
+    const char *end = number_scan(text, &leading);
+    if (end && (*end == 'K' || listed)) {
+        count = *end == 'K' ? round(leading * COUNT_PER_K) : leading;
     }
-    return end && (!*end || (listed && *end == ',')) && count >= 0 && count == trunc(count) ? count
-                                                                                            : NAN;
+    return count >= 0 && count == trunc(count) ? count : NAN;
 }

@@ -55,12 +55,15 @@ typedef struct {
     bool shares_ids; /* in tables made from sacct's output, an array's tasks may have one id */
 } SacctLayout;
 
-/* By `names` unless that is NULL, else by the header, else by what the cells look like. */
-bool sacct_layout_find(const SacctTable *table, char *const *names, SacctLayout *layout,
-                       GError **error);
+/* By `names` unless that is NULL, else by the header, else by what the cells look like. Drops
+ * the rows above a header. */
+bool sacct_layout_find(SacctTable *table, char *const *names, SacctLayout *layout, GError **error);
 
 /* Whether the cell says that there is no value, as "Unknown" and "UNLIMITED" do. */
 bool sacct_is_unset(const char *cell);
+
+/* NAN if it is none. 1.200 and 1,200 are both 1200, since sacct counts in whole units. */
+double sacct_number(const char *cell);
 
 /* Reads [DAYS-][HOURS:]MINUTES:SECONDS; NAN for anything else. */
 double sacct_clock_s(const char *cell);

@@ -43,18 +43,13 @@ static GTimeZone *zone_in_header(const char *header)
 /* The order of the first date that can be read in only one. */
 static DateOrder find_order(const CsvTable *table, int column)
 {
+    DateOrder order = DATE_ORDER_AUTO;
     for (int row = 0; row < csv_table_rows(table); row++) {
-        const char *cell = csv_table_cell(table, row, column);
-        StampText text;
-        if (stamp_text_parse(cell, DATE_ORDER_AUTO, &text)) {
+        if (stamp_text_shows_order(csv_table_cell(table, row, column), &order)) {
             break;
         }
-        bool day_first = stamp_text_parse(cell, DATE_ORDER_DAY_FIRST, &text);
-        if (day_first != stamp_text_parse(cell, DATE_ORDER_MONTH_FIRST, &text)) {
-            return day_first ? DATE_ORDER_DAY_FIRST : DATE_ORDER_MONTH_FIRST;
-        }
     }
-    return DATE_ORDER_AUTO;
+    return order;
 }
 
 StampColumn stamp_column_open(const CsvTable *table, int column, const StampSettings *settings)

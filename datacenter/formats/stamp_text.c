@@ -163,3 +163,17 @@ bool stamp_text_is_valid(const char *text)
     return stamp_text_parse(text, DATE_ORDER_DAY_FIRST, &stamp) ||
            stamp_text_parse(text, DATE_ORDER_MONTH_FIRST, &stamp);
 }
+
+bool stamp_text_shows_order(const char *text, DateOrder *order)
+{
+    StampText stamp;
+    if (stamp_text_parse(text, DATE_ORDER_AUTO, &stamp)) {
+        return true;
+    }
+    bool day_first = stamp_text_parse(text, DATE_ORDER_DAY_FIRST, &stamp);
+    if (day_first == stamp_text_parse(text, DATE_ORDER_MONTH_FIRST, &stamp)) {
+        return false;
+    }
+    *order = day_first ? DATE_ORDER_DAY_FIRST : DATE_ORDER_MONTH_FIRST;
+    return true;
+}

@@ -16,5 +16,8 @@ bool stamp_text_parse(const char *text, DateOrder order, StampText *stamp);
 /* Whether the text is a stamp in some order. */
 bool stamp_text_is_valid(const char *text);
 
+/* Whether the stamp can be read in only one way. Sets `order` if that takes one. */
+bool stamp_text_shows_order(const char *text, DateOrder *order);
+
 /* Reads "Z", "UTC", "+01:00" or "GMT-5" from the start of `text`. Returns its end, or NULL. */
 const char *stamp_text_scan_offset(const char *text, int *offset_s);
