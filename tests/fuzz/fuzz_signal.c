@@ -1,0 +1,26 @@
+/* Carbon and price files, and the services' replies. */
+#include "datacenter/formats/signal.h"
+#include "tests/fuzz/input.h"
+
+static void load(SignalKind kind, const char *zone)
+{
+    json_auto_t *json = json_pack("{ss ss*}", "file", "input", "timezone", zone);
+    g_auto(SignalSettings) settings = {0};
+    g_assert_true(signal_settings_from_json(json, kind, "", &settings, NULL));
+    GError *error = NULL;
+    Provenance provenance = {0};
+    g_autoptr(Series) series = signal_load(&settings, NULL, &provenance, &error);
+    input_check_verdict(series, &error);
+    if (series) {
+        g_assert_true(isfinite(series_at(series, series_start(series)).value));
+        g_assert_true(isfinite(series_at(series, series_end(series) + HOUR_S).value));
+    }
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    input_write("input", data, size);
+    load(SIGNAL_CARBON, "Europe/Berlin");
+    load(SIGNAL_PRICE, NULL);
+    return 0;
+}
