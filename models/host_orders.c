@@ -5,8 +5,6 @@
 
 #include "models/codec_list.h"
 
-#define DEFAULT_VALID_S 60
-
 typedef struct {
     HostOrders orders;
     json_t *leases;
@@ -34,7 +32,7 @@ static const ListType lease_list = {lease_fields, &blank_lease, sizeof blank_lea
 HostOrders *host_orders_new(void)
 {
     HostOrders *orders = g_new(HostOrders, 1);
-    *orders = (HostOrders){DEFAULT_VALID_S, NAN, g_array_new(FALSE, FALSE, sizeof(LeaseOrder))};
+    *orders = (HostOrders){ORDERS_VALID_S, NAN, g_array_new(FALSE, FALSE, sizeof(LeaseOrder))};
     return orders;
 }
 

@@ -3,6 +3,8 @@
 
 #include "models/host_report.h"
 
+#define ORDERS_VALID_S 60
+
 typedef struct {
     char *job;
     int cores;            /* of all the job's tasks on this host */

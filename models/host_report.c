@@ -142,11 +142,11 @@ void host_report_add_ability(HostReport *report, AbilityKind name, AbilityState 
     g_array_append_val(report->abilities, ability);
 }
 
-bool host_report_sets_frequency(const HostReport *report)
+bool host_report_shows(const HostReport *report, AbilityKind name)
 {
     for (guint i = 0; i < report->abilities->len; i++) {
         const Ability *ability = &g_array_index(report->abilities, Ability, i);
-        if (ability->name == ABILITY_CPUFREQ) {
+        if (ability->name == name) {
             return ability->state == ABILITY_WORKS;
         }
     }

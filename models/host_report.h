@@ -67,8 +67,8 @@ json_t *host_report_to_json(const HostReport *report);
 void host_report_add_ability(HostReport *report, AbilityKind name, AbilityState state,
                              const char *detail, const char *hint);
 
-/* Whether planners may count on slowing jobs there: cpufreq works and no setting has failed. */
-bool host_report_sets_frequency(const HostReport *report);
+/* Whether the ability works. A setting that has failed makes it broken for a while. */
+bool host_report_shows(const HostReport *report, AbilityKind name);
 
 /* How far the sender's clock is ahead of `now`; 0 if it gave none. */
 Time host_report_skew_s(const HostReport *report, Time now);

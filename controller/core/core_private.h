@@ -2,6 +2,7 @@
 #pragma once
 
 #include "controller/core/core.h"
+#include "controller/core/habits.h"
 #include "controller/core/ledger.h"
 #include "controller/core/vms.h"
 #include "controller/scheduler/planner.h"
@@ -27,6 +28,11 @@ typedef struct {
     Time until;
 } Recovery;
 
+typedef struct {
+    bool *can_set; /* by host; NULL until an agent has been heard of */
+    bool is_stale;
+} Frequencies;
+
 struct Core {
     const Fleet *fleet;
     Time now;
@@ -38,6 +44,8 @@ struct Core {
     GPtrArray *held; /* OpenJob */
     Vms vms;
     Recovery recovery;
+    Habits habits;
+    Frequencies frequencies;
     Bandwidths bandwidths;
     bool bandwidth_surprised;
     guint entries_noted; /* those of the output that the carbon budget has counted */
@@ -70,6 +78,10 @@ void transfers_estimate(Core *core, Demand *demand, const JobSpec *spec);
 
 /* Places the planned jobs with files again, if a link has turned out far from its estimate. */
 void transfers_follow_bandwidths(Core *core);
+
+/* frequencies.c */
+void frequencies_handle(Core *core, const Event *event);
+void frequencies_review(Core *core);
 
 /* recovery.c */
 void recovery_expect(Core *core, OpenJob *open);

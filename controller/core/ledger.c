@@ -202,6 +202,11 @@ void ledger_set_asleep(Ledger *ledger, int host, bool asleep)
     meters_follow_load(&ledger->meters, host);
 }
 
+double ledger_host_power_w(const Ledger *ledger, int host)
+{
+    return ledger->meters.hosts[host].it_w;
+}
+
 int ledger_job_cores(const Ledger *ledger, int host)
 {
     return ledger->meters.hosts[host].busy_cores;

@@ -29,6 +29,9 @@ Time ledger_settled_until(const Ledger *ledger);
 /* For a host that sleeps by command. It is charged as on unless this says otherwise. */
 void ledger_set_asleep(Ledger *ledger, int host, bool asleep);
 
+/* By the model. */
+double ledger_host_power_w(const Ledger *ledger, int host);
+
 int ledger_job_cores(const Ledger *ledger, int host);
 
 /* Charges the job's attempt from now on. `job` must outlive the account. */

@@ -42,7 +42,8 @@ static OpenJob *track(Core *core, Job *job)
     *open = (OpenJob){
         .job = job,
         .ticket.owner = open,
-        .ticket.booking.demand = demand_new(core->fleet, job->id, &job->spec, job->submitted),
+        .ticket.booking.demand =
+            habits_demand(&core->habits, core->fleet, job->id, &job->spec, job->submitted),
         .ticket.booking.placement = job->placement,
         .time_limit = {.order = job->id, .owner = open},
         .wake_ahead = {.order = job->id, .owner = open},
@@ -243,6 +244,7 @@ static void end_attempt(Core *core, OpenJob *open)
         g_ptr_array_add(core->retries, open);
     } else if (attempt->outcome == OUTCOME_EXITED && attempt->exit_code == 0) {
         job->state = JOB_SUCCEEDED;
+        habits_observe_job(&core->habits, core->fleet, job);
     } else {
         job->state = endings[attempt->outcome].state;
     }

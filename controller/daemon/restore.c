@@ -1,8 +1,10 @@
 #include "controller/daemon/restore.h"
 
+#include "controller/core/measured.h"
 #include "sql/balancing.h"
 #include "sql/hosts.h"
 #include "sql/links.h"
+#include "sql/past_runs.h"
 #include "sql/progress.h"
 
 #define RECALL_S (7 * DAY_S)
@@ -20,6 +22,11 @@ static bool restore_record(void *core, RecordKind kind, const json_t *record, GE
 static void restore_job(void *core, Job *job)
 {
     core_restore(core, job);
+}
+
+static void recall_run(void *core, const JobSpec *spec, double runtime_s, double slowdown)
+{
+    core_recall_run(core, spec, runtime_s, slowdown);
 }
 
 static void recall_job(void *core, Job *job)
@@ -44,6 +51,7 @@ Core *restore_core(const Fleet *fleet, Database *database, const Installation *i
     g_autoptr(Core) core = core_new(fleet, ledger_end, true, error);
     bool restored = core && balancing_restore(database, now, restore_record, core, error) &&
                     restore_bandwidths(core, fleet, database, error) &&
+                    past_runs_read(database, fleet, recall_run, core, error) &&
                     progress_read_open(database, &(JobReader){fleet, restore_job, core}, error) &&
                     progress_read_arrivals(database, &(JobReader){fleet, recall_job, core},
                                            now - RECALL_S, error) &&

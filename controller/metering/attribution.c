@@ -33,10 +33,13 @@ static double weight_of(const ServerModel *model, double cpu_s, double frequency
     return frequency_ghz > 0 ? cpu_s * server_dvfs_ratio(model, frequency_ghz) : cpu_s;
 }
 
-/* Fills in a weight for each claim and, after them, one for all else that ran. */
-static void weigh(const HostReading *reading, const ServerModel *model, const Claim *claims,
-                  int count, double *weights)
+/* Fills in the claims' weights, and returns that of all else that ran. */
+static double weigh(const HostReading *reading, const ServerModel *model, Claim *claims, int count)
 {
+    for (int i = 0; i < count; i++) {
+        claims[i].weight = 0;
+    }
+    double other_weight = 0;
     double host_s = reading->cpu_s;
     for (guint i = 0; i < reading->domains->len; i++) {
         const DomainUsage *usage = &g_array_index(reading->domains, DomainUsage, i);
@@ -47,10 +50,11 @@ static void weigh(const HostReading *reading, const ServerModel *model, const Cl
         }
         double frequency_ghz =
             isnan(usage->frequency_ghz) ? reading->frequency_ghz : usage->frequency_ghz;
-        weights[owner] += weight_of(model, usage->cpu_s, frequency_ghz);
+        *(owner < count ? &claims[owner].weight : &other_weight) +=
+            weight_of(model, usage->cpu_s, frequency_ghz);
         host_s -= usage->cpu_s;
     }
-    weights[count] += weight_of(model, fmax(host_s, 0), reading->frequency_ghz);
+    return other_weight + weight_of(model, fmax(host_s, 0), reading->frequency_ghz);
 }
 
 /* The part of each demand that can be met. */
@@ -62,17 +66,22 @@ static double met_ratio(double demanded, double available)
 Remainder attribute_energy(const HostReading *reading, Energy total, const ServerModel *model,
                            Claim *claims, int count)
 {
-    g_autofree double *weights = g_new0(double, count + 1);
-    weigh(reading, model, claims, count, weights);
-    double weight = weights[count];
+    double other_weight = weigh(reading, model, claims, count);
+    return share_energy(total, server_idle_w(model) * reading->duration_s, other_weight, claims,
+                        count);
+}
+
+Remainder share_energy(Energy total, double idle_j, double other_weight, Claim *claims, int count)
+{
+    double weight = other_weight;
     double awake_j = 0;
     double migration_j = 0;
     for (int i = 0; i < count; i++) {
-        weight += weights[i];
+        weight += claims[i].weight;
         awake_j += claims[i].awake_j;
         migration_j += claims[i].migration_j;
     }
-    double idle_j = fmin((double)total.energy_j, server_idle_w(model) * reading->duration_s);
+    idle_j = fmin((double)total.energy_j, idle_j);
     double busy_j = (double)total.energy_j - idle_j;
     double cpu_j = fmax(busy_j - migration_j, 0);
     double awake_ratio = met_ratio(awake_j, idle_j);
@@ -82,7 +91,7 @@ Remainder attribute_energy(const HostReading *reading, Energy total, const Serve
     double owed_j = 0;
     for (int i = 0; i < count; i++) {
         owed_j += claims[i].awake_j * awake_ratio + claims[i].migration_j * migration_ratio +
-                  (weight > 0 ? cpu_j * weights[i] / weight : 0);
+                  (weight > 0 ? cpu_j * claims[i].weight / weight : 0);
         claims[i].share = energy_take(&total, owed_j, (double)total.energy_j);
         owed_j -= (double)claims[i].share.energy_j;
     }

@@ -15,6 +15,7 @@ typedef struct {
     const char *const *domains; /* UUIDs whose CPU time is its own; NULL-terminated, or NULL */
     double awake_j;             /* its part of idle, on a host that would otherwise sleep */
     double migration_j;         /* what the migration model expects on this host in this time */
+    double weight;              /* for its part of the rest */
     Energy share;               /* the result */
 } Claim;
 
@@ -31,6 +32,9 @@ Energy reading_energy(const HostReading *reading, const PowerFit *fit,
 /* The claims' shares and the remainder add up to `total`. `model` has the curve in force. */
 Remainder attribute_energy(const HostReading *reading, Energy total, const ServerModel *model,
                            Claim *claims, int count);
+
+/* The same by the claims' weights. `other_weight` is that of all else that ran. */
+Remainder share_energy(Energy total, double idle_j, double other_weight, Claim *claims, int count);
 
 /* Takes `part` of `whole` out of `energy`, as when a reading spans two hours. */
 Energy energy_take(Energy *energy, double part, double whole);

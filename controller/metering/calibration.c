@@ -7,7 +7,7 @@
 #define BAND_SAMPLES 16
 #define HORIZON 4096 /* a band forgets a sample after about this many more were offered to it */
 #define SCRAMBLER UINT64_C(0x9e3779b97f4a7c15)
-#define METER_LAG_S 60
+#define SERVER_LIMIT_W 1e5
 #define STEADY_LOAD 0.1
 #define STEADY_GHZ 0.3
 
@@ -37,10 +37,11 @@ static uint64_t next_slot(Band *band)
     return count <= BAND_SAMPLES ? count - 1 : (count * SCRAMBLER >> 32) % MIN(count, HORIZON);
 }
 
-void calibration_add(Calibration *calibration, const PowerSample *sample)
+bool calibration_add(Calibration *calibration, const PowerSample *sample)
 {
-    if (!(sample->power_w > 0) || !(sample->utilisation >= 0 && sample->utilisation <= 1)) {
-        return;
+    if (!(sample->power_w > 0) || !(sample->utilisation >= 0 && sample->utilisation <= 1) ||
+        fmax(sample->power_w, fmax(sample->package_w, sample->dram_w)) > SERVER_LIMIT_W) {
+        return false;
     }
     int speed = (int)fmin(fmax(sample->frequency_ghz, 0) / BAND_GHZ, FREQUENCY_BANDS - 1);
     int load = (int)lround(sample->utilisation * (CURVE_POINTS - 1));
@@ -49,9 +50,10 @@ void calibration_add(Calibration *calibration, const PowerSample *sample)
     if (slot < BAND_SAMPLES) {
         band->samples[slot] = *sample;
     }
+    return true;
 }
 
-void calibration_observe(Calibration *calibration, Steadiness *host, const HostReading *reading)
+bool calibration_observe(Calibration *calibration, Steadiness *host, const HostReading *reading)
 {
     bool busy = reading->utilisation > STEADY_LOAD;
     if (reading->start - host->until > METER_LAG_S ||
@@ -60,10 +62,8 @@ void calibration_observe(Calibration *calibration, Steadiness *host, const HostR
         *host = (Steadiness){reading->utilisation, reading->frequency_ghz, .since = reading->end};
     }
     host->until = reading->end;
-    if (reading->start - host->since >= METER_LAG_S) {
-        PowerSample sample = power_sample_of(reading);
-        calibration_add(calibration, &sample);
-    }
+    PowerSample sample = power_sample_of(reading);
+    return reading->start - host->since >= METER_LAG_S && calibration_add(calibration, &sample);
 }
 
 static GArray *kept_samples(const Calibration *calibration)

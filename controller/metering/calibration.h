@@ -6,6 +6,8 @@
 
 typedef struct Calibration Calibration;
 
+#define METER_LAG_S 60
+
 /* For how long one host's load has stayed level. All zeros to begin with. */
 typedef struct {
     double utilisation;
@@ -18,11 +20,11 @@ Calibration *calibration_new(void);
 void calibration_free(Calibration *calibration);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Calibration, calibration_free)
 
-/* Ignores a sample without utilisation or watts. */
-void calibration_add(Calibration *calibration, const PowerSample *sample);
+/* False for a sample without utilisation or watts, or with watts that no server draws. */
+bool calibration_add(Calibration *calibration, const PowerSample *sample);
 
 /* Adds a host's reading only once its load has been level for as long as a BMC's figure lags. */
-void calibration_observe(Calibration *calibration, Steadiness *host, const HostReading *reading);
+bool calibration_observe(Calibration *calibration, Steadiness *host, const HostReading *reading);
 
 bool calibration_fit(const Calibration *calibration, const ServerModel *configured, PowerFit *fit,
                      GError **error);

@@ -10,6 +10,7 @@ const Field intake_fields[] = {
     {FIELD(Intake, stream, FIELD_NAME)},
     {FIELD(Intake, number, FIELD_NUMBER), .max = INFINITY},
     {FIELD(Intake, until, FIELD_TIME)},
+    {FIELD(Intake, sent_until, FIELD_TIME)},
     {FIELD(Intake, meter_until, FIELD_TIME)},
     {0},
 };
@@ -101,11 +102,18 @@ GPtrArray *intake_take(Intake *intake, HostReport *report, Time received)
     g_autofree void **readings = g_ptr_array_steal(report->readings, &count);
     for (gsize i = 0; i < count; i++) {
         HostReading *reading = readings[i];
+        bool follows_on = reading->start == intake->sent_until;
+        Time sent_until = reading->end;
         reading->start -= shift_s;
         reading->end -= shift_s;
         reading = report->stream ? from_agent(intake, report->stream, reading)
                                  : from_meter(intake, reading, received);
         if (reading) {
+            /* A gap that only the two clocks make would be charged by the model as well. */
+            if (follows_on && reading->start - intake->until <= 2 * CLOCK_SKEW_LIMIT_S) {
+                reading->start = intake->until;
+            }
+            intake->sent_until = sent_until;
             give(intake, reading, received, fresh);
         }
     }

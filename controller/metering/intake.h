@@ -12,6 +12,7 @@ typedef struct {
     char *stream;
     double number;     /* the last one taken from the stream */
     Time until;        /* the end of the last reading given out */
+    Time sent_until;   /* the same by its sender's clock */
     Time meter_until;  /* the end of the last reading from a meter */
     HostReading *held; /* the agent's readings since then, summed; need not be stored */
 } Intake;

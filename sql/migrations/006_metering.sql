@@ -40,7 +40,7 @@ CREATE TABLE host_tasks (
     first_rank integer,
     attempt integer NOT NULL,
     tasks integer NOT NULL,
-    cores integer NOT NULL,
+    cores integer NOT NULL, -- of each
     frequency_ghz float8 NOT NULL,
     launched timestamptz NOT NULL,
     PRIMARY KEY (host, job_id, first_rank)

@@ -128,7 +128,7 @@ static void test_a_broken_driver_is_not_counted_on(void)
     for (AbilityState state = ABILITY_WORKS; state <= ABILITY_BROKEN; state++) {
         g_autoptr(HostReport) report = host_report_new();
         host_report_add_ability(report, ABILITY_CPUFREQ, state, NULL, NULL);
-        g_assert_cmpint(host_report_sets_frequency(report), ==, state == ABILITY_WORKS);
+        g_assert_cmpint(host_report_shows(report, ABILITY_CPUFREQ), ==, state == ABILITY_WORKS);
     }
 }
 

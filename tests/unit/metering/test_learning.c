@@ -1,7 +1,6 @@
 #include <math.h>
 
 #include "controller/metering/calibration.h"
-#include "controller/metering/job_profile.h"
 
 static const ServerModel straight = {
     .frequencies_ghz = {(double[]){1.5, 3}, 2},
@@ -120,37 +119,6 @@ static void test_a_lagging_bmc_teaches_nothing_wrong(void)
     g_assert_cmpfloat_with_epsilon(fit.power_w[10], 300, 0.01);
 }
 
-static void test_cpu_bound_until_known(void)
-{
-    JobProfile profile = {0};
-    g_assert_true(isnan(job_profile_estimate(&profile).runtime_s));
-    for (int run = 0; run < 30; run++) {
-        job_profile_observe(&profile, 140, 1.5, 3);
-    }
-    JobEstimate estimate = job_profile_estimate(&profile);
-    g_assert_cmpfloat(estimate.safe_cpu_bound, ==, 1);
-    g_assert_cmpfloat_with_epsilon(estimate.runtime_s, 140, 1e-9);
-    job_profile_observe(&profile, 99, 3, 3);
-    job_profile_observe(&profile, 101, 3, 3);
-    estimate = job_profile_estimate(&profile);
-    g_assert_cmpint(profile.runtimes_s.count, ==, 16);
-    g_assert_cmpfloat_with_epsilon(estimate.runtime_s, 100, 0.1);
-    g_assert_cmpfloat_with_epsilon(estimate.cpu_bound, 0.4, 0.005);
-    g_assert_cmpfloat(estimate.safe_cpu_bound, >, estimate.cpu_bound);
-    g_assert_cmpfloat(estimate.safe_cpu_bound, <, 0.45);
-    codec_clear(job_profile_fields, &profile);
-}
-
-static void test_scattered_runs_stay_cpu_bound(void)
-{
-    JobProfile profile = {0};
-    for (int run = 0; run < 4; run++) {
-        job_profile_observe(&profile, run < 2 ? 80 : 130, run % 2 ? 3 : 2.5, 3);
-    }
-    g_assert_cmpfloat(job_profile_estimate(&profile).safe_cpu_bound, ==, 1);
-    codec_clear(job_profile_fields, &profile);
-}
-
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -160,7 +128,5 @@ int main(int argc, char **argv)
     g_test_add_func("/fit/right-curve-is-kept", test_a_right_curve_is_kept);
     g_test_add_func("/fit/slow-running", test_slow_running_replaces_no_curve);
     g_test_add_func("/fit/lagging-bmc", test_a_lagging_bmc_teaches_nothing_wrong);
-    g_test_add_func("/profile/until-known", test_cpu_bound_until_known);
-    g_test_add_func("/profile/scattered", test_scattered_runs_stay_cpu_bound);
     return g_test_run();
 }
