@@ -67,7 +67,7 @@ json_t *what_if_assumptions(const WhatIf *what_if)
     const Trial *happened = what_if->trials->pdata[0];
     const Fleet *fleet = happened->fleet;
     const LogScenario *scenario = what_if->scenario;
-    const char *timezone = what_if->inputs->timezone;
+    const char *zone = what_if->inputs->timezone;
     json_t *sentences[] = {
         size_sentence(what_if, fleet),
         scenario->has_starts ? NULL
@@ -81,8 +81,7 @@ json_t *what_if_assumptions(const WhatIf *what_if)
         scenario->left_out > 0
             ? json_sprintf("%d jobs lie outside the signals and are left out.", scenario->left_out)
             : NULL,
-        timezone ? json_sprintf("Times without a zone, in any of the files, are in %s.", timezone)
-                 : NULL,
+        zone ? json_sprintf("Times without a zone, in any of the files, are in %s.", zone) : NULL,
         json_string("A job may end later by the allowed delay than if it had started at once and "
                     "run as long as it asked to. After that it is late. (--delays)"),
         aim_sentence(what_if->inputs, fleet),

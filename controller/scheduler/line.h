@@ -60,8 +60,8 @@ void line_place_waiting(Planner *planner);
 /* The run that the demand would get if no job were ahead of it. */
 bool line_quote(Planner *planner, const Demand *demand, Option *option);
 
-/* Orders Tickets. */
-int line_compare(const void *a, const void *b, void *planner);
+/* Orders Tickets. `context` is the planner. */
+int line_compare(const void *a, const void *b, void *context);
 
 /* Moves the jobs of the common line to their pools' lines. */
 void line_assign(Planner *planner);

@@ -94,7 +94,7 @@ static int most_urgent(const Assignment *self, const Applicant *applicants, int 
 static void assign_batch(const Assignment *self, int size)
 {
     Planner *planner = self->planner;
-    g_autofree Prospect *surveys = g_new(Prospect, (size_t)size * self->pool_count);
+    g_autofree Prospect *surveys = g_new0(Prospect, (size_t)size * self->pool_count);
     g_autofree Applicant *applicants = g_new(Applicant, size);
     int count = 0;
     for (int i = 0; i < size; i++) {
@@ -155,7 +155,7 @@ void line_assign(Planner *planner)
 int line_preferred_pool(Planner *planner, const Demand *demand)
 {
     g_auto(Assignment) self = assignment_new(planner);
-    g_autofree Prospect *alone = g_new(Prospect, self.pool_count);
+    g_autofree Prospect *alone = g_new0(Prospect, self.pool_count);
     if (!survey(planner, demand, alone)) {
         return NO_INDEX;
     }
