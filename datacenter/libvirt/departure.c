@@ -5,6 +5,7 @@
 
 typedef struct {
     char *peer_uri;
+    Refit refit;
     unsigned int flags;
     virTypedParameter *values;
     int count;
@@ -25,6 +26,7 @@ MoveOrder move_order_make(const Fleet *fleet, const char *installation, const Mi
 {
     return (MoveOrder){
         .id = migration->id,
+        .title = g_strdup_printf("migration %d", migration->id),
         .key = g_strdup_printf("%s/%d", installation, migration->id),
         .uuid = g_strdup(migration->vm_uuid),
         .peer_uri = g_strdup(fleet->hosts[migration->to].peer_uri),
@@ -38,6 +40,7 @@ MoveOrder move_order_make(const Fleet *fleet, const char *installation, const Mi
 
 void move_order_clear(MoveOrder *order)
 {
+    g_free(order->title);
     g_free(order->key);
     g_free(order->uuid);
     g_free(order->peer_uri);
@@ -59,17 +62,26 @@ static bool add_description(Request *request, virDomain *domain, const GArray *d
         return fail_libvirt(error, "read the VM's description");
     }
     description_redirect_disks(description, disks);
+    if (request->refit.adapt) {
+        request->refit.adapt(request->refit.context, description);
+    }
     g_autofree char *xml = xml_join(description, "/domain");
     add_text(request, persistent ? VIR_MIGRATE_PARAM_PERSIST_XML : VIR_MIGRATE_PARAM_DEST_XML, xml);
     return true;
 }
 
-static bool add_disks(Request *request, virDomain *domain, const MoveNote *note, GError **error)
+static bool add_changes(Request *request, virDomain *domain, virConnect *destination,
+                        const MoveNote *note, GError **error)
 {
-    if (note->disks->len == 0) {
+    const Refit *refit = &request->refit;
+    if (note->disks->len == 0 && !refit->provide) {
         return true;
     }
-    request->flags |= VIR_MIGRATE_NON_SHARED_DISK;
+    RefitNeeds needs = {destination, note->disks->len > 0 ? VIR_MIGRATE_NON_SHARED_DISK : 0};
+    if (refit->provide && !refit->provide(refit->context, domain, &needs, error)) {
+        return false;
+    }
+    request->flags |= needs.flags;
     return add_description(request, domain, note->disks, false, error) &&
            (!note->persistent || add_description(request, domain, note->disks, true, error));
 }
@@ -78,6 +90,7 @@ static Request *request_new(const MoveOrder *order, const MoveNote *note)
 {
     Request *request = g_new0(Request, 1);
     request->peer_uri = g_strdup(order->peer_uri);
+    request->refit = order->refit;
     request->flags =
         VIR_MIGRATE_LIVE | VIR_MIGRATE_PEER2PEER | VIR_MIGRATE_ABORT_ON_ERROR |
         (note->persistent ? VIR_MIGRATE_PERSIST_DEST | VIR_MIGRATE_UNDEFINE_SOURCE : 0) |
@@ -148,7 +161,7 @@ bool departure_prepare(const MoveOrder *order, const Sighting *source, virConnec
     }
     g_autoptr(Request) request = request_new(order, note);
     if (!disks_create_copies(domain, destination, note->disks, order->uuid, error) ||
-        !add_disks(request, domain, note, error)) {
+        !add_changes(request, domain, destination, note, error)) {
         return false;
     }
     *call = (ErrandCall){migrate, g_steal_pointer(&request), request_free};

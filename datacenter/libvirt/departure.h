@@ -5,10 +5,24 @@
 #include "datacenter/libvirt/whereabouts.h"
 #include "models/fleet.h"
 
+typedef struct {
+    virConnect *destination;
+    unsigned int flags; /* virDomainMigrateFlags, which may be added to */
+} RefitNeeds;
+
+/* For a VM whose files or network have other names at the destination. */
+typedef struct {
+    /* Called once the checks have passed; NULL for a VM that needs no refit. */
+    bool (*provide)(void *context, virDomain *domain, RefitNeeds *needs, GError **error);
+    void (*adapt)(void *context, xmlDoc *description);
+    void *context;
+} Refit;
+
 /* What the driver keeps of a Migration and its fleet. */
 typedef struct {
     int id;
-    char *key; /* of its MoveNote */
+    char *title; /* for the log */
+    char *key;   /* of its MoveNote */
     char *uuid;
     char *peer_uri;
     char *migration_uri;
@@ -16,6 +30,7 @@ typedef struct {
     double max_mib_per_s;
     Time deadline;
     MigrationSettings settings;
+    Refit refit;
 } MoveOrder;
 
 MoveOrder move_order_make(const Fleet *fleet, const char *installation, const Migration *migration);

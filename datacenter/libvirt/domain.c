@@ -5,13 +5,15 @@
 #define MARK_NAMESPACE "urn:sunward:task"
 /* A panic reboots, which ends the VM. On a busy host, the timer check fails by mistake. */
 #define KERNEL_OPTIONS "console=ttyS0 quiet panic=-1 no_timer_check"
+#define QUOTA_PERIOD_US 100000
+#define NO_QUOTA (-1)
 
 DomainIdentity domain_identity(const char *installation, int64_t job_id, int attempt, int rank)
 {
     g_autofree char *numbers = g_strdup_printf("%" PRId64 "-%d-%d", job_id, attempt, rank);
     g_autofree char *source = g_strconcat(installation, "/", numbers, NULL);
     g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, source, -1);
-    DomainIdentity identity;
+    DomainIdentity identity = {.job_id = job_id, .attempt = attempt, .rank = rank};
     /* The two eights are the version and the variant of a custom UUID in RFC 9562. */
     g_snprintf(identity.uuid, sizeof identity.uuid, "%.8s-%.4s-8%.3s-8%.3s-%.12s", digest,
                digest + 8, digest + 12, digest + 15, digest + 18);
@@ -25,16 +27,16 @@ bool domain_has_task_name(virDomain *domain)
                                 0);
 }
 
-bool domain_is_task_of(virDomain *domain, const char *installation)
+bool domain_identify(virDomain *domain, const char *installation, DomainIdentity *identity)
 {
     if (!domain_has_task_name(domain)) {
         return false;
     }
     g_auto(GStrv) parts = g_strsplit(virDomainGetName(domain), "-", -1);
-    DomainIdentity identity = domain_identity(installation, g_ascii_strtoll(parts[1], NULL, 10),
-                                              (int)g_ascii_strtoll(parts[2], NULL, 10),
-                                              (int)g_ascii_strtoll(parts[3], NULL, 10));
-    return g_str_equal(identity.name, virDomainGetName(domain));
+    *identity = domain_identity(installation, g_ascii_strtoll(parts[1], NULL, 10),
+                                (int)g_ascii_strtoll(parts[2], NULL, 10),
+                                (int)g_ascii_strtoll(parts[3], NULL, 10));
+    return g_str_equal(identity->name, virDomainGetName(domain));
 }
 
 char *domain_xml(const DomainSpec *spec)
@@ -68,6 +70,9 @@ char *domain_xml(const DomainSpec *spec)
                    "<source file='%s'/><target dev='vda' bus='virtio'/></disk>"
                    "<video><model type='vga'/></video>",
                    paths[BOOT_DISK]);
+    }
+    if (spec->bridge) {
+        job_network_append_interface(&spec->network, spec->identity->rank, spec->bridge, xml);
     }
     g_string_append(xml, "</devices></domain>");
     return g_string_free(xml, FALSE);
@@ -117,6 +122,9 @@ const char *domain_end_text(virDomain *domain)
 
 virDomain *domain_create(virConnect *connection, const DomainSpec *spec, GError **error)
 {
+    if (spec->bridge && !job_network_provide_filter(connection, error)) {
+        return NULL;
+    }
     g_autofree char *xml = domain_xml(spec);
     g_autoptr(virDomain) domain = virDomainDefineXML(connection, xml);
     if (!domain || virDomainCreate(domain) < 0) {
@@ -132,6 +140,48 @@ bool domain_mark(virDomain *domain, GError **error)
                                 MARK_NAMESPACE,
                                 VIR_DOMAIN_AFFECT_LIVE | VIR_DOMAIN_AFFECT_CONFIG) == 0 ||
            fail_libvirt(error, "mark the VM");
+}
+
+Repose domain_read_repose(virDomain *domain)
+{
+    int state;
+    int reason;
+    if (!domain || virDomainGetState(domain, &state, &reason, 0) < 0) {
+        return !domain || virGetLastErrorCode() == VIR_ERR_NO_DOMAIN ? REPOSE_DEAD : REPOSE_UNKNOWN;
+    }
+    if (state != VIR_DOMAIN_SHUTOFF) {
+        bool changing = state == VIR_DOMAIN_PAUSED && (reason == VIR_DOMAIN_PAUSED_SAVE ||
+                                                       reason == VIR_DOMAIN_PAUSED_STARTING_UP);
+        return changing ? REPOSE_UNKNOWN : REPOSE_ACTIVE;
+    }
+    int saved = virDomainHasManagedSaveImage(domain, 0);
+    if (saved < 0) {
+        return REPOSE_UNKNOWN;
+    }
+    return saved ? REPOSE_SAVED : REPOSE_DEAD;
+}
+
+bool domain_save(virDomain *domain, G_GNUC_UNUSED void *unused, GError **error)
+{
+    return virDomainManagedSave(domain, VIR_DOMAIN_SAVE_RUNNING) == 0 ||
+           fail_libvirt(error, "save the VM");
+}
+
+bool domain_restore(virDomain *domain, G_GNUC_UNUSED void *unused, GError **error)
+{
+    return virDomainCreate(domain) == 0 || fail_libvirt(error, "restore the VM");
+}
+
+bool domain_set_quota(virDomain *domain, int cores, GError **error)
+{
+    virTypedParameter limits[] = {
+        {VIR_DOMAIN_SCHEDULER_GLOBAL_PERIOD, VIR_TYPED_PARAM_ULLONG, .value.ul = QUOTA_PERIOD_US},
+        {VIR_DOMAIN_SCHEDULER_GLOBAL_QUOTA, VIR_TYPED_PARAM_LLONG,
+         .value.l = cores > 0 ? (long long)cores * QUOTA_PERIOD_US : NO_QUOTA},
+    };
+    return virDomainSetSchedulerParametersFlags(domain, limits, G_N_ELEMENTS(limits),
+                                                VIR_DOMAIN_AFFECT_LIVE) == 0 ||
+           fail_libvirt(error, "set the VM's CPU quota");
 }
 
 bool domain_remove(virConnect *connection, const DomainIdentity *identity, GError **error)

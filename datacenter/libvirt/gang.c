@@ -8,6 +8,7 @@ void gang_init(Gang *gang, const Job *job, bool inherited, Reporter *reporter)
         .job_id = job->id,
         .attempt = job->attempt.number,
         .reporter = reporter,
+        .has_outputs = job_file_count(job->spec.data, DIRECTION_OUTPUT) > 0,
         .inherited = inherited,
         .touched = inherited,
     };
@@ -39,18 +40,23 @@ bool gang_allows_creation(Gang *gang)
     return !gang_is_interrupted(gang);
 }
 
-static void report(const Gang *gang, Event event)
+void gang_report(const Gang *gang, Event event)
 {
     event.job_id = gang->job_id;
     event.attempt = gang->attempt;
     reporter_event(gang->reporter, &event);
 }
 
+void gang_wake(const Gang *gang)
+{
+    gang->wake(gang->wake_context);
+}
+
 static void report_start(Gang *gang)
 {
     if (!gang->reported_start && !gang->settled) {
         gang->reported_start = true;
-        report(gang, (Event){.kind = EVENT_ATTEMPT_STARTED, .time = gang->last_start});
+        gang_report(gang, (Event){.kind = EVENT_ATTEMPT_STARTED, .time = gang->last_start});
     }
 }
 
@@ -65,11 +71,11 @@ static void settle(Gang *gang, const TaskEnd *end)
     }
     gang->settled = true;
     gang_interrupt(gang);
-    report(gang, (Event){.kind = EVENT_ATTEMPT_EXITED,
-                         .time = MAX(end->time, gang->last_start),
-                         .outcome = end->outcome,
-                         .exit_code = end->exit_code,
-                         .message = end->message});
+    gang_report(gang, (Event){.kind = EVENT_ATTEMPT_EXITED,
+                              .time = MAX(end->time, gang->last_start),
+                              .outcome = end->outcome,
+                              .exit_code = end->exit_code,
+                              .message = end->message});
 }
 
 void gang_note_unreachable(Gang *gang, const char *host_name)
@@ -111,7 +117,26 @@ void gang_note_end(Gang *gang, const TaskEnd *end)
         return;
     }
     gang->last_exit = MAX(gang->last_exit, end->time);
-    if (++gang->succeeded_count == gang->tasks) {
+    if (++gang->succeeded_count < gang->tasks || gang->settled) {
+        return;
+    }
+    if (gang->has_outputs) {
+        gang->in_epilog = true;
+        gang_report(gang, (Event){.kind = EVENT_EPILOG_BEGAN, .time = gang->last_exit});
+        gang_wake(gang);
+    } else {
         settle(gang, &(TaskEnd){.outcome = OUTCOME_EXITED, .time = gang->last_exit});
     }
+}
+
+bool gang_is_in_epilog(Gang *gang)
+{
+    LOCK_UNTIL_RETURN(&gang->lock);
+    return gang->in_epilog && !gang->settled;
+}
+
+void gang_note_outputs_returned(Gang *gang)
+{
+    LOCK_UNTIL_RETURN(&gang->lock);
+    settle(gang, &(TaskEnd){.outcome = OUTCOME_EXITED, .time = wall_time()});
 }

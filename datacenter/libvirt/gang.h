@@ -9,12 +9,16 @@ typedef struct {
     int attempt;
     int tasks;
     Reporter *reporter;
+    void (*wake)(void *context); /* has every task take a step; its owner sets it */
+    void *wake_context;
+    bool has_outputs;
     bool inherited;  /* an earlier process may have created something of it */
     int interrupted; /* atomic: nothing more is to be created or launched */
 
     GMutex lock; /* guards what follows */
     bool touched;
     bool reported_start;
+    bool in_epilog;
     bool settled;
     int ready_count;
     int started_count;
@@ -33,6 +37,10 @@ typedef struct {
 void gang_init(Gang *gang, const Job *job, bool inherited, Reporter *reporter);
 void gang_clear(Gang *gang);
 
+/* Fills in the job and the attempt. */
+void gang_report(const Gang *gang, Event event);
+void gang_wake(const Gang *gang);
+
 void gang_interrupt(Gang *gang);
 bool gang_is_interrupted(const Gang *gang);
 
@@ -48,3 +56,7 @@ void gang_note_started(Gang *gang, Time time);
 void gang_note_end(Gang *gang, const TaskEnd *end);
 
 bool gang_is_ready(Gang *gang);
+
+/* Whether every task has succeeded, and the outputs have yet to be returned. */
+bool gang_is_in_epilog(Gang *gang);
+void gang_note_outputs_returned(Gang *gang);

@@ -4,8 +4,7 @@
 #include <string.h>
 
 #define ANSWER_TIMEOUT_S 10
-/* The agent parses slowly, and larger requests time out under emulation. */
-#define WRITE_PIECE_BYTES ((size_t)32 * 1024)
+#define NANOSECONDS_PER_MICROSECOND 1000
 
 static bool is_refusal(const GError *error)
 {
@@ -88,10 +87,10 @@ static GBytes *read_file(virDomain *domain, json_int_t handle, size_t limit, GEr
     return reply ? guest_decode_read(reply, limit, error) : NULL;
 }
 
-static bool position_file(virDomain *domain, GuestFile *file, GError **error)
+static bool position_file(virDomain *domain, GuestFile *file, const char *mode, GError **error)
 {
     if (!file->is_open) {
-        file->is_open = open_file(domain, file->path, "r", &file->handle, error);
+        file->is_open = open_file(domain, file->path, mode, &file->handle, error);
         file->is_positioned = file->offset == 0;
     }
     return file->is_open &&
@@ -105,8 +104,9 @@ static bool position_file(virDomain *domain, GuestFile *file, GError **error)
 GBytes *guest_file_follow(virDomain *domain, GuestFile *file, size_t limit, GError **error)
 {
     GError *cause = NULL;
-    GBytes *bytes =
-        position_file(domain, file, &cause) ? read_file(domain, file->handle, limit, &cause) : NULL;
+    GBytes *bytes = position_file(domain, file, "r", &cause)
+                        ? read_file(domain, file->handle, limit, &cause)
+                        : NULL;
     /* A read whose answer was lost has moved the position. */
     file->is_positioned = bytes != NULL;
     if (bytes) {
@@ -115,8 +115,7 @@ GBytes *guest_file_follow(virDomain *domain, GuestFile *file, size_t limit, GErr
     }
     /* An agent that was restarted has forgotten the handle. */
     if (file->is_open && is_refusal(cause)) {
-        close_file(domain, file->handle, NULL);
-        file->is_open = false;
+        guest_file_close(domain, file, NULL);
     }
     g_propagate_error(error, cause);
     return NULL;
@@ -147,28 +146,71 @@ static bool write_piece(virDomain *domain, json_int_t handle, const char *bytes,
                      fail(error, ERROR_FAILED, "the guest agent wrote only part of a file"));
 }
 
-bool guest_file_write(virDomain *domain, const char *path, const GString *content, GError **error)
+bool guest_file_extend(virDomain *domain, GuestFile *file, const char *bytes, size_t size,
+                       GError **error)
 {
-    json_int_t handle;
-    if (!open_file(domain, path, "w", &handle, error)) {
-        return false;
-    }
-    for (size_t offset = 0; offset < content->len; offset += WRITE_PIECE_BYTES) {
-        size_t size = MIN(WRITE_PIECE_BYTES, content->len - offset);
-        if (!write_piece(domain, handle, content->str + offset, size, error)) {
-            close_file(domain, handle, NULL);
-            return false;
-        }
-    }
-    return close_file(domain, handle, error);
+    file->is_positioned = position_file(domain, file, "w", error) &&
+                          (size == 0 || write_piece(domain, file->handle, bytes, size, error));
+    file->offset += file->is_positioned ? (int64_t)size : 0;
+    return file->is_positioned;
 }
 
-bool guest_spawn(virDomain *domain, const char *const *argv, GError **error)
+bool guest_file_close(virDomain *domain, GuestFile *file, GError **error)
+{
+    bool was_open = file->is_open;
+    file->is_open = false;
+    return !was_open || close_file(domain, file->handle, error);
+}
+
+bool guest_file_write(virDomain *domain, const char *path, const char *text, GError **error)
+{
+    GuestFile file = {.path = (char *)path};
+    size_t length = strlen(text);
+    do {
+        size_t size = MIN(GUEST_WRITE_PIECE_BYTES, length - file.offset);
+        if (!guest_file_extend(domain, &file, text + file.offset, size, error)) {
+            guest_file_close(domain, &file, NULL);
+            return false;
+        }
+    } while ((size_t)file.offset < length);
+    return guest_file_close(domain, &file, error);
+}
+
+bool guest_spawn(virDomain *domain, const char *const *argv, json_int_t *process, GError **error)
 {
     json_t *arguments = json_array();
     for (const char *const *argument = argv + 1; *argument; argument++) {
         json_array_append_new(arguments, json_string(*argument));
     }
-    return call_for_effect(domain, "guest-exec",
-                           json_pack("{ss so}", "path", argv[0], "arg", arguments), error);
+    json_auto_t *reply = call(domain, "guest-exec",
+                              json_pack("{ss so sb}", "path", argv[0], "arg", arguments,
+                                        "capture-output", process != NULL),
+                              error);
+    if (!reply || !process) {
+        return reply != NULL;
+    }
+    *process = json_integer_value(json_object_get(reply, "pid"));
+    return *process > 0 || fail(error, ERROR_FAILED, "the guest agent names no process");
+}
+
+bool guest_await(virDomain *domain, json_int_t process, bool *ended, GError **error)
+{
+    json_auto_t *reply =
+        call(domain, "guest-exec-status", json_pack("{sI}", "pid", process), error);
+    *ended = json_is_true(json_object_get(reply, "exited"));
+    const json_t *code = json_object_get(reply, "exitcode");
+    if (!*ended || (json_is_integer(code) && json_integer_value(code) == 0)) {
+        return reply != NULL;
+    }
+    const char *encoded = json_string_value(json_object_get(reply, "err-data"));
+    gsize size = 0;
+    g_autofree char *bytes = encoded ? (char *)g_base64_decode(encoded, &size) : NULL;
+    g_autofree char *complaint = foreign_text(size > 0 ? bytes : "", size);
+    return fail(error, ERROR_FAILED, "a script in the guest failed: %s", g_strstrip(complaint));
+}
+
+bool guest_set_clock(virDomain *domain, GError **error)
+{
+    json_int_t now_ns = g_get_real_time() * NANOSECONDS_PER_MICROSECOND;
+    return call_for_effect(domain, "guest-set-time", json_pack("{sI}", "time", now_ns), error);
 }

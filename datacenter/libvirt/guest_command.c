@@ -1,11 +1,9 @@
 #include "datacenter/libvirt/guest_command.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 #define ARGUMENT_END '\370'
 #define STATUS_LIMIT_BYTES 128
-#define READ_PIECE_BYTES ((size_t)256 * 1024)
 #define ULIMIT_BLOCK_BYTES 512
 #define BYTES_PER_MIB (1024 * 1024)
 #define EXIT_CODE_LIMIT 255
@@ -37,35 +35,38 @@ void guest_command_clear(GuestCommand *command)
     g_free(command->streams[STREAM_STDERR].path);
 }
 
-GString *guest_command_pack(char *const *argv)
+char *guest_command_pack(char *const *list)
 {
     GString *packed = g_string_new(NULL);
-    for (char *const *argument = argv; argument && *argument; argument++) {
-        g_string_append(packed, *argument);
+    for (char *const *item = list; *item; item++) {
+        g_string_append(packed, *item);
         g_string_append_c(packed, ARGUMENT_END);
     }
-    return packed;
+    return g_string_free(packed, FALSE);
 }
 
-bool guest_command_stage(GuestCommand *command, virDomain *domain, const GString *argv,
+bool guest_command_write(const GuestCommand *command, virDomain *domain, const char *suffix,
+                         const char *text, GError **error)
+{
+    g_autofree char *path = g_strconcat(command->files, suffix, NULL);
+    return guest_file_write(domain, path, text, error);
+}
+
+bool guest_command_stage(GuestCommand *command, virDomain *domain, char *const *argv,
                          GError **error)
 {
-    g_autofree char *argv_path = g_strconcat(command->files, ".argv", NULL);
-    return guest_file_write(domain, argv_path, argv, error) &&
-           guest_file_write(domain, command->status_file.path, &(GString){0}, error);
+    g_autofree char *packed = guest_command_pack(argv);
+    return guest_command_write(command, domain, ".argv", packed, error) &&
+           guest_file_write(domain, command->status_file.path, "", error);
 }
 
-bool guest_command_launch(GuestCommand *command, virDomain *domain, int tasks, GError **error)
+bool guest_command_launch(GuestCommand *command, virDomain *domain, GError **error)
 {
     /* The guest keeps a block more than the limit, which shows that there was more. */
     g_autofree char *blocks = g_strdup_printf("%d", OUTPUT_LIMIT_BYTES / ULIMIT_BLOCK_BYTES + 1);
-    g_autofree char *job_id = g_strdup_printf("%" PRId64, command->origin.job_id);
-    g_autofree char *rank = g_strdup_printf("%d", command->origin.rank);
-    g_autofree char *task_count = g_strdup_printf("%d", tasks);
-    const char *argv[] = {
-        "/bin/sh",  "-c", (const char *)launcher, "sunward", command->files, blocks, job_id, rank,
-        task_count, NULL};
-    return guest_spawn(domain, argv, error);
+    const char *argv[] = {"/bin/sh", "-c", (const char *)launcher, "sunward", command->files,
+                          blocks,    NULL};
+    return guest_spawn(domain, argv, NULL, error);
 }
 
 static double match_number(const GMatchInfo *match, int group)
@@ -134,7 +135,7 @@ static OutputProgress read_stream(GuestCommand *command, virDomain *domain, Outp
         return OUTPUT_NONE;
     }
     size_t room = OUTPUT_LIMIT_BYTES - chunk.offset;
-    size_t wanted = CLAMP(room, 1, READ_PIECE_BYTES);
+    size_t wanted = CLAMP(room, 1, GUEST_READ_PIECE_BYTES);
     g_autoptr(GBytes) bytes = guest_file_follow(domain, file, wanted, error);
     if (!bytes) {
         return OUTPUT_FAILED;

@@ -28,15 +28,19 @@ typedef struct {
 void guest_command_init(GuestCommand *command, const char *uuid, const OutputChunk *origin);
 void guest_command_clear(GuestCommand *command);
 
-/* An argv of UTF-8 strings, as the launcher reads it. */
-GString *guest_command_pack(char *const *argv);
+/* A list of UTF-8 strings, as the guest's scripts read it. */
+char *guest_command_pack(char *const *list);
 
-/* Puts the packed argv into the guest. Not to be repeated once the command may have begun. */
-bool guest_command_stage(GuestCommand *command, virDomain *domain, const GString *argv,
+/* Writes the one of the command's files whose name ends so. */
+bool guest_command_write(const GuestCommand *command, virDomain *domain, const char *suffix,
+                         const char *text, GError **error);
+
+/* Puts the argv into the guest. Not to be repeated once the command may have begun. */
+bool guest_command_stage(GuestCommand *command, virDomain *domain, char *const *argv,
                          GError **error);
 
 /* Runs what was staged, unless that has been done. */
-bool guest_command_launch(GuestCommand *command, virDomain *domain, int tasks, GError **error);
+bool guest_command_launch(GuestCommand *command, virDomain *domain, GError **error);
 
 /* Brings command->status up to date. Fails with ERROR_NOT_FOUND if the guest has lost the command's
  * files, and with ERROR_CONFLICT if they have been tampered with. */

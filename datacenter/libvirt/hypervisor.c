@@ -23,6 +23,7 @@ struct Hypervisor {
     int index;
     char *name;
     char *uri;
+    HostAccess access;
     Accelerator accelerator;
     Reporter *reporter;
     Lane lane;
@@ -188,6 +189,9 @@ Hypervisor *hypervisor_new(const Fleet *fleet, int host, Workers *workers, Repor
         .index = host,
         .name = g_strdup(fleet->hosts[host].name),
         .uri = g_strdup(fleet->hosts[host].uri),
+        .access = {g_strdup(fleet->hosts[host].peer_uri),
+                   g_strdup(fleet->hosts[host].migration_uri),
+                   g_strdup(fleet->sites[fleet_pool_of(fleet, host)->site].job_bridge)},
         .accelerator = fleet->hosts[host].accelerator,
         .reporter = reporter,
         .lane.free_slots = CONCURRENT_CALLS,
@@ -212,6 +216,9 @@ void hypervisor_free(Hypervisor *hypervisor)
     g_mutex_clear(&hypervisor->lock);
     g_free(hypervisor->name);
     g_free(hypervisor->uri);
+    g_free(hypervisor->access.peer_uri);
+    g_free(hypervisor->access.migration_uri);
+    g_free(hypervisor->access.job_bridge);
     g_free(hypervisor);
 }
 
@@ -223,6 +230,11 @@ const char *hypervisor_name(const Hypervisor *hypervisor)
 const char *hypervisor_uri(const Hypervisor *hypervisor)
 {
     return hypervisor->uri;
+}
+
+const HostAccess *hypervisor_access(const Hypervisor *hypervisor)
+{
+    return &hypervisor->access;
 }
 
 Lane *hypervisor_lane(Hypervisor *hypervisor)

@@ -8,6 +8,13 @@
 
 typedef struct Hypervisor Hypervisor;
 
+/* What a VM that moves to a host needs to know of it. See Host and Site. */
+typedef struct {
+    char *peer_uri;
+    char *migration_uri;
+    char *job_bridge;
+} HostAccess;
+
 /* Connects in the background, and reports each change between up and down. */
 Hypervisor *hypervisor_new(const Fleet *fleet, int host, Workers *workers, Reporter *reporter);
 
@@ -16,6 +23,7 @@ void hypervisor_free(Hypervisor *hypervisor);
 
 const char *hypervisor_name(const Hypervisor *hypervisor);
 const char *hypervisor_uri(const Hypervisor *hypervisor);
+const HostAccess *hypervisor_access(const Hypervisor *hypervisor);
 Lane *hypervisor_lane(Hypervisor *hypervisor);
 
 /* A new reference to the connection, or NULL while the host is down. */

@@ -1,13 +1,13 @@
 #!/bin/sh
 # Runs a task's command inside its VM, once however often it is called.
-# Arguments: FILES LIMIT_BLOCKS JOB_ID RANK TASKS
+# Arguments: FILES LIMIT_BLOCKS
 # It reads FILES.argv, and writes FILES.stdout, FILES.stderr and, in FILES.status, these lines:
 #   started PID UPTIME
 #   exited CODE UPTIME
 #   drained
 files=$1
 limit_blocks=$2
-export SUNWARD_JOB_ID="$3" SUNWARD_RANK="$4" SUNWARD_TASKS="$5" HOME="${HOME:-/root}"
+export HOME="${HOME:-/root}"
 
 [ -f "$files.argv" ] && (set -C && : >"$files.claim") || exit
 exec 3>>"$files.status" 4>"$files.stdout" 5>"$files.stderr"

@@ -41,15 +41,21 @@ void libvirt_initialize(void)
     g_once(&once, initialize, NULL);
 }
 
-bool fail_libvirt(GError **error, const char *action)
+char *foreign_text(const char *bytes, size_t size)
 {
-    const char *message = virGetLastErrorMessage();
-    g_autofree char *text = g_utf8_make_valid(message, strnlen(message, MESSAGE_LIMIT_BYTES));
+    char *text = g_utf8_make_valid(bytes, (gssize)MIN(size, MESSAGE_LIMIT_BYTES));
     for (char *character = text; *character; character++) {
         if (g_ascii_iscntrl(*character)) {
             *character = ' ';
         }
     }
+    return text;
+}
+
+bool fail_libvirt(GError **error, const char *action)
+{
+    const char *message = virGetLastErrorMessage();
+    g_autofree char *text = foreign_text(message, strlen(message));
     g_set_error(error, LIBVIRT_ERROR, virGetLastErrorCode(), "cannot %s: %s", action, text);
     return false;
 }

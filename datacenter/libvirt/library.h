@@ -21,6 +21,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(virStream, virStreamFree)
 /* Silences libvirt and starts its event loop, once in a process. */
 void libvirt_initialize(void);
 
+/* Untrusted bytes as one short line of UTF-8, for a message. */
+char *foreign_text(const char *bytes, size_t size);
+
 /* Sets `error` from this thread's last libvirt call, which failed to do `action`. Returns false. */
 bool fail_libvirt(GError **error, const char *action);
 

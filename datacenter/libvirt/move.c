@@ -17,6 +17,7 @@ struct Move {
     Hypervisor *destination;
     Reporter *reporter;
     Hypervisor *fenced; /* atomic; the one that a person has declared dead, or NULL */
+    int forsaken;       /* atomic */
 
     /* move_follow's own: */
     Errand *transfer;
@@ -93,6 +94,12 @@ void move_break_off(Move *move)
 void move_fence(Move *move, Hypervisor *dead)
 {
     g_atomic_pointer_set(&move->fenced, dead);
+}
+
+void move_forsake(Move *move)
+{
+    move_break_off(move);
+    g_atomic_int_set(&move->forsaken, true);
 }
 
 static bool is_fenced(Move *move, const Hypervisor *hypervisor)
@@ -225,7 +232,7 @@ static GTimeSpan hold(Move *move, const char *why, bool urgent)
 {
     if (!move->warned && (urgent || time_without_progress(move) > UNSETTLED_PATIENCE)) {
         move->warned = true;
-        g_warning("migration %d from %s to %s is not settled: %s", move->order.id,
+        g_warning("%s from %s to %s is not settled: %s", move->order.title,
                   hypervisor_name(move->source), hypervisor_name(move->destination), why);
     }
     if (g_strcmp0(move->held_for, why) != 0) {
@@ -342,6 +349,9 @@ static bool awaits_transfer(Move *move)
 GTimeSpan move_follow(Move *move)
 {
     bool awaited = awaits_transfer(move);
+    if (g_atomic_int_get(&move->forsaken)) {
+        return awaited ? FOLLOW_INTERVAL : end(move, (Event){0});
+    }
     if (is_fenced(move, move->source)) {
         set_sending(move, false, false);
         return settle_without_source(move);
@@ -386,8 +396,8 @@ static void cut_off(Move *move)
     if (destination.presence == PRESENCE_INCOMING && destination.note && original &&
         virDomainGetState(original, &state, NULL, 0) == 0 && state == VIR_DOMAIN_RUNNING &&
         virDomainDestroy(destination.domain) == 0) {
-        g_warning("migration %d did not heed its abort, so its unfinished copy on %s was ended",
-                  move->order.id, hypervisor_name(move->destination));
+        g_warning("%s did not heed its abort, so its unfinished copy on %s was ended",
+                  move->order.title, hypervisor_name(move->destination));
     }
 }
 

@@ -17,6 +17,10 @@ void move_break_off(Move *move);
 /* Likewise. From now on the move is judged by its other host alone, and no disk is deleted. */
 void move_fence(Move *move, Hypervisor *dead);
 
+/* Likewise, for a VM that is being removed from both hosts: the move ends unsettled, as soon as
+ * libvirt's call has. */
+void move_forsake(Move *move);
+
 /* Two steps for workers.h, to be run side by side. The first carries the move out and reports on
  * it. The second enforces the deadlines, even while the first hangs in a call to a stuck QEMU. */
 GTimeSpan move_follow(Move *move);

@@ -1,7 +1,7 @@
 #include "datacenter/libvirt/mover.h"
 
 #include "datacenter/libvirt/disk_copy.h"
-#include "datacenter/libvirt/move.h"
+#include "datacenter/libvirt/trip.h"
 
 #define CONNECTION_INTERVAL (250 * G_TIME_SPAN_MILLISECOND)
 
@@ -11,20 +11,16 @@ struct Mover {
     const GPtrArray *hypervisors;
     Workers *workers;
     Reporter *reporter;
-    GMutex lock;        /* guards the tables and `remaining` */
-    GHashTable *trips;  /* Trip, by the migration's id */
-    GHashTable *purges; /* Purge, likewise */
+    GMutex lock;          /* guards the tables */
+    GHashTable *journeys; /* Journey, by the migration's id */
+    GHashTable *purges;   /* Purge, likewise */
 };
 
 typedef struct {
     Mover *mover;
     int id;
-    Move *move;
-    Lane lane;
-    Work follow;
-    Work enforce;
-    int remaining;
-} Trip;
+    Trip *trip;
+} Journey;
 
 typedef struct {
     Mover *mover;
@@ -37,11 +33,11 @@ typedef struct {
     Work work;
 } Purge;
 
-static void trip_free(void *data)
+static void journey_free(void *data)
 {
-    Trip *trip = data;
-    move_free(trip->move);
-    g_free(trip);
+    Journey *journey = data;
+    trip_free(journey->trip);
+    g_free(journey);
 }
 
 static void purge_free(void *data)
@@ -64,7 +60,7 @@ Mover *mover_new(const Fleet *fleet, const char *installation, const GPtrArray *
         .hypervisors = hypervisors,
         .workers = workers,
         .reporter = reporter,
-        .trips = g_hash_table_new_full(g_int_hash, g_int_equal, NULL, trip_free),
+        .journeys = g_hash_table_new_full(g_int_hash, g_int_equal, NULL, journey_free),
         .purges = g_hash_table_new_full(g_int_hash, g_int_equal, NULL, purge_free),
     };
     g_mutex_init(&mover->lock);
@@ -74,66 +70,44 @@ Mover *mover_new(const Fleet *fleet, const char *installation, const GPtrArray *
 void mover_free(Mover *mover)
 {
     if (mover) {
-        g_hash_table_unref(mover->trips);
+        g_hash_table_unref(mover->journeys);
         g_hash_table_unref(mover->purges);
         g_mutex_clear(&mover->lock);
         g_free(mover);
     }
 }
 
-static GTimeSpan follow(void *trip)
+static void finish_journey(void *context)
 {
-    return move_follow(((Trip *)trip)->move);
-}
-
-static GTimeSpan enforce(void *trip)
-{
-    return move_enforce(((Trip *)trip)->move);
-}
-
-static void finish_trip(void *context)
-{
-    Trip *trip = context;
-    Mover *mover = trip->mover;
+    Journey *journey = context;
+    Mover *mover = journey->mover;
     LOCK_UNTIL_RETURN(&mover->lock);
-    if (--trip->remaining == 0) {
-        g_hash_table_remove(mover->trips, &trip->id);
-    }
+    g_hash_table_remove(mover->journeys, &journey->id);
 }
 
-static Trip *add_trip(Mover *mover, const Migration *migration)
+static Journey *add_journey(Mover *mover, const Migration *migration)
 {
-    Trip *trip = g_new(Trip, 1);
-    *trip = (Trip){
-        .mover = mover,
-        .id = migration->id,
-        .move = move_new(move_order_make(mover->fleet, mover->installation, migration),
-                         mover->hypervisors->pdata[migration->from],
-                         mover->hypervisors->pdata[migration->to], mover->reporter),
-        .lane.free_slots = 2,
-        .follow = {.lane = &trip->lane, .step = follow, .finished = finish_trip, .context = trip},
-        .enforce = {.lane = &trip->lane, .step = enforce, .finished = finish_trip, .context = trip},
-        .remaining = 2,
-    };
-    g_hash_table_insert(mover->trips, &trip->id, trip);
-    return trip;
+    Move *move = move_new(move_order_make(mover->fleet, mover->installation, migration),
+                          mover->hypervisors->pdata[migration->from],
+                          mover->hypervisors->pdata[migration->to], mover->reporter);
+    Journey *journey = g_new(Journey, 1);
+    *journey = (Journey){mover, migration->id, trip_new(move, finish_journey, journey)};
+    g_hash_table_insert(mover->journeys, &journey->id, journey);
+    return journey;
 }
 
 static void pursue(Mover *mover, const Migration *migration, bool aborts)
 {
     LOCK_UNTIL_RETURN(&mover->lock);
-    Trip *trip = g_hash_table_lookup(mover->trips, &migration->id);
-    if (!trip) {
-        trip = add_trip(mover, migration);
-    }
+    const Journey *journey = g_hash_table_lookup(mover->journeys, &migration->id);
+    Trip *trip = (journey ? journey : add_journey(mover, migration))->trip;
     if (aborts) {
         move_break_off(trip->move);
     }
     if (migration->fenced != NO_INDEX) {
         move_fence(trip->move, mover->hypervisors->pdata[migration->fenced]);
     }
-    workers_wake(mover->workers, &trip->follow);
-    workers_wake(mover->workers, &trip->enforce);
+    trip_wake(trip, mover->workers);
 }
 
 void mover_migrate(Mover *mover, const Migration *migration)

@@ -29,6 +29,17 @@ void reporter_output(Reporter *reporter, const OutputChunk *chunk)
     g_rw_lock_reader_unlock(&reporter->lock);
 }
 
+FileStream *reporter_open_file(Reporter *reporter, const FileTicket *ticket, GError **error)
+{
+    G_GNUC_UNUSED g_autoptr(GRWLockReaderLocker) locker =
+        g_rw_lock_reader_locker_new(&reporter->lock);
+    if (reporter->closed) {
+        fail(error, ERROR_UNAVAILABLE, "the controller is stopping");
+        return NULL;
+    }
+    return reporter->sink.files->open(reporter->sink.files, ticket, error);
+}
+
 void reporter_close(Reporter *reporter)
 {
     g_rw_lock_writer_lock(&reporter->lock);

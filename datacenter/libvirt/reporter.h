@@ -15,6 +15,9 @@ void reporter_clear(Reporter *reporter);
 void reporter_event(Reporter *reporter, const Event *event);
 void reporter_output(Reporter *reporter, const OutputChunk *chunk);
 
+/* See FilePort. */
+FileStream *reporter_open_file(Reporter *reporter, const FileTicket *ticket, GError **error);
+
 /* Once this returns, the sink is never called again. */
 void reporter_close(Reporter *reporter);
 

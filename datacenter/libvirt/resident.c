@@ -66,7 +66,7 @@ static bool describe(Resident *resident, const ResidentHome *home, virDomain *do
     vm->name = g_utf8_make_valid(virDomainGetName(domain), -1);
     vm->cpu_ghz = vcpus * home->top_ghz;
     vm->memory_gib = xml_number(description, "/domain/memory") / KIB_PER_GIB;
-    resident->report.is_job = domain_is_task_of(domain, home->installation);
+    resident->report.is_job = domain_identify(domain, home->installation, &(DomainIdentity){0});
     if (!resident->report.is_job && !resident->report.is_incoming) {
         examine(resident, home, domain, description, vm);
     }

@@ -221,20 +221,31 @@ bool storage_provide(const Storage *storage, const BootFiles *local, BootFiles *
     return pool != NULL;
 }
 
+/* Hosts may share the pool's directory, and a VM that moves has an overlay on each. */
+static char *overlay_name(const Storage *storage, const char *owner)
+{
+    return g_strconcat(owner, ".", hypervisor_name(storage->hypervisor), OVERLAY_SUFFIX, NULL);
+}
+
 char *storage_create_overlay(const Storage *storage, const char *owner, const char *base,
                              guint64 capacity_bytes, GError **error)
 {
     g_autoptr(virStoragePool) pool = open_pool(storage, error);
-    g_autofree char *name = g_strconcat(owner, OVERLAY_SUFFIX, NULL);
+    g_autofree char *name = overlay_name(storage, owner);
     if (!pool || !volume_remove(pool, name, error)) {
         return NULL;
     }
-    g_autofree char *xml = g_markup_printf_escaped(
+    g_autoptr(GString) xml = g_string_new(NULL);
+    xml_append(
+        xml,
         "<volume><name>%s</name><capacity>%" G_GUINT64_FORMAT "</capacity>"
-        "<allocation>0</allocation><target><format type='qcow2'/><compat>1.1</compat></target>"
-        "<backingStore><path>%s</path><format type='qcow2'/></backingStore></volume>",
-        name, capacity_bytes, base);
-    g_autoptr(virStorageVol) volume = virStorageVolCreateXML(pool, xml, 0);
+        "<allocation>0</allocation><target><format type='qcow2'/><compat>1.1</compat></target>",
+        name, capacity_bytes);
+    if (base) {
+        xml_append(xml, "<backingStore><path>%s</path><format type='qcow2'/></backingStore>", base);
+    }
+    g_string_append(xml, "</volume>");
+    g_autoptr(virStorageVol) volume = virStorageVolCreateXML(pool, xml->str, 0);
     char *path = volume ? virStorageVolGetPath(volume) : NULL;
     if (!path) {
         fail_libvirt(error, "create the overlay");
@@ -249,6 +260,6 @@ bool storage_remove_overlay(const Storage *storage, const char *owner, GError **
         return virGetLastErrorCode() == VIR_ERR_NO_SUPPORT ||
                libvirt_tolerate(VIR_ERR_NO_STORAGE_POOL, error, "find the storage pool");
     }
-    g_autofree char *name = g_strconcat(owner, OVERLAY_SUFFIX, NULL);
+    g_autofree char *name = overlay_name(storage, owner);
     return activate_pool(pool, error) && volume_remove(pool, name, error);
 }

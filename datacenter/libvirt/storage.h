@@ -16,7 +16,8 @@ typedef struct {
 bool storage_provide(const Storage *storage, const BootFiles *local, BootFiles *remote,
                      GError **error);
 
-/* The path of a new, empty overlay for the domain `owner`, on the host's file `base`. */
+/* The path of a new, empty overlay for the domain `owner`, on the host's file `base`. With no
+ * `base` it is a whole disk. */
 char *storage_create_overlay(const Storage *storage, const char *owner, const char *base,
                              guint64 capacity_bytes, GError **error);
 

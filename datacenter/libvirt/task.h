@@ -2,31 +2,18 @@
  * what the host and the guest show, so any of them may be the last of a process. */
 #pragma once
 
-#include "datacenter/libvirt/boot_files.h"
-#include "datacenter/libvirt/gang.h"
-#include "datacenter/libvirt/hypervisor.h"
-
-typedef struct {
-    BootFiles files;
-    int boot_timeout_s;
-} BootImage;
-
-/* What the tasks of an attempt have in common. */
-typedef struct {
-    const char *installation;
-    const BootImage *image; /* NULL if it has left the configuration */
-    GString *argv;          /* packed */
-    int cores;
-    int memory_mib;
-    Time launched;
-    bool started; /* an earlier process saw all tasks start */
-    int stopping; /* atomic: the tasks are to be removed */
-} TaskOrder;
+#include "datacenter/libvirt/change.h"
+#include "datacenter/libvirt/task_order.h"
 
 typedef struct Task Task;
 
-Task *task_new(const TaskOrder *order, Gang *gang, int rank, Hypervisor *hypervisor);
+/* `target` is `origin`, unless an earlier process may have begun to move the task there. */
+Task *task_new(const TaskOrder *order, Change *change, int rank, Hypervisor *origin,
+               Hypervisor *target);
 void task_free(Task *task);
+
+/* Where it is, as of its last step. */
+Hypervisor *task_host(const Task *task);
 
 /* A step for workers.h. It returns WORK_FINISHED once the order is stopping and nothing of the
  * task is left on its host. */

@@ -14,8 +14,7 @@ static GTimeSpan launch(Task *task)
         return task_keep_waiting(task);
     }
     g_autoptr(GError) error = NULL;
-    task->launch_sent =
-        guest_command_launch(&task->command, task->domain, task->gang->tasks, &error);
+    task->launch_sent = guest_command_launch(&task->command, task->domain, &error);
     if (task->launch_sent) {
         return SHORTEST_DELAY;
     }

@@ -90,6 +90,15 @@ char *xml_join(xmlDoc *document, const char *expression)
     return g_strjoinv("", texts);
 }
 
+void xml_set_text(xmlDoc *document, const char *expression, const char *text)
+{
+    g_autoptr(GPtrArray) nodes = xml_nodes(document, expression);
+    for (guint i = 0; text && i < nodes->len; i++) {
+        g_autofree char *escaped = g_markup_escape_text(text, -1);
+        xmlNodeSetContent(nodes->pdata[i], BAD_CAST escaped);
+    }
+}
+
 void xml_append(GString *xml, const char *format, ...)
 {
     va_list arguments;

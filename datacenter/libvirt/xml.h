@@ -33,5 +33,8 @@ char **xml_list(xmlDoc *document, const char *expression);
 /* Those, run together. */
 char *xml_join(xmlDoc *document, const char *expression);
 
+/* Replaces the text of each element or attribute that it selects, unless `text` is NULL. */
+void xml_set_text(xmlDoc *document, const char *expression, const char *text);
+
 /* Appends markup, escaping the arguments. */
 void xml_append(GString *xml, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -1,5 +1,7 @@
 """Real libvirt daemons from deploy/lab, and fleets that run jobs on them."""
 
+import base64
+import json
 import os
 import signal
 import subprocess
@@ -27,6 +29,20 @@ class Host:
 
     def domains(self, which="--all"):
         return self.virsh("list", which, "--name").split()
+
+    def shell(self, domain, script):
+        """Runs a script in a guest, and returns what it prints."""
+        def ask(command, **arguments):
+            request = json.dumps({"execute": command, "arguments": arguments})
+            reply = self.virsh("qemu-agent-command", "--timeout", 60, domain, request)
+            return json.loads(reply)["return"]
+
+        def ended():
+            status = ask("guest-exec-status", pid=pid)
+            return status["exited"] and status
+
+        pid = ask("guest-exec", path="/bin/sh", arg=["-c", script], **{"capture-output": True})["pid"]
+        return base64.b64decode(eventually(ended).get("out-data", "")).decode()
 
     def volumes(self):
         """The pool's files as they are on disk."""

@@ -1,6 +1,5 @@
 """Jobs in real VMs while the controller, libvirtd or the VM dies."""
 
-import json
 import signal
 from datetime import datetime
 
@@ -47,13 +46,7 @@ def start_witness(controller):
 
 def guest_shell(host, script):
     """Runs a script in the host's only guest, and waits for it."""
-    def ask(command, **arguments):
-        request = json.dumps({"execute": command, "arguments": arguments})
-        reply = host.virsh("qemu-agent-command", "--timeout", 60, *host.domains(), request)
-        return json.loads(reply)["return"]
-
-    pid = ask("guest-exec", path="/bin/sh", arg=["-c", script])["pid"]
-    eventually(lambda: ask("guest-exec-status", pid=pid)["exited"])
+    host.shell(*host.domains(), script)
 
 
 def release(host):
@@ -143,7 +136,7 @@ def test_job_rides_out_restarts_of_libvirtd_and_the_agent(controller, host):
     finally:
         host.bring_up()
     eventually(lambda: all(hosts_up(controller)))
-    guest_shell(host, "(sleep 1; kill $(cat /run/qemu-ga.pid); sleep 1; touch /released) &")
+    guest_shell(host, "(sleep 1; kill $(cat /run/qemu-ga.pid); sleep 1; touch /released) >&- 2>&- &")
     assert_ran_once(finish(controller, job_id), first_line)
 
 

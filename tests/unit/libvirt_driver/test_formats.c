@@ -82,7 +82,7 @@ static void test_domain_xml(void)
 {
     DomainIdentity identity = domain_identity("installation", 1, 1, 0);
     BootFiles files = {.paths[BOOT_DISK] = "/pool/a'<&b"};
-    g_autofree char *xml = domain_xml(&(DomainSpec){&identity, true, 3, 512, &files});
+    g_autofree char *xml = domain_xml(&(DomainSpec){&identity, true, 3, 512, .files = &files});
     g_assert_true(xml_matches(xml, "/domain[@type='kvm'][vcpu=3][memory=512]"));
     g_assert_true(xml_matches(xml, "//disk/source[@file=\"/pool/a'<&b\"]"));
     g_assert_false(xml_matches(xml, "//interface | //kernel"));

@@ -47,12 +47,12 @@ static char *read_file(const Guest *guest, const char *suffix)
 /* Returns the exit code that the launcher reports. */
 static int launch(const Guest *guest, const char *const *command)
 {
-    g_autoptr(GString) packed = guest_command_pack((char *const *)command);
+    g_autofree char *packed = guest_command_pack((char *const *)command);
     g_autofree char *path = g_strconcat(guest->files, ".argv", NULL);
-    g_assert_true(g_file_set_contents(path, packed->str, (gssize)packed->len, NULL));
+    g_assert_true(g_file_set_contents(path, packed, -1, NULL));
     g_autofree char *home = g_strconcat("HOME=", guest->directory, NULL);
     char *environment[] = {"PATH=/usr/bin:/bin", home, NULL};
-    char *argv[] = {guest->shell, LAUNCHER, guest->files, LIMIT_BLOCKS, "7", "1", "2", NULL};
+    char *argv[] = {guest->shell, LAUNCHER, guest->files, LIMIT_BLOCKS, NULL};
     g_assert_true(g_spawn_sync(NULL, argv, environment, G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL,
                                NULL, NULL, NULL, NULL));
     g_autofree char *text = read_file(guest, ".status");
@@ -75,9 +75,9 @@ static void assert_file(const Guest *guest, const char *suffix, const char *expe
 
 static void test_streams(Guest *guest, G_GNUC_UNUSED const void *shell)
 {
-    const char *script = "echo $SUNWARD_JOB_ID $SUNWARD_RANK $SUNWARD_TASKS; echo no >&2; exit 3";
+    const char *script = "echo yes; echo no >&2; exit 3";
     g_assert_cmpint(launch_script(guest, script), ==, 3);
-    assert_file(guest, ".stdout", "7 1 2\n");
+    assert_file(guest, ".stdout", "yes\n");
     assert_file(guest, ".stderr", "no\n");
 }
 
