@@ -1,4 +1,6 @@
 /* Carbon and price files, and the services' replies. */
+#include <math.h>
+
 #include "datacenter/formats/signal.h"
 #include "tests/fuzz/input.h"
 
