@@ -1,6 +1,7 @@
 #include "models/stores.h"
 
 #include <math.h>
+#include <string.h>
 
 typedef struct {
     DataSettings settings;
@@ -133,6 +134,13 @@ static bool admit_file(const Fleet *fleet, const JobSpec *spec, Direction direct
     if (fleet->use == FLEET_SIMULATED) {
         return direction == DIRECTION_OUTPUT || !isnan(file->size_bytes) ||
                fail(error, ERROR_INPUT, "a simulation needs its size, as in %s@40GB", file->path);
+    }
+    if (direction == DIRECTION_OUTPUT && file->store && spec->array &&
+        !strstr(file->file, JOB_ID_PLACEHOLDER)) {
+        return fail(
+            error, ERROR_INPUT,
+            "an array's tasks would replace each other's file; put %s, the job's id, in its name",
+            JOB_ID_PLACEHOLDER);
     }
     bool is_returned = direction == DIRECTION_OUTPUT && !file->store;
     return !(is_returned && file->size_bytes > API_FILE_LIMIT_BYTES) ||

@@ -7,6 +7,9 @@
 /* Of an upload, and of an output that is returned to the API. */
 #define API_FILE_LIMIT_BYTES (64 * 1024 * 1024)
 
+/* Stands for the job's id in the name of an output in a store. */
+#define JOB_ID_PLACEHOLDER "%j"
+
 typedef struct {
     char *name;
     char *site_name;

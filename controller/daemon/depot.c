@@ -20,24 +20,24 @@ struct Depot {
 
 /* A connection, for one step of one stream. */
 typedef struct {
-    Depot *depot;
+    GAsyncQueue *idle;
     Database *database;
 } Loan;
 
 static void loan_return(Loan *loan)
 {
-    g_async_queue_push_front(loan->depot->idle_databases, loan->database);
+    g_async_queue_push_front(loan->idle, loan->database);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Loan, loan_return)
 
-static Loan loan_take(Depot *depot)
+static Loan loan_take(GAsyncQueue *idle)
 {
-    return (Loan){depot, g_async_queue_pop(depot->idle_databases)};
+    return (Loan){idle, g_async_queue_pop(idle)};
 }
 
 typedef struct {
     FileStream stream;
-    Depot *depot;
+    GAsyncQueue *idle_databases;
     StoredFile file;
     int64_t offset;
     GBytes *chunk; /* the last that was fetched, or NULL */
@@ -46,7 +46,7 @@ typedef struct {
 
 static bool fetch_chunk(Reading *self, GError **error)
 {
-    g_auto(Loan) loan = loan_take(self->depot);
+    g_auto(Loan) loan = loan_take(self->idle_databases);
     g_bytes_unref(self->chunk);
     self->chunk = database_connect(loan.database, error)
                       ? files_read_chunk(loan.database, &self->file, self->offset, error)
@@ -76,13 +76,15 @@ static gssize read_some(FileStream *stream, void *buffer, size_t size, GError **
 static void reading_free(FileStream *stream)
 {
     g_bytes_unref(((Reading *)stream)->chunk);
+    g_async_queue_unref(((Reading *)stream)->idle_databases);
     g_free(stream);
 }
 
 static FileStream *open_input(Depot *depot, const JobSpec *spec, const JobFile *input,
                               GError **error)
 {
-    g_auto(Loan) loan = loan_take(depot);
+    g_autoptr(GAsyncQueue) idle_databases = g_async_queue_ref(depot->idle_databases);
+    g_auto(Loan) loan = loan_take(idle_databases);
     FileKey key;
     StoredFile file;
     if (!files_key_of_input(spec, input, &key, error) || !database_connect(loan.database, error) ||
@@ -92,7 +94,7 @@ static FileStream *open_input(Depot *depot, const JobSpec *spec, const JobFile *
     Reading *self = g_new(Reading, 1);
     *self = (Reading){
         .stream = {file.size_bytes, .read = read_some, .free = reading_free},
-        .depot = depot,
+        .idle_databases = g_async_queue_ref(idle_databases),
         .file = file,
     };
     return &self->stream;
@@ -101,7 +103,8 @@ static FileStream *open_input(Depot *depot, const JobSpec *spec, const JobFile *
 /* The bytes gather in a scratch file, so that a slow guest holds no transaction open. */
 typedef struct {
     FileStream stream;
-    Depot *depot;
+    GAsyncQueue *idle_databases;
+    DataSettings limits; /* without its stores */
     int64_t job_id;
     char *project;
     char *name;
@@ -129,12 +132,11 @@ static bool commit(FileStream *stream, GError **error)
         return false;
     }
     g_autoptr(GBytes) content = g_mapped_file_get_bytes(mapped);
-    g_auto(Loan) loan = loan_take(self->depot);
+    g_auto(Loan) loan = loan_take(self->idle_databases);
     FileKey key = {self->project, self->job_id, self->name};
-    json_auto_t *saved =
-        database_connect(loan.database, error)
-            ? files_save(loan.database, self->depot->fleet->data, &key, content, error)
-            : NULL;
+    json_auto_t *saved = database_connect(loan.database, error)
+                             ? files_save(loan.database, &self->limits, &key, content, error)
+                             : NULL;
     return saved != NULL;
 }
 
@@ -142,6 +144,7 @@ static void writing_free(FileStream *stream)
 {
     Writing *self = (Writing *)stream;
     close(self->scratch);
+    g_async_queue_unref(self->idle_databases);
     g_free(self->project);
     g_free(self->name);
     g_free(self);
@@ -157,7 +160,9 @@ static FileStream *open_output(Depot *depot, const FileTicket *ticket, const Job
     Writing *self = g_new(Writing, 1);
     *self = (Writing){
         .stream = {.write = write_some, .commit = commit, .free = writing_free},
-        .depot = depot,
+        .idle_databases = g_async_queue_ref(depot->idle_databases),
+        .limits.project_limit_gib = depot->fleet->data->project_limit_gib,
+        .limits.keep_s = depot->fleet->data->keep_s,
         .job_id = ticket->job_id,
         .project = g_strdup(ticket->spec->project),
         .name = g_strdup(output->path),
@@ -180,12 +185,18 @@ static FileStream *open_stream(FilePort *port, const FileTicket *ticket, GError 
     if (!store) {
         return NULL;
     }
-    return (is_input ? store_file_read : store_file_write)(depot->fleet, store, file->file, error);
+    if (is_input) {
+        return store_file_read(depot->fleet, store, file->file, error);
+    }
+    g_autofree char *id = g_strdup_printf("%" G_GINT64_FORMAT, ticket->job_id);
+    g_autoptr(GString) name = g_string_new(file->file);
+    g_string_replace(name, JOB_ID_PLACEHOLDER, id, 0);
+    return store_file_write(depot->fleet, store, name->str, error);
 }
 
 static void sweep_once(Depot *depot)
 {
-    g_auto(Loan) loan = loan_take(depot);
+    g_auto(Loan) loan = loan_take(depot->idle_databases);
     g_autoptr(GError) error = NULL;
     if (!database_connect(loan.database, &error) || !files_expire(loan.database, &error)) {
         g_warning("expired files were not deleted: %s", error->message);
@@ -211,7 +222,7 @@ Depot *depot_new(const Fleet *fleet, const Database *database)
     *depot = (Depot){
         .port.open = open_stream,
         .fleet = fleet,
-        .idle_databases = g_async_queue_new(),
+        .idle_databases = g_async_queue_new_full((GDestroyNotify)database_free),
         .stop = g_async_queue_new(),
     };
     for (int i = 0; i < CONNECTION_COUNT; i++) {
@@ -225,9 +236,6 @@ void depot_free(Depot *depot)
 {
     g_async_queue_push(depot->stop, depot);
     g_thread_join(depot->sweeper);
-    for (int i = 0; i < CONNECTION_COUNT; i++) {
-        database_free(g_async_queue_pop(depot->idle_databases));
-    }
     g_async_queue_unref(depot->idle_databases);
     g_async_queue_unref(depot->stop);
     g_free(depot);

@@ -11,7 +11,7 @@ typedef struct Depot Depot;
 /* It makes its own few connections like `database`, when it needs them. */
 Depot *depot_new(const Fleet *fleet, const Database *database);
 
-/* Only once no stream is open. */
+/* Streams that are open may outlive it. */
 void depot_free(Depot *depot);
 
 FilePort *depot_port(Depot *depot);

@@ -23,7 +23,7 @@ REGIONS = {
 }
 RECIPE = Recipe(KTH, 8, 16, "2023-01-16", tuple(REGIONS), load=0.3, priced=True, weeks=1)
 HOST_GBIT_PER_S = 10
-INPUT_GB_PER_HOUR = (10, 100, 1000, 10000)
+INPUT_GB_PER_HOUR = (10, 100, 1000, 3000)
 OUTPUT_SHARE = 0.1
 
 

@@ -27,7 +27,7 @@ def test_files_pass_through_jobs_and_teach_the_bandwidth(tmp_path):
             assert job["state"] == "succeeded", job
             second = submit_script(
                 controller, "rev tail > liat", inputs=[{"job": str(first), "file": "in/tail"}],
-                outputs=[{"path": "liat", "store": "results", "file": "new/liat"},
+                outputs=[{"path": "liat", "store": "results", "file": "%j/liat"},
                          {"path": "unwritten"}])
             third = submit_script(controller, "echo ran", inputs=[{"store": "results", "file": "x"}])
             controller.cli("download", "--to", tmp_path / "back", first)
@@ -36,7 +36,7 @@ def test_files_pass_through_jobs_and_teach_the_bandwidth(tmp_path):
 
             job = controller.wait(second, timeout_s=BOOT_PATIENCE_S)
             assert job["state"] == "failed" and "unwritten" in job["reason"]
-            assert (store / "new" / "liat").read_text().strip() == "liat"
+            assert (store / str(second) / "liat").read_text().strip() == "liat"
             job = finish(controller, third)
             assert (job["outcome"], job["stdout"]) == ("staging_failed", "")
             assert "results:x: No such file" in job["reason"]

@@ -4,7 +4,10 @@
 
 #define ABOUT(actual, expected) g_assert_cmpfloat_with_epsilon((actual) / (expected), 1, 1e-9)
 
-enum { CLEAN, DIRTY };
+enum {
+    CLEAN,
+    DIRTY
+};
 
 #define READS(bytes) "'inputs': [{'store': 'archive', 'file': 'in', 'size_bytes': " #bytes "}]"
 #define WRITES(bytes) "'outputs': [{'store': 'archive', 'path': 'out', 'size_bytes': " #bytes "}]"
@@ -70,10 +73,12 @@ static void test_a_nearer_site_beats_a_faster_one(void)
 /* The time limit leaves the command no second to spare, and the epilog spans a full hour. */
 static void run_two_tasks(Time restart_s)
 {
-    g_autoptr(JobWorld) world = two_sites(", 'egress_price_per_gb': 0.02, 'energy_kwh_per_gb': 0.01");
-    int id = job_world_submit(world, -1,
-                              "{'runtime_s': 1800, 'time_limit_s': 1801, 'tasks': 2, 'sites':"
-                              " ['clean'], 'home_site': 'dirty', " READS(100e9) ", " WRITES(50e9) "}");
+    g_autoptr(JobWorld) world =
+        two_sites(", 'egress_price_per_gb': 0.02, 'energy_kwh_per_gb': 0.01");
+    int id =
+        job_world_submit(world, -1,
+                         "{'runtime_s': 1800, 'time_limit_s': 1801, 'tasks': 2, 'sites':"
+                         " ['clean'], 'home_site': 'dirty', " READS(100e9) ", " WRITES(50e9) "}");
     if (restart_s) {
         job_world_run_until(world, restart_s);
         job_world_restart(world, 5);
@@ -123,8 +128,9 @@ static void test_a_slow_transfer_moves_planned_jobs(void)
 {
     g_autoptr(JobWorld) world = two_sites("");
     int first = job_world_submit(world, -1, "{'runtime_s': 600, " READS(1e9) "}");
-    int later = job_world_submit(world, -1, "{'runtime_s': 3600, 'not_before': '%s', " READS(1e9) "}",
-                                 job_world_time(HOUR_S).text);
+    int later =
+        job_world_submit(world, -1, "{'runtime_s': 3600, 'not_before': '%s', " READS(1e9) "}",
+                         job_world_time(HOUR_S).text);
     job_world_run_until(world, 100);
     g_assert_cmpint(job_world_job(world, later)->placement.pool, ==, CLEAN);
     report_transfer(world, first, 1000, 1000);
@@ -142,7 +148,8 @@ static void test_a_slow_transfer_moves_planned_jobs(void)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    g_test_add_func("/transfers/no-deadline", test_without_a_deadline_only_much_data_ties_a_job_down);
+    g_test_add_func("/transfers/no-deadline",
+                    test_without_a_deadline_only_much_data_ties_a_job_down);
     g_test_add_func("/transfers/deadline", test_with_a_deadline_time_price_and_energy_each_count);
     g_test_add_func("/transfers/nearer", test_a_nearer_site_beats_a_faster_one);
     g_test_add_func("/transfers/ledger", test_the_ledger_books_each_transfer_once);
