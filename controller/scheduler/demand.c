@@ -91,11 +91,12 @@ bool demand_is_late(const Demand *demand, Time end)
     return demand->deadline_is_own && end > demand->deadline;
 }
 
-bool demand_accepts(const Demand *demand, const Fleet *fleet, const Placement *placement)
+bool demand_accepts(const Demand *demand, const Fleet *fleet, const Placement *placement,
+                    int lowest_frequency)
 {
     const Pool *pool = &fleet->pools[placement->pool];
     const Numbers *frequencies_ghz = &pool->model->frequencies_ghz;
-    for (int i = pool_lowest_frequency(pool); i < frequencies_ghz->count; i++) {
+    for (int i = lowest_frequency; i < frequencies_ghz->count; i++) {
         if (frequencies_ghz->values[i] == placement->frequency_ghz) {
             return demand_may_use(demand, placement->pool) &&
                    placement->end - placement->start ==

@@ -42,7 +42,8 @@ bool demand_is_restricted(const Demand *demand, const Fleet *fleet);
 bool demand_is_late(const Demand *demand, Time end);
 
 /* Whether a stored placement is still one that the job may have in this fleet. */
-bool demand_accepts(const Demand *demand, const Fleet *fleet, const Placement *placement);
+bool demand_accepts(const Demand *demand, const Fleet *fleet, const Placement *placement,
+                    int lowest_frequency);
 
 /* How long it holds its cores, from the launch, which may have to wake a host and boot a VM,
  * with its prolog and epilog. */

@@ -211,7 +211,7 @@ void market_clear(Market *market, Outlook *outlook, int rounds)
 {
     double unit = outlook_core_cost_per_s(outlook);
     if (!market->is_open) {
-        market_open(market);
+        market_open(market, outlook);
         read_prices(market, outlook, unit);
     }
     guint most_bids = 0;

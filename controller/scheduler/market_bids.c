@@ -193,13 +193,14 @@ static int compare_ways(const void *a, const void *b)
                                          : left->extra_hours - right->extra_hours;
 }
 
-static void list_ways(const Fleet *fleet, Kind *kind)
+static void list_ways(const Outlook *outlook, Kind *kind)
 {
+    const Fleet *fleet = outlook->fleet;
     double runtime_hours = kind->runtime_s / kind->core_hours / HOUR_S;
     for (int index = 0; index < fleet->pool_count; index++) {
         const Pool *pool = &fleet->pools[index];
         const Numbers *frequencies_ghz = &pool->model->frequencies_ghz;
-        for (int i = pool_lowest_frequency(pool);
+        for (int i = outlook->pools[index].lowest_frequency;
              demand_may_use(kind->example, index) && i < frequencies_ghz->count; i++) {
             double ghz = frequencies_ghz->values[i];
             double stretch = server_stretch(pool->model, ghz, kind->cpu_bound / kind->core_hours);
@@ -229,7 +230,7 @@ static int compare_work(const void *a, const void *b)
     return COMPARE((*(Kind *const *)b)->core_hours, (*(Kind *const *)a)->core_hours);
 }
 
-void market_open(Market *market)
+void market_open(Market *market, const Outlook *outlook)
 {
     GPtrArray *kinds = market->kinds;
     g_hash_table_remove_all(market->kinds_by_key);
@@ -242,7 +243,7 @@ void market_open(Market *market)
     for (double left = total; kept < MIN(kinds->len, KIND_LIMIT) && left > NEGLIGIBLE_SHARE * total;
          kept++) {
         left -= ((Kind *)kinds->pdata[kept])->core_hours;
-        list_ways(market->fleet, kinds->pdata[kept]);
+        list_ways(outlook, kinds->pdata[kept]);
     }
     g_ptr_array_set_size(kinds, (int)kept);
     market->is_open = true;

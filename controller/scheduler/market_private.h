@@ -67,4 +67,4 @@ struct Market {
 };
 
 /* Ends the bidding. */
-void market_open(Market *market);
+void market_open(Market *market, const Outlook *outlook);

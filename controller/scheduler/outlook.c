@@ -27,6 +27,7 @@ Outlook *outlook_new(const Fleet *fleet, int slots)
     }
     for (int index = 0; index < fleet->pool_count; index++) {
         const Pool *pool = &fleet->pools[index];
+        outlook->pools[index].lowest_frequency = pool_lowest_frequency(pool);
         outlook->pools[index].clearing = curve_new(slots);
         outlook->pools[index].scarcity = curve_new(slots);
         for (int i = 0; i < pool->model->frequencies_ghz.count; i++) {

@@ -28,6 +28,7 @@ typedef struct {
     Curve clearing; /* per core-second: what taking it costs the jobs that then cannot */
     Curve scarcity; /* what of that a search is charged */
     double core_power_w[FREQUENCY_COUNT_LIMIT]; /* by the model's frequencies */
+    int lowest_frequency; /* the index of the lowest that it can really run at now */
 } PoolOutlook;
 
 typedef struct {

@@ -111,7 +111,8 @@ static bool try_frequency(const Quest *quest, int pool, int frequency, Bid *bid)
 static void open_bid(const Quest *quest, int pool, Bid *bid)
 {
     int top = quest->search->fleet->pools[pool].model->frequencies_ghz.count - 1;
-    int likely = quest->search->crowding->frequencies[pool];
+    int likely = MAX(quest->search->crowding->frequencies[pool],
+                     quest->search->outlook->pools[pool].lowest_frequency);
     bid->found.cost = INFINITY;
     bid->is_tuned = false;
     if (search_may_use(quest->search, quest->demand, pool) &&
@@ -125,7 +126,7 @@ static void tune(const Quest *quest, int index, Bid *bid)
     const Pool *pool = &quest->search->fleet->pools[index];
     int first = bid->frequency;
     bid->is_tuned = true;
-    while (bid->frequency > pool_lowest_frequency(pool) &&
+    while (bid->frequency > quest->search->outlook->pools[index].lowest_frequency &&
            try_frequency(quest, index, bid->frequency - 1, bid)) {
     }
     while (bid->frequency >= first && bid->frequency < pool->model->frequencies_ghz.count - 1 &&

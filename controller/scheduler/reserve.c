@@ -62,7 +62,8 @@ static bool keep_placement(Planner *planner, Ticket *ticket)
     Booking *booking = &ticket->booking;
     const Placement *placement = &booking->placement;
     if (placement->pool == NO_INDEX ||
-        !demand_accepts(booking->demand, planner->fleet, placement)) {
+        !demand_accepts(booking->demand, planner->fleet, placement,
+                        planner->outlook->pools[placement->pool].lowest_frequency)) {
         return false;
     }
     bool delayed = placement->start < planner->now;

@@ -54,7 +54,7 @@ double search_least_energy_j(const Search *search, const Demand *demand)
     for (int index = 0; search->outlook->has_negative_cost && index < search->fleet->pool_count;
          index++) {
         const Pool *pool = &search->fleet->pools[index];
-        for (int i = pool_lowest_frequency(pool);
+        for (int i = search->outlook->pools[index].lowest_frequency;
              demand_may_use(demand, index) && i < pool->model->frequencies_ghz.count; i++) {
             RunCost run = run_cost_of(search->outlook, demand, index, i);
             least_j = MIN(least_j, run.power_w * (double)run.request.duration_s);
@@ -115,7 +115,7 @@ static int list_candidates(const Search *search, const Demand *demand, Time due,
             continue;
         }
         for (int frequency = pool->model->frequencies_ghz.count - 1;
-             frequency >= pool_lowest_frequency(pool); frequency--) {
+             frequency >= search->outlook->pools[index].lowest_frequency; frequency--) {
             RunCost run = run_cost_of(search->outlook, demand, index, frequency);
             Time last = search_latest_start(search, &run.request, due);
             if (last < first) {
