@@ -36,6 +36,8 @@ struct Ledger {
     LedgerEntry *blanks; /* by site; copying one is faster than clearing so large a struct */
     Meters meters;
     Time settled_until;
+    Time period_s;
+    bool joins_hosts;
     GQueue accounts;
     GQueue vm_accounts;
 };
@@ -83,6 +85,25 @@ static double billed_s(const Fleet *fleet, const Job *job, Time time)
     return MAX(job_unstretched_s(fleet, job, ran_s), end <= time);
 }
 
+/* Moves what some of the job's shares have used into `usage`, and returns their cores. */
+static int collect(Ledger *ledger, Account *account, int first, int count, Usage *usage)
+{
+    const Job *job = account->job;
+    const Pool *pool = &ledger->fleet->pools[job->placement.pool];
+    int all_cores = 0;
+    for (int i = first; i < first + count; i++) {
+        const Share *share = &job->attempt.shares[i];
+        const HostMeter *host = meters_read_host(&ledger->meters, share->host);
+        int cores = share->tasks * job->spec.cores_per_task;
+        usage_add(usage, cores * account->dvfs_ratio, &host->per_core, &account->core_marks[i]);
+        account->core_marks[i] = host->per_core;
+        all_cores += cores;
+    }
+    usage_add(usage, all_cores * pool_core_awake_w(pool),
+              &ledger->meters.sites[pool->site].per_watt, &account->site_mark);
+    return all_cores;
+}
+
 static void charge(Ledger *ledger, Account *account)
 {
     const Fleet *fleet = ledger->fleet;
@@ -96,14 +117,12 @@ static void charge(Ledger *ledger, Account *account)
     const Usage *site = &ledger->meters.sites[pool->site].per_watt;
     Baseline baseline = baseline_of(fleet, job, account->charged_until, ledger->meters.now,
                                     ledger->meters.site_it_w);
-    for (int i = 0; i < job->attempt.share_count; i++) {
+    int joined = ledger->joins_hosts ? job->attempt.share_count : 1;
+    for (int i = 0; i < job->attempt.share_count; i += joined) {
         const Share *share = &job->attempt.shares[i];
-        HostMeter *host = meters_read_host(&ledger->meters, share->host);
-        int cores = share->tasks * job->spec.cores_per_task;
+        HostMeter *host = &ledger->meters.hosts[share->host];
         Usage usage = {0};
-        usage_add(&usage, cores * account->dvfs_ratio, &host->per_core, &account->core_marks[i]);
-        usage_add(&usage, cores * pool_core_awake_w(pool), site, &account->site_mark);
-        account->core_marks[i] = host->per_core;
+        int cores = collect(ledger, account, i, joined, &usage);
         double it_j = usage.it_j;
         LedgerEntry *entry = add_entry(ledger, share->host, account->charged_until, &usage);
         usage_add(&host->idle, 1, &usage, &(Usage){0});
@@ -182,10 +201,18 @@ void ledger_settle(Ledger *ledger)
     ledger->settled_until = ledger->meters.now;
 }
 
+void ledger_coarsen(Ledger *ledger, Time period_s)
+{
+    ledger->period_s = period_s;
+    ledger->joins_hosts = true;
+}
+
 void ledger_set_time(Ledger *ledger, Time now)
 {
-    for (Time hour = time_floor(ledger->meters.now, HOUR_S) + HOUR_S; hour <= now; hour += HOUR_S) {
-        ledger->meters.now = hour;
+    Time period_s = ledger->period_s;
+    for (Time end = time_floor(ledger->meters.now, period_s) + period_s; end <= now;
+         end += period_s) {
+        ledger->meters.now = end;
         ledger_settle(ledger);
     }
     ledger->meters.now = MAX(ledger->meters.now, now);
@@ -310,7 +337,8 @@ void ledger_charge_migration(Ledger *ledger, const Migration *migration, double 
 Ledger *ledger_new(const Fleet *fleet, Time now, GArray *entries)
 {
     Ledger *ledger = g_new(Ledger, 1);
-    *ledger = (Ledger){.fleet = fleet, .entries = entries, .settled_until = now};
+    *ledger =
+        (Ledger){.fleet = fleet, .entries = entries, .settled_until = now, .period_s = HOUR_S};
     meters_init(&ledger->meters, fleet, now);
     ledger->blanks = g_new0(LedgerEntry, fleet->site_count);
     for (int site = 0; site < fleet->site_count; site++) {

@@ -19,6 +19,9 @@ typedef struct VmAccount VmAccount;
 Ledger *ledger_new(const Fleet *fleet, Time now, GArray *entries);
 void ledger_free(Ledger *ledger);
 
+/* Makes one entry of all of a job's hosts, and settles at this period in place of each hour. */
+void ledger_coarsen(Ledger *ledger, Time period_s);
+
 /* Settles at each full hour that it passes. */
 void ledger_set_time(Ledger *ledger, Time now);
 

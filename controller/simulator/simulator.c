@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "controller/core/core.h"
+#include "controller/core/sums.h"
 #include "controller/simulator/first_hosts.h"
 #include "datacenter/simulated/simulated.h"
 #include "models/admission.h"
@@ -288,6 +288,7 @@ Simulation *simulate(const Fleet *fleet, const Workload *workload, VmWorkload *v
         return NULL;
     }
     g_autoptr(GArray) events = g_array_new(FALSE, FALSE, sizeof(Event));
+    core_want_only_sums(core);
     replay.core = core;
     replay.events = events;
     replay.driver = simulated_driver_new(fleet, &(DriverSink){queue_event, .context = &replay},
