@@ -44,9 +44,9 @@ def test_files_pass_through_jobs_and_teach_the_bandwidth(tmp_path):
             controller.restart()
             [link] = controller.get("/v1/links")["links"]
             assert link["transfers"] == 2
-            quote = controller.change("POST", "/v1/jobs?dry_run=true", {
-                "command": ["true"], "runtime_s": 1,
-                "inputs": [{"store": "results", "file": "x", "size_bytes": 125e6}]})
-            planned_s = quote["chosen"]["transfer"]["duration_s"]
-            assert planned_s == round(1 / link["learned_gbit_per_s"])
+            gigabit = {"command": ["true"], "runtime_s": 1,
+                       "inputs": [{"store": "results", "file": "x", "size_bytes": 125e6}]}
+            chosen = eventually(
+                lambda: controller.change("POST", "/v1/jobs?dry_run=true", gigabit)["chosen"])
+            assert chosen["transfer"]["duration_s"] == round(1 / link["learned_gbit_per_s"])
         lab.assert_clean()
