@@ -172,9 +172,17 @@ static Series *sink_series(const Plant *plant, const Weather *weather)
 {
     Time start = weather_start(weather);
     Time end = weather_end(weather);
+    if (start >= end) { /* The two series do not meet, so the humidity is estimated. */
+        start = series_start(weather->temperature_c);
+        end = series_end(weather->temperature_c);
+    }
     if (end == TIME_NEVER) {
         double sink_c = plant_sink_c(plant, weather_at(weather, start).air);
-        return series_new_daily(&sink_c, 1);
+        Series *constant = series_new_daily(&sink_c, 1);
+        if (series_stands_in(weather->temperature_c)) {
+            series_let_stand_in(constant);
+        }
+        return constant;
     }
     g_autoptr(GArray) points = g_array_new(FALSE, FALSE, sizeof(SeriesPoint));
     for (Time time = start; time < end;) {
@@ -201,6 +209,17 @@ void cooling_set_weather(Cooling *cooling, const Weather *weather, double altitu
     cooling->sink_c = sink_series(&cooling->plant, weather);
     tabulate(cooling);
     cooling->bound = find_bound(cooling);
+}
+
+Cooling *cooling_in_weather(const Cooling *cooling, const Weather *weather)
+{
+    Cooling *copy = g_memdup2(cooling, sizeof *cooling);
+    if (cooling_plant(cooling)) {
+        copy->weather = weather;
+        copy->sink_c = sink_series(&copy->plant, weather);
+        copy->rows = g_memdup2(cooling->rows, (SINK_STEPS + 1) * sizeof(Row));
+    }
+    return copy;
 }
 
 CoolingState cooling_at(const Cooling *cooling, Time time, double it_w)

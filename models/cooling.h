@@ -36,6 +36,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Cooling, cooling_free)
  * means the weather's elevation, or else sea level. */
 void cooling_set_weather(Cooling *cooling, const Weather *weather, double altitude_m);
 
+/* A copy for other weather at the same place. `weather` must outlive it. */
+Cooling *cooling_in_weather(const Cooling *cooling, const Weather *weather);
+
 /* NULL with a constant PUE. */
 const Plant *cooling_plant(const Cooling *cooling);
 

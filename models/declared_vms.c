@@ -4,11 +4,13 @@
 
 typedef struct {
     char *host;
+    char *origin; /* the host that its UUID follows from, if that is another */
     double usage_percent;
 } Declaration;
 
 static const Field declaration_fields[] = {
     {FIELD(Declaration, host, FIELD_TEXT), .required = true},
+    {FIELD(Declaration, origin, FIELD_NAME)},
     {FIELD(Declaration, usage_percent, FIELD_NUMBER), .max = 100},
     {0},
 };

@@ -15,6 +15,7 @@ typedef enum {
     EVENT_HOST_UP,         /* host */
     EVENT_HOST_DOWN,       /* host, message: it gets no new work */
     EVENT_POLICY_CHANGED,  /* policy: the core takes it over; period_carbon_g */
+    EVENT_SERIES_CHANGED,  /* the fleet's series have been replaced */
     EVENT_PLAN_READY,      /* replan: the core takes it back */
     /* host, inventory: after each HOST_UP, every policy.inventory_interval_s, and soon after a
      * domain starts, stops or moves. Never a partial list. A real host gets no work before its

@@ -92,7 +92,7 @@ typedef struct {
 typedef struct Sharing Sharing;
 typedef struct DataSettings DataSettings;
 
-typedef struct {
+typedef struct Fleet {
     FleetUse use;
     char *currency;
     Policy policy;
@@ -118,10 +118,17 @@ typedef struct {
     Host *hosts;
     int host_count;
     GHashTable *hosts_by_name;
+    json_t *document;       /* that it was decoded from; set by the file loader */
+    struct Fleet *base;     /* NULL unless it is a view; see fleet_view.h */
+    int64_t series_version; /* of a view: how many deliveries of stored series it has seen */
 } Fleet;
 
 /* Decodes all but the signals' series and the workload, which need files. */
 Fleet *fleet_from_json(const json_t *json, FleetUse use, GError **error);
+
+/* Another owner of the same fleet. */
+Fleet *fleet_share(const Fleet *fleet);
+
 void fleet_free(Fleet *fleet);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Fleet, fleet_free)
 

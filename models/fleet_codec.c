@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "models/declared_vms.h"
+#include "models/fleet_view.h"
 #include "models/route.h"
 #include "models/sharing.h"
 #include "models/stores.h"
@@ -71,6 +72,7 @@ static const Field site_fields[] = {
 
 typedef struct {
     char *name;
+    char **names;
     char *model;
     int count;
     DriverKind driver;
@@ -88,7 +90,8 @@ typedef struct {
 static const char *const accelerator_names[] = {"auto", "kvm", "emulation", NULL};
 
 static const Field group_fields[] = {
-    {FIELD(HostGroup, name, FIELD_NAME), .required = true},
+    {FIELD(HostGroup, name, FIELD_NAME)},
+    {FIELD(HostGroup, names, FIELD_TEXTS), .min = 1, .max = HOST_COUNT_LIMIT},
     {FIELD(HostGroup, model, FIELD_TEXT), .required = true},
     {FIELD(HostGroup, count, FIELD_INT), .min = 1, .max = HOST_COUNT_LIMIT},
     {FIELD(HostGroup, driver, FIELD_CHOICE), .choices = driver_names},
@@ -115,6 +118,32 @@ static void group_clear(void *group)
     codec_clear(group_fields, group);
 }
 
+static char *host_name(const HostGroup *group, int number)
+{
+    return group->names ? g_strdup(group->names[number - 1])
+                        : g_strdup_printf("%s-%d", group->name, number);
+}
+
+static bool claim_names(Builder *builder, HostGroup *group, const char *path, GError **error)
+{
+    if (group->names && (group->name || group->count > 1)) {
+        return fail_field(error, path, "names", "goes in place of name and count");
+    }
+    if (!group->names) {
+        return group->name ? g_hash_table_add(builder->taken, g_strdup(group->name)) ||
+                                 fail_field(error, path, "name",
+                                            "another host group is named \"%s\"", group->name)
+                           : fail_field(error, path, "name", "is required");
+    }
+    group->count = (int)g_strv_length(group->names);
+    for (char **name = group->names; *name; name++) {
+        if (!name_is_valid(*name)) {
+            return fail_field(error, path, "names", "must be of letters, digits and ._-");
+        }
+    }
+    return true;
+}
+
 static bool check_uris(Builder *builder, const HostGroup *group, const char *path, GError **error)
 {
     if (!group->uri) {
@@ -123,7 +152,7 @@ static bool check_uris(Builder *builder, const HostGroup *group, const char *pat
                           "set driver: simulated");
     }
     for (int number = 1; number <= group->count; number++) {
-        g_autofree char *name = g_strdup_printf("%s-%d", group->name, number);
+        g_autofree char *name = host_name(group, number);
         if (!g_hash_table_add(builder->taken, host_text(group->uri, name))) {
             return fail_field(error, path, "uri",
                               "%s shares it with another host; " HOST_PLACEHOLDER
@@ -138,7 +167,7 @@ static bool claim_power_targets(Builder *builder, const HostGroup *group, const 
                                 const char *path, GError **error)
 {
     for (int number = 1; number <= group->count; number++) {
-        g_autofree char *name = g_strdup_printf("%s-%d", group->name, number);
+        g_autofree char *name = host_name(group, number);
         g_autofree char *target = host_text(off, name);
         if (g_str_has_suffix(target, "/")) {
             target[strlen(target) - 1] = '\0';
@@ -220,8 +249,8 @@ static bool add_group(Builder *builder, const json_t *json, const char *path, GE
     if (!model) {
         return fail_field(error, path, "model", "\"%s\" is not in server_models", group->model);
     }
-    if (!g_hash_table_add(builder->taken, g_strdup(group->name))) {
-        return fail_field(error, path, "name", "another host group is named \"%s\"", group->name);
+    if (!claim_names(builder, group, path, error)) {
+        return false;
     }
     builder->cores += (double)group->count * model->cores;
     if (fleet->host_count + group->count > HOST_COUNT_LIMIT || builder->cores > CORE_COUNT_LIMIT) {
@@ -307,7 +336,7 @@ static int number_of(GHashTable *numbers, char *name)
 static Host make_host(const Fleet *fleet, const HostGroup *group, int number)
 {
     Host host = {
-        .name = g_strdup_printf("%s-%d", group->name, number),
+        .name = host_name(group, number),
         .accelerator = group->accelerator,
         .pool = group->pool,
     };
@@ -368,6 +397,12 @@ static bool add_sites(Fleet *fleet, const json_t *sites, GError **error)
         }
     }
     add_hosts(fleet, groups);
+    for (int host = 0; (int)g_hash_table_size(fleet->hosts_by_name) < fleet->host_count; host++) {
+        if (fleet_find_host(fleet, fleet->hosts[host].name) != host) {
+            return fail_field(error, "", "sites", "two hosts are named \"%s\"",
+                              fleet->hosts[host].name);
+        }
+    }
     return true;
 }
 
@@ -446,7 +481,7 @@ static bool check_forecast(const Fleet *fleet, GError **error)
 
 Fleet *fleet_from_json(const json_t *json, FleetUse use, GError **error)
 {
-    g_autoptr(Fleet) fleet = g_new0(Fleet, 1);
+    g_autoptr(Fleet) fleet = g_atomic_rc_box_new0(Fleet);
     fleet->use = use;
     fleet->hosts_by_name = g_hash_table_new(g_str_hash, g_str_equal);
     Document document = {.currency = g_strdup("USD")};
@@ -470,9 +505,11 @@ static void signal_clear(Signal *signal)
     series_free(signal->series);
 }
 
-void fleet_free(Fleet *fleet)
+static void fleet_clear(void *data)
 {
-    if (!fleet) {
+    Fleet *fleet = data;
+    if (fleet->base) {
+        fleet_view_clear(fleet);
         return;
     }
     for (int i = 0; i < fleet->model_count; i++) {
@@ -513,5 +550,17 @@ void fleet_free(Fleet *fleet)
     g_free(fleet->sites);
     g_free(fleet->pools);
     g_free(fleet->hosts);
-    g_free(fleet);
+    json_decref(fleet->document);
+}
+
+Fleet *fleet_share(const Fleet *fleet)
+{
+    return g_atomic_rc_box_acquire((Fleet *)fleet);
+}
+
+void fleet_free(Fleet *fleet)
+{
+    if (fleet) {
+        g_atomic_rc_box_release_full(fleet, fleet_clear);
+    }
 }

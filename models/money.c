@@ -1,5 +1,11 @@
 #include "models/money.h"
 
+double money_taxable(const Figures *figures)
+{
+    return figures->revenue - figures->sales_tax - figures->energy_cost - figures->carbon_tax -
+           figures->operating_cost;
+}
+
 void money_settle(const Fleet *fleet, const Pool *pool, const Work *work, Figures *figures)
 {
     const Policy *policy = &fleet->policy;
@@ -11,7 +17,5 @@ void money_settle(const Fleet *fleet, const Pool *pool, const Work *work, Figure
     figures->operating_cost =
         site->operating_cost_per_core_hour * work->held_core_s / HOUR_S + work->egress_cost;
     figures->sales_tax = policy->sales_tax_ratio * figures->revenue;
-    figures->corporation_tax = policy->corporation_tax_ratio *
-                               (figures->revenue - figures->sales_tax - figures->energy_cost -
-                                figures->carbon_tax - figures->operating_cost);
+    figures->corporation_tax = policy->corporation_tax_ratio * money_taxable(figures);
 }

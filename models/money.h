@@ -11,5 +11,8 @@ typedef struct {
     double egress_cost; /* counts as operating cost */
 } Work;
 
+/* What corporation tax is charged on. */
+double money_taxable(const Figures *figures);
+
 /* Fills in revenue, operating cost and the taxes, given the figures' carbon and energy cost. */
 void money_settle(const Fleet *fleet, const Pool *pool, const Work *work, Figures *figures);

@@ -11,6 +11,8 @@ struct Series {
     double open_sum; /* over the hour that is not yet whole, in value-hours */
     Tariff *tariff;
     Issued *issued;
+    Series *lender; /* owns `tariff`, unless it is NULL */
+    bool stands_in;
     bool daily;
     bool yearly;
 };
@@ -86,16 +88,18 @@ static SeriesPoint shifted(SeriesPoint point, Time shift_s)
                          point.estimated || shift_s != 0};
 }
 
-static SeriesPoint data_at(const Series *series, Time time)
+SeriesPoint series_data_at(const Series *series, Time time)
 {
     Time shift_s = year_shift_s(series, time);
-    return shifted(extend(series, series->points->len - 1, time - shift_s), shift_s);
+    SeriesPoint point = shifted(extend(series, series->points->len - 1, time - shift_s), shift_s);
+    point.estimated |= series->stands_in;
+    return point;
 }
 
 SeriesPoint series_at(const Series *series, Time time)
 {
     const Tariff *tariff = series->tariff;
-    SeriesPoint point = data_at(series, time);
+    SeriesPoint point = series_data_at(series, time);
     return tariff ? tariff_charge(tariff, point, tariff_rate_at(tariff, time)) : point;
 }
 
@@ -141,7 +145,7 @@ static SeriesPoint reader_at(SeriesReader *reader, Time time)
     const Tariff *tariff = reader->series->tariff;
     SeriesPoint point =
         reader->sees_all
-            ? data_at(reader->series, time)
+            ? series_data_at(reader->series, time)
             : shifted(known_or_predicted(reader, time - reader->shift_s), reader->shift_s);
     if (tariff && reader->rate.end <= time) {
         reader->rate = tariff_rate_at(tariff, time);
@@ -248,6 +252,22 @@ void series_set_issued(Series *series, Issued *issued)
     series->issued = issued;
 }
 
+void series_borrow_tariff(Series *series, Series *lender)
+{
+    series->tariff = lender->tariff;
+    series->lender = series_share(lender);
+}
+
+void series_let_stand_in(Series *series)
+{
+    series->stands_in = true;
+}
+
+bool series_stands_in(const Series *series)
+{
+    return series->stands_in;
+}
+
 Series *series_share(Series *series)
 {
     return g_atomic_rc_box_acquire(series);
@@ -258,7 +278,8 @@ static void series_clear(void *data)
     Series *series = data;
     g_array_unref(series->points);
     g_array_unref(series->hours);
-    tariff_free(series->tariff);
+    tariff_free(series->lender ? NULL : series->tariff);
+    series_free(series->lender);
     issued_free(series->issued);
 }
 

@@ -37,6 +37,13 @@ void series_set_tariff(Series *series, Tariff *tariff);
 /* Takes `issued` over. Readers prefer those forecasts to the builtin one. */
 void series_set_issued(Series *series, Issued *issued);
 
+/* Charges the tariff of `lender`, if it has one, and keeps that series for the purpose. */
+void series_borrow_tariff(Series *series, Series *lender);
+
+/* Makes every value an estimate, which only stands in until real ones come. */
+void series_let_stand_in(Series *series);
+bool series_stands_in(const Series *series);
+
 /* Another owner of the same series. */
 Series *series_share(Series *series);
 
@@ -53,7 +60,10 @@ Time series_end(const Series *series);
 /* The interval that holds `time`. */
 SeriesPoint series_at(const Series *series, Time time);
 
-/* The same, had the data ended with the interval that holds `known_at`, and been forecast from
+/* The same before any tariff. */
+SeriesPoint series_data_at(const Series *series, Time time);
+
+/* As series_at, had the data ended with the interval that holds `known_at`, and been forecast from
  * there. For many times, a SeriesReader is faster. */
 SeriesPoint series_at_as_known(const Series *series, Time time, Time known_at);
 

@@ -54,9 +54,10 @@ json_t *calls_make(Database *database, CallKind kind, const json_t *body, gint64
         database_listen(database, NOTICE_ANSWER, error)
             ? query(database, sql, VALUES(as_int(kind), as_text(text), patience_us), error)
             : NULL;
-    json_t *answer = rows && query_notify(database, NOTICE_CALLS, error)
-                         ? await_answer(database, row_int((Row){rows, 0}, "id"), deadline_us, error)
-                         : NULL;
+    json_t *answer =
+        rows && query_notify(database, kind == CALL_FLEET ? NOTICE_WORLD : NOTICE_CALLS, error)
+            ? await_answer(database, row_int((Row){rows, 0}, "id"), deadline_us, error)
+            : NULL;
     database_listen(database, 0, NULL);
     return answer;
 }
@@ -69,14 +70,17 @@ static void call_clear(void *element)
     g_clear_error(&call->refusal);
 }
 
-GArray *calls_take(Database *database, GError **error)
+static GArray *take(Database *database, bool for_fleet, GError **error)
 {
     static const char sql[] =
         "WITH abandoned AS (DELETE FROM calls WHERE expires < now() - interval '1 minute'),"
         " waiting AS (UPDATE calls SET taken = true"
-        "  WHERE NOT taken AND expires > now() AND kind < $1 RETURNING id, kind, body)"
+        "  WHERE NOT taken AND expires > now() AND kind < $1 AND (kind = $2) = $3"
+        "  RETURNING id, kind, body)"
         " SELECT * FROM waiting ORDER BY id";
-    g_autoptr(PGresult) rows = query(database, sql, VALUES(as_int(CALL_KIND_COUNT)), error);
+    g_autoptr(PGresult) rows =
+        query(database, sql,
+              VALUES(as_int(CALL_KIND_COUNT), as_int(CALL_FLEET), as_bool(for_fleet)), error);
     if (!rows) {
         return NULL;
     }
@@ -87,6 +91,16 @@ GArray *calls_take(Database *database, GError **error)
         g_array_append_val(calls, call);
     }
     return calls;
+}
+
+GArray *calls_take(Database *database, GError **error)
+{
+    return take(database, false, error);
+}
+
+GArray *calls_take_for_fleet(Database *database, GError **error)
+{
+    return take(database, true, error);
 }
 
 bool calls_answer(Database *database, const GArray *calls, GError **error)

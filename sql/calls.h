@@ -11,6 +11,7 @@
 typedef enum {
     CALL_QUOTE,   /* a job's spec; answered with its explanation */
     CALL_REQUEST, /* a VmRequest; answered with a record */
+    CALL_FLEET,   /* a change for world_answer; answered with an empty object */
     CALL_KIND_COUNT,
 } CallKind;
 
@@ -29,4 +30,8 @@ typedef struct {
 
 /* Call, oldest first. Each is given out once, even if its leader dies before it answers. */
 GArray *calls_take(Database *database, GError **error);
+
+/* The same for CALL_FLEET, which calls_take leaves, since it is answered between turns. */
+GArray *calls_take_for_fleet(Database *database, GError **error);
+
 bool calls_answer(Database *database, const GArray *calls, GError **error);

@@ -16,7 +16,8 @@ struct Database {
 };
 
 static const char *const channels[] = {
-    "sunward_jobs", "sunward_cancels", "sunward_calls", "sunward_policy", "sunward_answer",
+    "sunward_jobs",   "sunward_cancels", "sunward_calls",
+    "sunward_policy", "sunward_answer",  "sunward_world",
 };
 
 /* Every query is written for an index and planned once. Without these settings, a plan made while

@@ -31,9 +31,11 @@ typedef enum {
     NOTICE_CALLS = 1 << 2,
     NOTICE_POLICY = 1 << 3,
     NOTICE_ANSWER = 1 << 4, /* the core has answered a call or taken up a policy */
+    NOTICE_WORLD = 1 << 5,  /* the fleet or a series has changed, or a CALL_FLEET waits */
 } Notice;
 
-#define NOTICES_FOR_CORE (NOTICE_JOBS | NOTICE_CANCELS | NOTICE_CALLS | NOTICE_POLICY)
+#define NOTICES_FOR_CORE                                                                           \
+    (NOTICE_WORLD | NOTICE_JOBS | NOTICE_CANCELS | NOTICE_CALLS | NOTICE_POLICY)
 
 /* Listens for these notices and no others. */
 bool database_listen(Database *database, unsigned notices, GError **error);

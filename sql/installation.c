@@ -31,8 +31,7 @@ bool installation_set_currency(Database *database, const char *currency, GError 
 
 bool installation_try_lead(Database *database, bool *leads, GError **error)
 {
-    static const char sql[] =
-        "SELECT pg_try_advisory_lock(hashtext('sunward'), hashtext('leader')) AS leads";
+    static const char sql[] = "SELECT pg_try_advisory_lock(" LEADER_LOCK ") AS leads";
     g_autoptr(PGresult) rows = query(database, sql, NO_VALUES, error);
     *leads = rows && row_bool((Row){rows, 0}, "leads");
     return rows != NULL;

@@ -4,6 +4,8 @@
 #include "models/timestamp.h"
 #include "sql/database.h"
 
+#define LEADER_LOCK "hashtext('sunward'), hashtext('leader')"
+
 typedef struct {
     char id[sizeof "00000000-0000-0000-0000-000000000000"];
     Time settled_until; /* TIME_NEVER before the first turn */

@@ -13,11 +13,12 @@ static char *decode_path(const char *target)
     return path && g_utf8_validate(path, -1, NULL) ? g_steal_pointer(&path) : NULL;
 }
 
-Request *request_new(struct MHD_Connection *connection, const char *target, const Fleet *fleet)
+Request *request_new(struct MHD_Connection *connection, const char *target, World *world)
 {
     Request *request = g_new0(Request, 1);
     request->connection = connection;
-    request->fleet = fleet;
+    request->world = world;
+    request->fleet = world_fleet(world);
     request->path = decode_path(target);
     return request;
 }
@@ -35,7 +36,16 @@ void request_free(Request *request)
     g_free(request->submission.spec_json);
     g_free(request->submission.project);
     g_free(request->submission.idempotency_key);
+    fleet_free(request->fleet);
     g_free(request);
+}
+
+bool request_refresh(Request *request, GError **error)
+{
+    bool refreshed = world_refresh(request->world, request->database, error);
+    fleet_free(request->fleet);
+    request->fleet = world_fleet(request->world);
+    return refreshed;
 }
 
 const char *request_header(const Request *request, const char *name)

@@ -4,7 +4,7 @@
 #include <microhttpd.h>
 
 #include "api/http/auth.h"
-#include "models/fleet.h"
+#include "controller/world/world.h"
 #include "models/vm_request.h"
 #include "sql/calls.h"
 #include "sql/jobs.h"
@@ -45,7 +45,8 @@ typedef struct {
 
 struct Request {
     struct MHD_Connection *connection;
-    const Fleet *fleet;
+    World *world;
+    Fleet *fleet; /* as it was when the request came */
     Auth *auth;
     Auditor *auditor;
     const char *address; /* the client's */
@@ -67,8 +68,11 @@ struct Request {
 };
 
 /* `target` is the path and query as they were sent. */
-Request *request_new(struct MHD_Connection *connection, const char *target, const Fleet *fleet);
+Request *request_new(struct MHD_Connection *connection, const char *target, World *world);
 void request_free(Request *request);
+
+/* Gives the request the fleet with all changes that are committed. */
+bool request_refresh(Request *request, GError **error);
 
 /* NULL if absent. */
 const char *request_header(const Request *request, const char *name);

@@ -16,7 +16,7 @@
 #define TLS_PRIORITIES "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1"
 
 struct HttpServer {
-    const Fleet *fleet;
+    World *world;
     Auth *auth;
     Auditor *auditor;
     Lanes *lanes;
@@ -67,7 +67,7 @@ static bool answer_at_once(HttpServer *server, Request *request)
 static void *on_request_line(void *context, const char *target, struct MHD_Connection *connection)
 {
     HttpServer *server = context;
-    Request *request = request_new(connection, target ? target : "", server->fleet);
+    Request *request = request_new(connection, target ? target : "", server->world);
     request->auth = server->auth;
     request->auditor = server->auditor;
     request->address = connection_address(connection);
@@ -146,8 +146,8 @@ static struct MHD_Daemon *start_daemon(HttpServer *server, const HttpSettings *s
                             MHD_OPTION_END);
 }
 
-HttpServer *http_server_start(const Fleet *fleet, const char *database_url,
-                              const HttpSettings *settings, GError **error)
+HttpServer *http_server_start(World *world, const char *database_url, const HttpSettings *settings,
+                              GError **error)
 {
     Auth *auth = auth_new(database_url, error);
     if (!auth) {
@@ -155,7 +155,7 @@ HttpServer *http_server_start(const Fleet *fleet, const char *database_url,
     }
     g_autoptr(HttpServer) server = g_new(HttpServer, 1);
     *server = (HttpServer){
-        .fleet = fleet,
+        .world = world,
         .auth = auth,
         .auditor = auditor_new(database_url),
         .lanes = lanes_new(database_url),

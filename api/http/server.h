@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/http/listener.h"
-#include "models/fleet.h"
+#include "controller/world/world.h"
 
 typedef struct HttpServer HttpServer;
 
@@ -15,8 +15,8 @@ typedef struct {
     int requests_per_s; /* for each token */
 } HttpSettings;
 
-HttpServer *http_server_start(const Fleet *fleet, const char *database_url,
-                              const HttpSettings *settings, GError **error);
+HttpServer *http_server_start(World *world, const char *database_url, const HttpSettings *settings,
+                              GError **error);
 
 /* Finishes the work that has begun. */
 void http_server_stop(HttpServer *server);

@@ -135,6 +135,10 @@ void core_handle(Core *core, const Event *event)
         core->entries_noted = core->output.entries->len;
         core->output.status_changed = true;
         break;
+    case EVENT_SERIES_CHANGED:
+        planner_forget_forecast(core->planner);
+        core->vms.view.is_stale = true;
+        break;
     case EVENT_PLAN_READY:
         core->output.status_changed |= planner_adopt(core->planner, event->replan);
         core->vms.view.is_stale = true;

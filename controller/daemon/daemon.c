@@ -4,13 +4,17 @@
 
 #include "controller/core/core.h"
 #include "controller/daemon/leader.h"
+#include "datacenter/libvirt/boot_files.h"
+#include "sql/calls.h"
 #include "sql/installation.h"
 #include "sql/schema.h"
 
 #define RETRY_MS 500
 
 struct Daemon {
-    const Fleet *fleet;
+    World *world;
+    Fleet *fleet; /* the last that the leader was given */
+    Time next_refresh;
     Cluster *cluster;
     Database *database;
     Leader *leader; /* NULL while another controller leads, or the database is lost */
@@ -25,18 +29,29 @@ static void warn_of_signal(const Site *site, const char *name, const Signal *sig
         g_warning("the %s of %s is synthetic, and so are the figures made from it", name,
                   site->name);
     }
-    if (now < start || now >= end) {
+    if ((now < start || now >= end) && !json_object_get(signal->source, "feed")) {
         g_warning("the %s of %s covers %s to %s and not now; its nearest day is repeated, and "
                   "figures are marked as estimated",
                   name, site->name, time_format(start).text, time_format(end).text);
     }
 }
 
+static bool check_images(const Fleet *fleet, GError **error)
+{
+    for (int i = 0; fleet_has_driver(fleet, DRIVER_LIBVIRT) && i < fleet->image_count; i++) {
+        g_auto(BootFiles) files = {0};
+        if (!boot_files_locate(&fleet->images[i], &files, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 bool daemon_check_fleet(const Fleet *fleet, GError **error)
 {
     Time now = wall_clock();
     g_autoptr(Core) trial = core_new(fleet, now, false, error);
-    if (!trial) {
+    if (!trial || !check_images(fleet, error)) {
         return false;
     }
     for (const Site *site = fleet->sites; site < fleet->sites + fleet->site_count; site++) {
@@ -53,6 +68,55 @@ bool daemon_check_fleet(const Fleet *fleet, GError **error)
     return true;
 }
 
+static void stop_leading(Daemon *daemon)
+{
+    g_clear_pointer(&daemon->leader, leader_free);
+    g_clear_pointer(&daemon->fleet, fleet_free);
+}
+
+static bool start_leading(Daemon *daemon, GError **error)
+{
+    daemon->fleet = world_fleet(daemon->world);
+    daemon->leader = leader_new(daemon->fleet, daemon->database, error);
+    return daemon->leader != NULL;
+}
+
+/* Another base has other indices, so all that the leader holds is built again from the database, as
+ * after a restart. Once a host has left, the old core must not have another turn. */
+static bool follow_world(Daemon *daemon, bool has_finished, GError **error)
+{
+    daemon->next_refresh = wall_clock() + HOUR_S;
+    if (!world_refresh(daemon->world, daemon->database, error)) {
+        return false;
+    }
+    g_autoptr(Fleet) latest = world_fleet(daemon->world);
+    if (latest->base != daemon->fleet->base) {
+        if (!has_finished && !leader_finish(daemon->leader, error)) {
+            return false;
+        }
+        stop_leading(daemon);
+        return start_leading(daemon, error);
+    }
+    if (latest != daemon->fleet) {
+        leader_follow(daemon->leader, latest);
+        fleet_free(daemon->fleet);
+        daemon->fleet = g_steal_pointer(&latest);
+    }
+    return true;
+}
+
+static bool hear_world(Daemon *daemon, GError **error)
+{
+    if (!leader_take_world_notice(daemon->leader) && wall_clock() < daemon->next_refresh) {
+        return true;
+    }
+    g_autoptr(GArray) calls = calls_take_for_fleet(daemon->database, error);
+    return calls &&
+           (calls->len == 0 || (leader_finish(daemon->leader, error) &&
+                                world_answer(daemon->world, daemon->database, calls, error))) &&
+           follow_world(daemon, calls->len > 0, error);
+}
+
 static bool try_to_lead(Daemon *daemon, GError **error)
 {
     bool leads;
@@ -61,16 +125,15 @@ static bool try_to_lead(Daemon *daemon, GError **error)
         return false;
     }
     /* A newer controller may have migrated the database while this one waited. */
-    if (leads && schema_migrate(daemon->database, error)) {
-        daemon->leader = leader_new(daemon->fleet, daemon->database, error);
-    }
-    return !leads || daemon->leader;
+    return (!leads || schema_migrate(daemon->database, error)) &&
+           world_refresh(daemon->world, daemon->database, error) &&
+           (!leads || start_leading(daemon, error));
 }
 
-Daemon *daemon_new(const Fleet *fleet, const char *database_url, Cluster *cluster, GError **error)
+Daemon *daemon_new(World *world, const char *database_url, Cluster *cluster, GError **error)
 {
     g_autoptr(Daemon) daemon = g_new0(Daemon, 1);
-    daemon->fleet = fleet;
+    daemon->world = world;
     daemon->cluster = cluster;
     daemon->database = database_new(database_url);
     if (!try_to_lead(daemon, error)) {
@@ -85,7 +148,7 @@ Daemon *daemon_new(const Fleet *fleet, const char *database_url, Cluster *cluste
 
 void daemon_free(Daemon *daemon)
 {
-    g_clear_pointer(&daemon->leader, leader_free);
+    stop_leading(daemon);
     database_free(daemon->database);
     g_free(daemon->trouble);
     g_free(daemon);
@@ -103,7 +166,7 @@ static void report(Daemon *daemon, const GError *error)
 static void step_down(Daemon *daemon, const GError *cause)
 {
     report(daemon, cause);
-    g_clear_pointer(&daemon->leader, leader_free);
+    stop_leading(daemon);
     database_disconnect(daemon->database);
     if (daemon->cluster) {
         cluster_revive(daemon->cluster, NULL); /* if it fails, so does the next connection */
@@ -115,7 +178,7 @@ static bool work(Daemon *daemon, GError **error)
     if (!daemon->leader && !try_to_lead(daemon, error)) {
         return false;
     }
-    if (daemon->leader && !leader_turn(daemon->leader, error)) {
+    if (daemon->leader && !(leader_turn(daemon->leader, error) && hear_world(daemon, error))) {
         return false;
     }
     if (daemon->leader && daemon->trouble) {
@@ -130,7 +193,7 @@ static bool is_readable(int fd, int timeout_ms)
     return poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, timeout_ms) > 0;
 }
 
-void daemon_run(Daemon *daemon, int stop_fd)
+void daemon_run(Daemon *daemon, int signal_fd)
 {
     do {
         g_autoptr(GError) error = NULL;
@@ -138,9 +201,32 @@ void daemon_run(Daemon *daemon, int stop_fd)
             step_down(daemon, error);
         }
         if (daemon->leader) {
-            leader_wait(daemon->leader, stop_fd);
+            leader_wait(daemon->leader, signal_fd);
         }
-    } while (!is_readable(stop_fd, daemon->leader ? 0 : RETRY_MS));
+    } while (!is_readable(signal_fd, daemon->leader ? 0 : RETRY_MS));
+}
+
+void daemon_reload(Daemon *daemon)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) refusal = NULL;
+    bool leads = daemon->leader != NULL;
+    bool ready =
+        leads ? leader_finish(daemon->leader, &error) : database_connect(daemon->database, &error);
+    bool reloaded = ready && world_reload(daemon->world, daemon->database, leads, &refusal);
+    if (!ready || !(leads ? follow_world(daemon, true, &error)
+                          : world_refresh(daemon->world, daemon->database, &error))) {
+        step_down(daemon, error);
+    }
+    if (reloaded) {
+        g_message("the configuration is reloaded");
+    } else {
+        g_warning("the old configuration stays: %s", (refusal ? refusal : error)->message);
+    }
+}
+
+void daemon_finish(Daemon *daemon)
+{
     g_autoptr(GError) error = NULL;
     if (daemon->leader && !leader_finish(daemon->leader, &error)) {
         g_warning("%s", error->message);

@@ -11,12 +11,14 @@ struct Effects {
     Driver *drivers[DRIVER_KIND_COUNT]; /* NULL for a kind that no host has */
     GThreadPool *planner;
     GThreadPool *balancer; /* its own, so that a long round holds up no job */
+    int planning;          /* atomic: how many of the two kinds are under way */
 };
 
 static void make_plan(void *replan, void *context)
 {
     const DriverSink *sink = ((Effects *)context)->sink;
     replan_run(replan);
+    g_atomic_int_add(&((Effects *)context)->planning, -1);
     sink->event(sink->context, &(Event){.kind = EVENT_PLAN_READY, .replan = replan});
 }
 
@@ -24,6 +26,7 @@ static void run_round(void *round, void *context)
 {
     const DriverSink *sink = ((Effects *)context)->sink;
     round_run(round);
+    g_atomic_int_add(&((Effects *)context)->planning, -1);
     sink->event(sink->context, &(Event){.kind = EVENT_ROUND_READY, .round = round});
 }
 
@@ -65,12 +68,19 @@ void effects_free(Effects *effects)
 void effects_carry_out(Effects *effects, const Command *command)
 {
     if (command->kind == COMMAND_REPLAN) {
+        g_atomic_int_inc(&effects->planning);
         g_thread_pool_push(effects->planner, command->replan, NULL);
     } else if (command->kind == COMMAND_BALANCE) {
+        g_atomic_int_inc(&effects->planning);
         g_thread_pool_push(effects->balancer, command->round, NULL);
     } else {
         drivers_carry_out(effects->drivers, effects->fleet, command);
     }
+}
+
+bool effects_are_planning(const Effects *effects)
+{
+    return g_atomic_int_get(&effects->planning) > 0;
 }
 
 void effects_drop(const Command *command)

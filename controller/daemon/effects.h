@@ -15,6 +15,9 @@ void effects_free(Effects *effects);
 
 void effects_carry_out(Effects *effects, const Command *command);
 
+/* Whether a plan or a round is being made, on a thread that may be reading the fleet. */
+bool effects_are_planning(const Effects *effects);
+
 /* Frees what a command holds that will not be carried out. */
 void effects_drop(const Command *command);
 

@@ -1,10 +1,12 @@
 #include "controller/daemon/leader.h"
 
+#include <math.h>
 #include <poll.h>
 
 #include "controller/daemon/answers.h"
 #include "controller/daemon/depot.h"
 #include "controller/daemon/effects.h"
+#include "controller/daemon/follower.h"
 #include "controller/daemon/restore.h"
 #include "sql/balancing.h"
 #include "sql/calls.h"
@@ -23,7 +25,8 @@
 #define SMALL_FLEET_ROWS 200 /* few enough to settle every second */
 
 struct Leader {
-    const Fleet *fleet;
+    Follower follower;
+    const Fleet *fleet; /* the follower's */
     Database *database;
     Core *core;
     Inbox *inbox;
@@ -32,6 +35,7 @@ struct Leader {
     Effects *effects;
     unsigned notices; /* those not yet acted on */
     int64_t policy_version;
+    bool has_budget;
     Time stored_settled_until;
     int standing_rows; /* what a settlement writes to the ledger, jobs apart */
     Time next_settling;
@@ -63,7 +67,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Turn, turn_clear)
 Leader *leader_new(const Fleet *fleet, Database *database, GError **error)
 {
     g_autoptr(Leader) leader = g_new(Leader, 1);
+    Follower follower = follower_new(fleet);
+    fleet = follower.fleet;
     *leader = (Leader){
+        .follower = follower,
         .fleet = fleet,
         .database = database,
         .inbox = inbox_new(),
@@ -90,6 +97,7 @@ void leader_free(Leader *leader)
     g_clear_pointer(&leader->depot, depot_free);
     inbox_free(leader->inbox);
     g_clear_pointer(&leader->core, core_free);
+    follower_clear(&leader->follower);
     g_free(leader);
 }
 
@@ -98,6 +106,43 @@ static bool take_notice(Leader *leader, Notice notice)
     bool noticed = leader->notices & notice;
     leader->notices &= ~notice;
     return noticed;
+}
+
+bool leader_take_world_notice(Leader *leader)
+{
+    return take_notice(leader, NOTICE_WORLD);
+}
+
+void leader_follow(Leader *leader, const Fleet *latest)
+{
+    follower_offer(&leader->follower, latest);
+    leader->next_turn = 0;
+}
+
+static void hear_series(Turn *turn)
+{
+    Leader *leader = turn->leader;
+    if (!effects_are_planning(leader->effects) &&
+        follower_catch_up(&leader->follower, leader->core) &&
+        leader->standing_rows <= SMALL_FLEET_ROWS) {
+        leader->next_settling = turn->now;
+    }
+}
+
+static bool correct_ledger(Leader *leader, GError **error)
+{
+    Follower *follower = &leader->follower;
+    if (!follower_has_corrections(follower)) {
+        return true;
+    }
+    leader->next_turn = 0;
+    bool corrected =
+        follower_correct(follower, leader->database, leader->stored_settled_until, error);
+    /* The budget's account of its period is read with the policy. */
+    if (leader->has_budget && !follower_has_corrections(follower)) {
+        leader->notices |= NOTICE_POLICY;
+    }
+    return corrected;
 }
 
 static double unstored_carbon_g(const Core *core, Time since)
@@ -118,6 +163,7 @@ static bool hear_policy(Turn *turn, GError **error)
     if (!overrides_read(leader->database, leader->fleet, &overrides, error)) {
         return false;
     }
+    leader->has_budget = !isnan(overrides.policy->carbon_budget_kg);
     Time since = carbon_policy_period_start(overrides.policy, turn->now);
     double stored_g;
     if (!ledger_carbon_since(leader->database, since, &stored_g, error)) {
@@ -208,6 +254,7 @@ static bool hear(Turn *turn, GError **error)
         return false;
     }
     hear_drivers(turn);
+    hear_series(turn);
     return (!take_notice(leader, NOTICE_JOBS) || hear_new_jobs(turn, error)) &&
            (!take_notice(leader, NOTICE_CANCELS) || hear_cancels(turn, error)) &&
            (!take_notice(leader, NOTICE_CALLS) || hear_calls(turn, error));
@@ -242,6 +289,7 @@ static void settle_if_due(Leader *leader, Time now)
     }
     if (now >= leader->next_settling) {
         core_settle(leader->core);
+        follower_note_settled(&leader->follower);
         int rows = count_standing_rows(output->entries, now);
         leader->standing_rows = MAX(rows, leader->fleet->host_count);
         leader->next_settling = now + MAX(SETTLE_INTERVAL_S, rows / SETTLED_ROWS_PER_S);
@@ -333,7 +381,8 @@ bool leader_turn(Leader *leader, GError **error)
     Time drivers_due = effects_advance(leader->effects, turn.now);
     leader->next_turn = MIN(MIN(core_due, drivers_due), leader->next_settling);
     /* Notices that came during the queries are already off the socket, so look before sleeping. */
-    return database_take_notices(leader->database, &leader->notices, error);
+    return correct_ledger(leader, error) &&
+           database_take_notices(leader->database, &leader->notices, error);
 }
 
 bool leader_finish(Leader *leader, GError **error)

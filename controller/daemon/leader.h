@@ -7,13 +7,19 @@
 
 typedef struct Leader Leader;
 
-/* Restores the core from `database`, whose session must hold the lock. */
+/* Restores the core from `database`, whose session must hold the lock. `fleet` is a view. */
 Leader *leader_new(const Fleet *fleet, Database *database, GError **error);
 void leader_free(Leader *leader);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Leader, leader_free)
 
 /* Hears what is new, decides, commits, and only then acts. */
 bool leader_turn(Leader *leader, GError **error);
+
+/* Whether the world may have changed, or be asked to, since this was last called. */
+bool leader_take_world_notice(Leader *leader);
+
+/* Goes on with the series of `latest`, another view of the same base. */
+void leader_follow(Leader *leader, const Fleet *latest);
 
 /* A last turn, which brings the ledger up to now. */
 bool leader_finish(Leader *leader, GError **error);

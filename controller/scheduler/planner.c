@@ -72,6 +72,11 @@ void planner_set_policy(Planner *planner, CarbonPolicy *policy, double period_ca
         .projected_g = NAN,
     };
     planner_note_carbon(planner, planner->now, period_carbon_g);
+    planner_forget_forecast(planner);
+}
+
+void planner_forget_forecast(Planner *planner)
+{
     planner->outlook_expires = -TIME_NEVER;
     planner->review.policy_changed = true;
     planner->review.priced_at = 0;

@@ -59,6 +59,9 @@ double planner_spare_power_w(const Planner *planner, int site);
 /* What energy is expected to cost, with the virtual carbon tax in force. */
 const Outlook *planner_outlook(Planner *planner);
 
+/* Forecasts and plans again, since the fleet's series have changed. */
+void planner_forget_forecast(Planner *planner);
+
 /* Takes over `policy`. `period_carbon_g` has been emitted in its budget's present period. */
 void planner_set_policy(Planner *planner, CarbonPolicy *policy, double period_carbon_g);
 

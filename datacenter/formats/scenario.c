@@ -29,12 +29,22 @@ typedef struct {
     const char *const *overrides;
     GPtrArray *overridden; /* the field that each override has set */
     GHashTable *loaded;    /* the signals so far, by their settings */
+    FleetStep step;        /* may be NULL */
+    const Fleet *previous; /* whose series to share, or NULL */
 } Config;
 
 static void resolve_path(const char *config_path, char **path)
 {
     g_autofree char *name = *path;
     *path = name ? file_resolve(config_path, name) : NULL;
+}
+
+static bool check_has_values(const Fleet *fleet, bool has_no_values, const char *field,
+                             GError **error)
+{
+    return !has_no_values || fleet->use == FLEET_SERVED ||
+           fail_field(error, field, "feed",
+                      "is fetched only by serve; give a file or a constant beside it");
 }
 
 static bool load_signal(const Config *config, Fleet *fleet, int site, SignalKind kind,
@@ -47,7 +57,8 @@ static bool load_signal(const Config *config, Fleet *fleet, int site, SignalKind
     }
     g_autofree char *field = g_strdup_printf("sites[%d].%s", site, signal_kind_names[kind]);
     g_auto(SignalSettings) settings;
-    if (!signal_settings_from_json(signal->source, kind, field, &settings, error)) {
+    if (!signal_settings_from_json(signal->source, kind, field, &settings, error) ||
+        !check_has_values(fleet, settings.has_no_values, field, error)) {
         return false;
     }
     signal->synthetic = settings.synthetic;
@@ -66,6 +77,9 @@ static bool load_signal(const Config *config, Fleet *fleet, int site, SignalKind
     if (!signal->series) {
         return fail_field(error, field, "", "%s", cause->message);
     }
+    if (settings.feed && !settings.file && fleet->use == FLEET_SERVED) {
+        series_let_stand_in(signal->series);
+    }
     return !settings.forecast || issued_file_load(signal->source, kind, field, config->path,
                                                   fleet->currency, signal->series, error);
 }
@@ -78,7 +92,8 @@ static bool load_weather(const Config *config, Fleet *fleet, int index, GError *
     }
     g_autofree char *field = g_strdup_printf("sites[%d].weather", index);
     g_auto(WeatherSettings) settings;
-    if (!weather_settings_from_json(site->weather.source, field, &settings, error)) {
+    if (!weather_settings_from_json(site->weather.source, field, &settings, error) ||
+        !check_has_values(fleet, settings.has_no_values, field, error)) {
         return false;
     }
     resolve_path(config->path, &settings.file);
@@ -86,8 +101,35 @@ static bool load_weather(const Config *config, Fleet *fleet, int index, GError *
     if (!weather_load(&settings, &site->weather, &cause)) {
         return fail_field(error, field, "", "%s", cause->message);
     }
+    if (settings.feed && !settings.file && fleet->use == FLEET_SERVED) {
+        series_let_stand_in(site->weather.temperature_c);
+        series_let_stand_in(site->weather.humidity_percent);
+    }
     cooling_set_weather(site->cooling, &site->weather, site->altitude_m);
     return true;
+}
+
+static void share_signal(Signal *signal, const Signal *loaded)
+{
+    if (loaded->series) {
+        *signal = (Signal){signal->source, series_share(loaded->series), loaded->provenance,
+                           loaded->synthetic};
+    }
+}
+
+static void share_series(Site *site, const Site *loaded)
+{
+    share_signal(&site->carbon, &loaded->carbon);
+    share_signal(&site->price, &loaded->price);
+    share_signal(&site->generation, &loaded->generation);
+    if (site->weather.source) {
+        json_t *source = site->weather.source;
+        site->weather = loaded->weather;
+        site->weather.source = source;
+        series_share(site->weather.temperature_c);
+        series_share(site->weather.humidity_percent);
+        cooling_set_weather(site->cooling, &site->weather, site->altitude_m);
+    }
 }
 
 static bool check_carbon_kind(const Fleet *fleet, int index, GError **error)
@@ -107,6 +149,25 @@ static bool check_carbon_kind(const Fleet *fleet, int index, GError **error)
                           site->name, kind, other->name, other_kind);
     }
     return true;
+}
+
+static bool load_series(const Config *config, Fleet *fleet, GError **error)
+{
+    for (int site = 0; site < fleet->site_count; site++) {
+        if (config->previous) {
+            share_series(&fleet->sites[site], &config->previous->sites[site]);
+        } else if (!load_signal(config, fleet, site, SIGNAL_CARBON, error) ||
+                   !load_signal(config, fleet, site, SIGNAL_PRICE, error) ||
+                   !load_signal(config, fleet, site, SIGNAL_GENERATION, error) ||
+                   !load_weather(config, fleet, site, error)) {
+            return false;
+        }
+    }
+    bool loaded = !config->step || config->step(fleet, error);
+    for (int site = 0; loaded && site < fleet->site_count; site++) {
+        loaded = check_carbon_kind(fleet, site, error);
+    }
+    return loaded;
 }
 
 /* Leaves `settings` alone if the workload has no jobs. */
@@ -135,7 +196,7 @@ static bool expand_models(const Config *config, json_t *document, GError **error
 
 static Fleet *build_fleet(const Config *config, json_t *document, FleetUse use, GError **error)
 {
-    if (!expand_models(config, document, error)) {
+    if (!config->previous && !expand_models(config, document, error)) {
         return NULL;
     }
     g_autoptr(Fleet) fleet = fleet_from_json(document, use, error);
@@ -144,14 +205,10 @@ static Fleet *build_fleet(const Config *config, json_t *document, FleetUse use, 
     if (!fleet || !decode_workload(fleet, &jobs, error) || !contracts_load(fleet, error)) {
         return NULL;
     }
-    for (int site = 0; site < fleet->site_count; site++) {
-        if (!load_signal(config, fleet, site, SIGNAL_CARBON, error) ||
-            !load_signal(config, fleet, site, SIGNAL_PRICE, error) ||
-            !load_signal(config, fleet, site, SIGNAL_GENERATION, error) ||
-            !load_weather(config, fleet, site, error) || !check_carbon_kind(fleet, site, error)) {
-            return NULL;
-        }
+    if (!load_series(config, fleet, error)) {
+        return NULL;
     }
+    fleet->document = json_incref(document);
     g_autofree char *folder = g_path_get_dirname(config->path);
     fleet->directory = g_canonicalize_filename(folder, NULL);
     for (int image = 0; image < fleet->image_count; image++) {
@@ -194,14 +251,13 @@ static bool blame(const Config *config, const GError *cause, GError **error)
     return fail_at(error, config->path, line, "%s", cause->message);
 }
 
-Fleet *scenario_load_fleet(const char *path, const char *const *overrides, FleetUse use,
-                           GError **error)
+static Fleet *parse_fleet(Config config, FleetUse use, GError **error)
 {
-    g_autofree char *text = file_read_text(path, CONFIG_FILE_LIMIT_MIB, error);
-    json_auto_t *document = text ? yaml_file_to_json(path, text, error) : NULL;
+    json_auto_t *document = yaml_file_to_json(config.path, config.text, error);
     g_autoptr(GPtrArray) overridden = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) loaded = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    const Config config = {path, text, overrides, overridden, loaded};
+    config.overridden = overridden;
+    config.loaded = loaded;
     if (!document || (json_is_object(document) && !apply_overrides(&config, document, error))) {
         return NULL;
     }
@@ -217,6 +273,24 @@ Fleet *scenario_build_fleet(json_t *document, FleetUse use, GError **error)
 {
     g_autoptr(GHashTable) loaded = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     return build_fleet(&(Config){.path = ".", .loaded = loaded}, document, use, error);
+}
+
+Fleet *scenario_load_fleet(const char *path, const char *const *overrides, FleetUse use,
+                           GError **error)
+{
+    g_autofree char *text = file_read_text(path, CONFIG_FILE_LIMIT_MIB, error);
+    return text ? parse_fleet((Config){path, text, .overrides = overrides}, use, error) : NULL;
+}
+
+Fleet *scenario_parse_fleet(const char *path, const char *text, FleetStep step, GError **error)
+{
+    return parse_fleet((Config){path, text, .step = step}, FLEET_SERVED, error);
+}
+
+Fleet *scenario_rebuild_fleet(const char *path, const Fleet *loaded, json_t *document,
+                              GError **error)
+{
+    return build_fleet(&(Config){path, .previous = loaded}, document, loaded->use, error);
 }
 
 Workload *scenario_load_workload(const char *path, const Fleet *fleet, GError **error)

@@ -12,6 +12,9 @@
 const char *const signal_kind_names[] = {"carbon", "price", "generation", NULL};
 const char *const stamp_edge_names[] = {"auto", "start", "end", NULL};
 
+/* By kind: about the world's mean intensity, a round price, and no generation. */
+static const double typical_values[] = {480, 100, 0};
+
 static const Field signal_fields[] = {
     {FIELD(SignalSettings, constant, FIELD_NUMBER), .min = -SIGNAL_LIMIT, .max = SIGNAL_LIMIT},
     {FIELD(SignalSettings, daily, FIELD_NUMBERS), .min = -SIGNAL_LIMIT, .max = SIGNAL_LIMIT},
@@ -23,6 +26,7 @@ static const Field signal_fields[] = {
      .min = -SIGNAL_LIMIT, .max = SIGNAL_LIMIT},
     {"surcharge_ratio", offsetof(SignalSettings, surcharge.ratio), FIELD_NUMBER, .min = -1,
      .max = 10},
+    {FIELD(SignalSettings, feed, FIELD_OBJECT)},
     {FIELD(SignalSettings, file, FIELD_TEXT), .min = 1},
     /* The rest go with a file. */
     STAMP_FIELDS(SignalSettings),
@@ -49,7 +53,8 @@ bool settings_check_no_file(const Field *fields, const json_t *json, const char 
                             GError **error)
 {
     for (const Field *field = codec_find(fields, "file") + 1; field->name; field++) {
-        if (gives(json, field->name)) {
+        bool suits_feed = gives(json, "feed") && g_str_equal(field->name, "exchange_rate");
+        if (gives(json, field->name) && !suits_feed) {
             return fail_field(error, path, field->name, "applies only to a file");
         }
     }
@@ -132,11 +137,14 @@ bool signal_settings_from_json(const json_t *json, SignalKind kind, const char *
     }
     int sources =
         !isnan(settings->constant) + (settings->daily.count > 0) + (settings->file != NULL);
-    if (sources == 0 && settings->tariff) {
+    settings->has_no_values = sources == 0 && settings->feed;
+    if (settings->has_no_values) {
+        settings->constant = typical_values[kind];
+    } else if (sources == 0 && settings->tariff) {
         settings->constant = 0;
     } else if (sources != 1) {
         return fail_field(error, path, "", "needs exactly one of constant, daily and file%s",
-                          kind == SIGNAL_PRICE ? ", or a tariff" : "");
+                          kind == SIGNAL_PRICE ? ", or a tariff or a feed" : ", or a feed");
     }
     g_autoptr(Tariff) tariff = make_tariff(settings, path, error);
     if (!tariff) {
@@ -197,7 +205,7 @@ bool signal_value_is_possible(SignalKind kind, double value)
     return value >= (kind == SIGNAL_PRICE ? -SIGNAL_LIMIT : 0) && value <= SIGNAL_LIMIT;
 }
 
-static bool convert_reply(Reply *reply, const SignalSettings *settings, const char *currency,
+bool signal_convert_reply(Reply *reply, const SignalSettings *settings, const char *currency,
                           GError **error)
 {
     if (reply->kind != settings->kind) {
@@ -236,7 +244,8 @@ static Series *read_file(const SignalSettings *settings, const char *currency,
     }
     g_auto(Reply) reply;
     g_autoptr(GError) cause = NULL;
-    if (!reply_parse(text, &reply, &cause) || !convert_reply(&reply, settings, currency, &cause)) {
+    if (!reply_parse(text, &reply, &cause) ||
+        !signal_convert_reply(&reply, settings, currency, &cause)) {
         fail_at(error, settings->file, 0, "%s", cause->message);
         return NULL;
     }

@@ -1,6 +1,7 @@
 /* A site's `carbon`, `price` or `generation` setting, and the series that it stands for. */
 #pragma once
 
+#include "datacenter/formats/reply.h"
 #include "datacenter/formats/stamp.h"
 #include "datacenter/formats/unit.h"
 #include "models/provenance.h"
@@ -19,6 +20,8 @@ typedef struct {
     SignalKind kind;
     double constant; /* NAN if not given */
     Numbers daily;
+    json_t *feed;
+    bool has_no_values; /* of its own, so `constant` is a typical one until its feed delivers */
     char *file;
     bool synthetic;
     StampSettings stamps;
@@ -54,5 +57,9 @@ bool settings_check_no_file(const Field *fields, const json_t *json, const char 
 /* What to multiply values by, given the words of their unit and a title that may hold it. */
 bool signal_find_factor(const SignalSettings *settings, const char *words, const char *title,
                         const char *currency, double *factor, GError **error);
+
+/* Turns a reply's samples into the units of signal_load. */
+bool signal_convert_reply(Reply *reply, const SignalSettings *settings, const char *currency,
+                          GError **error);
 
 bool signal_value_is_possible(SignalKind kind, double value);

@@ -11,9 +11,12 @@ typedef struct {
     json_t *constant;
 } WeatherEntry;
 
+static const Air typical_air = {.temperature_c = 15, .humidity_percent = 70};
+
 static const Field weather_fields[] = {
     {FIELD(WeatherEntry, constant, FIELD_OBJECT)},
     {FIELD(WeatherSettings, synthetic, FIELD_BOOL)},
+    {FIELD(WeatherSettings, feed, FIELD_OBJECT)},
     {FIELD(WeatherSettings, file, FIELD_TEXT), .min = 1},
     /* The rest go with a file. */
     STAMP_FIELDS(WeatherSettings),
@@ -41,8 +44,13 @@ bool weather_settings_from_json(const json_t *json, const char *path, WeatherSet
     if (!decoded) {
         return false;
     }
+    settings->has_no_values = settings->feed && !constant && !settings->file;
+    if (settings->has_no_values) {
+        settings->constant = typical_air;
+        return settings_check_no_file(weather_fields, json, path, error);
+    }
     if (!constant == !settings->file) {
-        return fail_field(error, path, "", "needs exactly one of constant and file");
+        return fail_field(error, path, "", "needs exactly one of constant and file, or a feed");
     }
     if (constant) {
         g_autofree char *constant_path = g_strconcat(path, ".constant", NULL);

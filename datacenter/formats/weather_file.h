@@ -6,6 +6,8 @@
 
 typedef struct {
     Air constant; /* NAN if not given */
+    json_t *feed;
+    bool has_no_values; /* as in SignalSettings */
     char *file;
     bool synthetic;
     StampSettings stamps;

@@ -78,9 +78,11 @@ WebVms *web_vms_new(const Fleet *fleet, const DriverSink *sink, const VmWorkload
     };
     for (int i = 0; i < self->count; i++) {
         const WorkloadVm *entry = vm_workload_at(workload, i);
+        const char *origin =
+            json_string_value(json_object_get(json_array_get(fleet->simulated_vms, i), "origin"));
         self->vms[i] = (WebVm){
             .vm = entry->vm,
-            .uuid = derive_uuid(fleet->hosts[entry->host].name, entry->vm->name),
+            .uuid = derive_uuid(origin ? origin : fleet->hosts[entry->host].name, entry->vm->name),
             .host = entry->host,
             .timer = {.order = i, .owner = &self->vms[i]},
         };

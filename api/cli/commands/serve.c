@@ -12,7 +12,6 @@
 #include "api/http/listener.h"
 #include "api/http/server.h"
 #include "controller/daemon/daemon.h"
-#include "datacenter/formats/scenario.h"
 #include "sql/installation.h"
 #include "sql/schema.h"
 
@@ -70,28 +69,35 @@ static char *controller_id(GError **error)
     return g_file_set_contents(path, new_id, -1, error) ? g_steal_pointer(&new_id) : NULL;
 }
 
-static bool prepare_database(const Fleet *fleet, const char *url, const char *token_path,
-                             GError **error)
+static bool prepare_database(World *world, const char *url, const char *token_path, GError **error)
 {
     g_autoptr(Database) database = database_new(url);
-    if (!database_connect(database, error) || !schema_migrate(database, error) ||
-        !installation_set_currency(database, fleet->currency, error)) {
+    if (!database_connect(database, error) || !schema_migrate(database, error)) {
         return false;
     }
     g_autofree char *holder = controller_id(error);
-    return holder && auth_install_token(database, holder, token_path, error);
+    return holder && world_open(world, database, holder, error) &&
+           auth_install_token(database, holder, token_path, error);
 }
 
-/* Readable once SIGTERM or SIGINT has come. Threads inherit the mask, so none may exist yet. */
-static int open_stop_signals(void)
+/* Readable once SIGTERM, SIGINT or SIGHUP has come. Threads inherit the mask, so none may exist
+ * yet. */
+static int open_signals(void)
 {
     sigset_t signals;
     sigemptyset(&signals);
     sigaddset(&signals, SIGTERM);
     sigaddset(&signals, SIGINT);
+    sigaddset(&signals, SIGHUP);
     sigprocmask(SIG_BLOCK, &signals, NULL);
     signal(SIGPIPE, SIG_IGN);
     return signalfd(-1, &signals, SFD_CLOEXEC);
+}
+
+static bool take_hangup(int signal_fd)
+{
+    struct signalfd_siginfo taken;
+    return read(signal_fd, &taken, sizeof taken) == sizeof taken && taken.ssi_signo == SIGHUP;
 }
 
 /* Each client and each hypervisor takes a descriptor, and the usual soft limit is 1,024. */
@@ -118,21 +124,26 @@ static void announce(const CliCall *call, const char *token_path)
     }
 }
 
-static bool serve(const CliCall *call, const Fleet *fleet, int stop_fd, GError **error)
+static bool serve(const CliCall *call, World *world, int signal_fd, GError **error)
 {
     g_autoptr(Cluster) cluster = database_url ? NULL : cluster_open(state_directory, error);
     const char *url = cluster ? cluster_url(cluster) : database_url;
     g_autofree char *token_path = g_build_filename(state_directory, "admin.token", NULL);
-    if (!url || !prepare_database(fleet, url, token_path, error)) {
+    if (!url || !prepare_database(world, url, token_path, error)) {
         return false;
     }
-    g_autoptr(Daemon) daemon = daemon_new(fleet, url, cluster, error);
-    g_autoptr(HttpServer) server = daemon ? http_server_start(fleet, url, &http, error) : NULL;
+    g_autoptr(Daemon) daemon = daemon_new(world, url, cluster, error);
+    g_autoptr(HttpServer) server = daemon ? http_server_start(world, url, &http, error) : NULL;
     if (!server) {
         return false;
     }
     announce(call, token_path);
-    daemon_run(daemon, stop_fd);
+    daemon_run(daemon, signal_fd);
+    while (take_hangup(signal_fd)) {
+        daemon_reload(daemon);
+        daemon_run(daemon, signal_fd);
+    }
+    daemon_finish(daemon);
     g_message("stopping; running jobs go on, and the next start adopts them");
     return true;
 }
@@ -152,15 +163,15 @@ static bool run(const CliCall *call, GError **error)
     if (database_url && !database_check_url(database_url, error)) {
         return false;
     }
-    int stop_fd = open_stop_signals();
+    int signal_fd = open_signals();
     raise_descriptor_limit();
-    g_autoptr(Fleet) fleet = scenario_load_fleet(config_path, NULL, FLEET_SERVED, error);
-    if (!fleet || !daemon_check_fleet(fleet, error)) {
+    g_autoptr(World) world = world_new(config_path, daemon_check_fleet, error);
+    if (!world) {
         return false;
     }
     g_autoptr(Listener) listener = listener_open(&listening, error);
     http.listener = listener;
-    return listener && lock_state(error) && serve(call, fleet, stop_fd, error);
+    return listener && lock_state(error) && serve(call, world, signal_fd, error);
 }
 
 const CliCommand serve_command = {

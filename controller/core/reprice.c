@@ -1,0 +1,72 @@
+#include "controller/core/reprice.h"
+
+#include <math.h>
+
+#include "controller/core/baseline.h"
+#include "models/money.h"
+
+/* Below this an amount is rounding, and tells no rate. */
+#define LEAST_AMOUNT 1e-12
+
+static double rate_of(double tax, double amount, double present_rate)
+{
+    return fabs(amount) > LEAST_AMOUNT ? tax / amount : present_rate;
+}
+
+static double mean_of(const Series *series, Period period)
+{
+    return series_integral(series, period.from, period.to) / (double)(period.to - period.from);
+}
+
+static void reprice_energy(const Fleet *fleet, const Repricing *repricing, Figures *figures)
+{
+    const Site *site = &fleet->sites[repricing->site];
+    const Figures old = *figures;
+    double grid_kwh = (double)old.energy_j / J_PER_KWH;
+    if (repricing->stale & 1U << QUANTITY_CARBON) {
+        figures->carbon_g = grid_kwh * mean_of(site->carbon.series, repricing->period);
+        figures->carbon_tax = figures->carbon_g * rate_of(old.carbon_tax, old.carbon_g,
+                                                          site->carbon_tax_per_tonne / G_PER_TONNE);
+    }
+    if (repricing->stale & 1U << QUANTITY_PRICE) {
+        figures->energy_cost =
+            grid_kwh * mean_of(site->price.series, repricing->period) / KWH_PER_MWH;
+    }
+    double dearer = figures->energy_cost - old.energy_cost + figures->carbon_tax - old.carbon_tax;
+    figures->corporation_tax -= dearer * rate_of(old.corporation_tax, money_taxable(&old),
+                                                 fleet->policy.corporation_tax_ratio);
+    if (repricing->has_baseline) {
+        figures->carbon_saved_g -= figures->carbon_g - old.carbon_g;
+        figures->cost_saved -= dearer;
+    }
+}
+
+void reprice_figures(const Fleet *fleet, const Repricing *repricing, Figures *figures)
+{
+    reprice_energy(fleet, repricing, figures);
+    if (!repricing->job) {
+        return;
+    }
+    Baseline baseline = baseline_of(fleet, repricing->job, repricing->period.from,
+                                    repricing->period.to, repricing->site_it_w);
+    if (baseline.modelled_j > 0) {
+        baseline_compare(&baseline, 0, (double)figures->it_energy_j, figures);
+        figures->cost_saved += figures->operating_cost + repricing->operating_saved;
+    }
+}
+
+bool site_is_estimated(const Site *site, Period period)
+{
+    for (Quantity quantity = 0; quantity < QUANTITY_COUNT; quantity++) {
+        const Series *series = *site_series((Site *)site, quantity);
+        bool bears = series && (!quantity_is_weather(quantity) || cooling_plant(site->cooling));
+        for (Time time = period.from; bears && time < period.to;) {
+            SeriesPoint point = series_at(series, time);
+            if (point.estimated) {
+                return true;
+            }
+            time = point.end;
+        }
+    }
+    return false;
+}

@@ -1,0 +1,10 @@
+/* Hosts that join or leave a running fleet, as amendments to its configuration. */
+#pragma once
+
+#include "models/fleet.h"
+
+/* Checks what a host would join with. It can name no command for the controller to run. */
+bool membership_check_host(const json_t *host, GError **error);
+
+/* Applies `changes`, as in StoredFleet, to a copy of the document of `configured`. */
+bool membership_amend(const Fleet *configured, json_t *changes, json_t *document, GError **error);

@@ -1,0 +1,183 @@
+#include "sql/corrections.h"
+
+#include "models/quantity.h"
+#include "sql/job_rows.h"
+#include "sql/tallies.h"
+
+// clang-format off
+#define PRICED_EACH(DO)                                                                            \
+    DO("carbon_g") "," DO("energy_cost") "," DO("carbon_tax") "," DO("corporation_tax") ","        \
+    DO("carbon_saved_g") "," DO("cost_saved")
+#define TAKE_GIVEN(column) column " = given." column
+#define SUM_GAIN(column) "sum(given." column " - old." column ") AS " column
+#define ADD_GAIN(column) column " = sums." column " + gain." column
+
+static const char take_sql[] =
+    "WITH due AS (SELECT * FROM ledger_corrections WHERE version <= $1 AND hour ="
+    "  (SELECT min(hour) FROM ledger_corrections WHERE version <= $1)),"
+    " advanced AS (UPDATE ledger_corrections SET hour = hour + interval '1 hour'"
+    "  WHERE version <= $1 AND hour IN (SELECT hour FROM due) AND hour < $2),"
+    " finished AS (DELETE FROM ledger_corrections"
+    "  WHERE version <= $1 AND hour IN (SELECT hour FROM due) AND hour >= $2)"
+    " SELECT * FROM due";
+
+static const char read_sql[] =
+    "SELECT ledger.*, ledger.ctid::text AS place, run.* FROM ledger LEFT JOIN LATERAL"
+    " (SELECT spec, submitted, model, driver, " ATTEMPT_COLUMNS " FROM jobs"
+    "  JOIN attempts ON attempts.job_id = id WHERE id = ledger.job_id AND ledger.job_id <> 0"
+    "  AND attempts.site = ledger.site AND launched < $1 + interval '1 hour'"
+    "  ORDER BY number DESC LIMIT 1) AS run ON true"
+    " WHERE start = $1 AND (ledger.site = ANY (string_to_array($2, ',')) OR submitted < $3)";
+
+static const char save_sql[] =
+    "WITH given AS (SELECT * FROM unnest($1::tid[], $2, $3, $4, $5, $6, $7, $8)"
+    "  AS given (place, estimated, " PRICED_EACH(COLUMN_NAME) ")),"
+    " saved AS (UPDATE ledger SET estimated = given.estimated, " PRICED_EACH(TAKE_GIVEN)
+    "  FROM given WHERE ledger.ctid = place),"
+    " gain AS (SELECT span.span_s, date_bin(span.span_s * interval '1 second', start, 'epoch')"
+    "   AS start, site, project, " PRICED_EACH(SUM_GAIN)
+    "  FROM given JOIN ledger AS old ON old.ctid = place, (VALUES (3600), (86400)) AS span (span_s)"
+    "  GROUP BY 1, 2, 3, 4)"
+    " UPDATE ledger_by_site AS sums SET " PRICED_EACH(ADD_GAIN) " FROM gain"
+    " WHERE (sums.span_s, sums.start, sums.site, sums.project)"
+    "  = (gain.span_s, gain.start, gain.site, gain.project)";
+
+#define RELABEL(span_s, parts)                                                                     \
+    "UPDATE ledger_by_site AS sums SET estimated = part.estimated FROM (SELECT site, project,"     \
+    "  bool_or(estimated) AS estimated FROM " parts " GROUP BY site, project) AS part"             \
+    " WHERE span_s = " span_s " AND start = $1 AND sums.site = part.site"                          \
+    " AND sums.project = part.project AND sums.estimated <> part.estimated"
+
+static const char relabel_hour_sql[] = RELABEL("3600", "ledger WHERE start = $1");
+static const char relabel_day_sql[] = RELABEL("86400",
+    "ledger_by_site WHERE span_s = 3600 AND start >= $1 AND start < $1 + interval '24 hours'");
+// clang-format on
+
+static bool read_site_energy(Database *database, const Fleet *fleet, Correction *correction,
+                             GError **error)
+{
+    static const char sql[] = "SELECT site, sum(it_energy_j)::float8 AS it_j FROM ledger_by_site"
+                              " WHERE span_s = 3600 AND start = $1 GROUP BY site";
+    g_autoptr(PGresult) rows = query(database, sql, VALUES(as_time(correction->hour)), error);
+    FOR_EACH_ROW (row, rows) {
+        int site = fleet_find_site(fleet, row_text(row, "site"));
+        if (site != NO_INDEX) {
+            correction->site_it_j[site] = row_number(row, "it_j");
+        }
+    }
+    return rows != NULL;
+}
+
+bool corrections_take(Database *database, const Fleet *fleet, int64_t version,
+                      Correction *correction, GError **error)
+{
+    *correction = (Correction){.hour = TIME_NEVER,
+                               .stale = g_new0(unsigned, fleet->site_count),
+                               .site_it_j = g_new0(double, fleet->site_count)};
+    g_autoptr(PGresult) rows =
+        query(database, take_sql,
+              VALUES(as_int(version), as_time(time_floor(wall_clock(), HOUR_S))), error);
+    FOR_EACH_ROW (row, rows) {
+        int site = fleet_find_site(fleet, row_text(row, "site"));
+        Time finish = row_time(row, "finish");
+        correction->hour = row_time(row, "hour");
+        correction->until = MAX(correction->until, finish);
+        if (site != NO_INDEX && correction->hour < finish) {
+            correction->stale[site] |= 1U << row_choice(row, "quantity", quantity_names);
+        }
+    }
+    return rows && read_site_energy(database, fleet, correction, error);
+}
+
+void correction_clear(Correction *correction)
+{
+    g_free(correction->stale);
+    g_free(correction->site_it_j);
+}
+
+static Job *row_job(Row row, const Fleet *fleet, int site)
+{
+    int host = fleet_find_host(fleet, row_text(row, "host"));
+    int pool = host != NO_INDEX        ? fleet->hosts[host].pool
+               : row_has(row, "model") ? fleet_find_pool(fleet, site, row_text(row, "model"),
+                                                         row_choice(row, "driver", driver_names))
+                                       : NO_INDEX;
+    json_auto_t *json = row_json(row, "spec");
+    g_auto(JobSpec) spec = {0};
+    if (pool == NO_INDEX || !json || !job_spec_from_json(json, &spec, NULL)) {
+        return NULL;
+    }
+    Job *job = job_new(row_int(row, "job_id"), &spec, row_time(row, "submitted"));
+    job->attempt = row_attempt(row);
+    job->placement.pool = pool;
+    job->placement.frequency_ghz = row_number(row, "attempt_ghz");
+    return job;
+}
+
+static void entry_clear(void *element)
+{
+    StoredEntry *entry = element;
+    g_free(entry->place);
+    g_clear_pointer(&entry->job, job_free);
+}
+
+static char *stale_sites(const Fleet *fleet, const Correction *correction)
+{
+    GString *names = g_string_new(NULL);
+    for (int site = 0; site < fleet->site_count; site++) {
+        if (correction->stale[site]) {
+            g_string_append_printf(names, "%s,", fleet->sites[site].name);
+        }
+    }
+    return g_string_free(names, FALSE);
+}
+
+GArray *corrections_read(Database *database, const Fleet *fleet, const Correction *correction,
+                         GError **error)
+{
+    g_autofree char *sites = stale_sites(fleet, correction);
+    g_autoptr(PGresult) rows =
+        query(database, read_sql,
+              VALUES(as_time(correction->hour), as_text(sites), as_time(correction->until)), error);
+    if (!rows) {
+        return NULL;
+    }
+    GArray *entries = g_array_new(FALSE, FALSE, sizeof(StoredEntry));
+    g_array_set_clear_func(entries, entry_clear);
+    FOR_EACH_ROW (row, rows) {
+        int site = fleet_find_site(fleet, row_text(row, "site"));
+        if (site == NO_INDEX) {
+            continue;
+        }
+        Tally tally = row_tally(row);
+        StoredEntry entry = {
+            .place = g_strdup(row_text(row, "place")),
+            .site = site,
+            .owner = row_choice(row, "owner", owner_kind_names),
+            .job = row_job(row, fleet, site),
+            .operating_saved = row_number(row, "operating_saved"),
+            .figures = tally.figures,
+            .estimated = tally.estimated,
+        };
+        g_array_append_val(entries, entry);
+    }
+    return entries;
+}
+
+bool corrections_save(Database *database, Time hour, const GArray *entries, GError **error)
+{
+    g_autoptr(Batch) batch = batch_new();
+    for (guint i = 0; i < entries->len; i++) {
+        const StoredEntry *entry = &g_array_index(entries, StoredEntry, i);
+        const Figures *figures = &entry->figures;
+        batch_add(batch,
+                  VALUES(as_text(entry->place), as_bool(entry->estimated),
+                         as_number(figures->carbon_g), as_number(figures->energy_cost),
+                         as_number(figures->carbon_tax), as_number(figures->corporation_tax),
+                         as_number(figures->carbon_saved_g), as_number(figures->cost_saved)));
+    }
+    return entries->len == 0 ||
+           (batch_run(database, save_sql, batch, error) &&
+            query_run(database, relabel_hour_sql, VALUES(as_time(hour)), error) &&
+            query_run(database, relabel_day_sql, VALUES(as_time(time_floor(hour, DAY_S))), error));
+}

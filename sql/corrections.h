@@ -1,0 +1,37 @@
+/* The hours of the ledger whose signals have changed since they were priced. For the leader, within
+ * one transaction for each hour. */
+#pragma once
+
+#include "models/figures.h"
+#include "models/job.h"
+#include "sql/database.h"
+
+typedef struct {
+    Time hour;       /* TIME_NEVER if none is left */
+    Time until;      /* where the changes end; no job submitted later is touched by them */
+    unsigned *stale; /* by site, a bit for each Quantity that has changed within the hour */
+    double *site_it_j;
+} Correction;
+
+/* Takes the earliest hour that series up to `version` bear on. */
+bool corrections_take(Database *database, const Fleet *fleet, int64_t version,
+                      Correction *correction, GError **error);
+void correction_clear(Correction *correction);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Correction, correction_clear)
+
+typedef struct {
+    char *place; /* of the row */
+    int site;
+    OwnerKind owner;
+    Job *job; /* with the attempt of that hour; NULL if there is none, or its pool is gone */
+    double operating_saved;
+    Figures figures;
+    bool estimated;
+} StoredEntry;
+
+/* StoredEntry: the hour's rows at sites that are stale, and those of jobs that may be touched. */
+GArray *corrections_read(Database *database, const Fleet *fleet, const Correction *correction,
+                         GError **error);
+
+/* Stores what a price or an intensity decides of each, in the sums by hour and by day too. */
+bool corrections_save(Database *database, Time hour, const GArray *entries, GError **error);
