@@ -10,14 +10,14 @@
 /* Linux refuses to start a program with one variable of 128 KiB. */
 #define ENVIRONMENT_LIMIT_BYTES 120000
 
-static const Stage *array_stage(const Job *job)
+static const Cohort *array_cohort(const Job *job)
 {
-    return job->step && job->step->stage->array.count > 0 ? job->step->stage : NULL;
+    return job->step && job->step->cohort->array.count > 0 ? job->step->cohort : NULL;
 }
 
 const char *job_script(const Job *job)
 {
-    return array_stage(job) ? array_stage(job)->script : job->spec.script;
+    return array_cohort(job) ? array_cohort(job)->script : job->spec.script;
 }
 
 static void set_number(json_t *variables, const char *name, int64_t number)
@@ -27,10 +27,10 @@ static void set_number(json_t *variables, const char *name, int64_t number)
 
 static void set_array_variables(json_t *variables, const Step *step)
 {
-    const JobArray *array = &step->stage->array;
+    const JobArray *array = &step->cohort->array;
     set_number(variables, "SUNWARD_ARRAY_INDEX", step->array_index);
     set_number(variables, "SUNWARD_ARRAY_COUNT", array->count);
-    set_number(variables, "SLURM_ARRAY_JOB_ID", step->stage->id);
+    set_number(variables, "SLURM_ARRAY_JOB_ID", step->cohort->id);
     set_number(variables, "SLURM_ARRAY_TASK_ID", step->array_index);
     set_number(variables, "SLURM_ARRAY_TASK_COUNT", array->count);
     set_number(variables, "SLURM_ARRAY_TASK_MIN", array->lowest);
@@ -44,12 +44,12 @@ char **job_environment(const Job *job)
     set_number(variables, "SLURM_CPUS_PER_TASK", job->spec.cores_per_task);
     set_number(variables, "SLURM_NTASKS", job->spec.tasks);
     json_object_set_new(variables, "SLURM_JOB_NAME", json_string(job->spec.name));
-    json_object_update(variables, array_stage(job) ? array_stage(job)->env : job->spec.env);
+    json_object_update(variables, array_cohort(job) ? array_cohort(job)->env : job->spec.env);
     set_number(variables, "SLURM_JOB_ID", job->id);
     if (job->step && job->step->workflow) {
         set_number(variables, "SUNWARD_WORKFLOW_ID", job->step->workflow);
     }
-    if (array_stage(job)) {
+    if (array_cohort(job)) {
         set_array_variables(variables, job->step);
     }
     char **list = g_new0(char *, json_object_size(variables) + 1);

@@ -1,54 +1,61 @@
 #include "models/step.h"
 
-Stage *stage_new(int64_t id, int parent_count)
+Parent job_as_parent(const Fleet *fleet, const Job *job)
 {
-    Stage *stage = g_atomic_rc_box_new(Stage);
-    *stage =
-        (Stage){.id = id, .parents = g_new(Parent, parent_count), .parent_count = parent_count};
-    return stage;
+    bool ran = job->state == JOB_SUCCEEDED && job->placement.pool != NO_INDEX;
+    return (Parent){job->id, job->state, ran ? fleet->pools[job->placement.pool].site : NO_INDEX,
+                    ran ? job->attempt.ended : TIME_NEVER};
 }
 
-Stage *stage_copy(const Stage *stage)
+Cohort *cohort_new(int64_t id, int parent_count)
 {
-    Stage *copy = stage_new(stage->id, stage->parent_count);
-    for (int i = 0; i < stage->parent_count; i++) {
-        copy->parents[i] = stage->parents[i];
+    Cohort *cohort = g_atomic_rc_box_new(Cohort);
+    *cohort =
+        (Cohort){.id = id, .parents = g_new(Parent, parent_count), .parent_count = parent_count};
+    return cohort;
+}
+
+Cohort *cohort_copy(const Cohort *cohort)
+{
+    Cohort *copy = cohort_new(cohort->id, cohort->parent_count);
+    for (int i = 0; i < cohort->parent_count; i++) {
+        copy->parents[i] = cohort->parents[i];
     }
-    copy->array = stage->array;
-    copy->script = g_strdup(stage->script);
-    copy->env = json_incref(stage->env);
+    copy->array = cohort->array;
+    copy->script = g_strdup(cohort->script);
+    copy->env = json_incref(cohort->env);
     return copy;
 }
 
-Stage *stage_ref(Stage *stage)
+Cohort *cohort_ref(Cohort *cohort)
 {
-    return g_atomic_rc_box_acquire(stage);
+    return g_atomic_rc_box_acquire(cohort);
 }
 
-static void stage_clear(void *data)
+static void cohort_clear(void *data)
 {
-    Stage *stage = data;
-    g_free(stage->parents);
-    g_free(stage->script);
-    json_decref(stage->env);
+    Cohort *cohort = data;
+    g_free(cohort->parents);
+    g_free(cohort->script);
+    json_decref(cohort->env);
 }
 
-void stage_unref(Stage *stage)
+void cohort_unref(Cohort *cohort)
 {
-    g_atomic_rc_box_release_full(stage, stage_clear);
+    g_atomic_rc_box_release_full(cohort, cohort_clear);
 }
 
-Step *step_new(Stage *stage, int64_t workflow, int array_index, const StepTiming *timing)
+Step *step_new(Cohort *cohort, int64_t workflow, int array_index, const StepTiming *timing)
 {
     Step *step = g_new(Step, 1);
-    *step = (Step){stage, workflow, array_index, *timing, STEP_WAITING};
+    *step = (Step){cohort, workflow, array_index, *timing, STEP_WAITING};
     return step;
 }
 
 void step_free(Step *step)
 {
     if (step) {
-        stage_unref(step->stage);
+        cohort_unref(step->cohort);
         g_free(step);
     }
 }

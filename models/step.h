@@ -12,6 +12,8 @@ typedef struct {
     Time ended; /* TIME_NEVER until then */
 } Parent;
 
+Parent job_as_parent(const Fleet *fleet, const Job *job);
+
 /* What the tasks of an array have in common, or the steps that wait for the same jobs. It is held
  * once, by reference, so that it costs the same however many they are. */
 typedef struct {
@@ -21,14 +23,14 @@ typedef struct {
     JobArray array; /* its count is 0 for plain steps */
     char *script;   /* an array's, in place of those in its tasks' specs */
     json_t *env;
-} Stage;
+} Cohort;
 
 /* The parents are left to be filled in. */
-Stage *stage_new(int64_t id, int parent_count);
-Stage *stage_copy(const Stage *stage);
-Stage *stage_ref(Stage *stage);
-void stage_unref(Stage *stage);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Stage, stage_unref)
+Cohort *cohort_new(int64_t id, int parent_count);
+Cohort *cohort_copy(const Cohort *cohort);
+Cohort *cohort_ref(Cohort *cohort);
+void cohort_unref(Cohort *cohort);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Cohort, cohort_unref)
 
 /* Where a step lies on its workflow's paths, at the top frequency. */
 typedef struct {
@@ -44,13 +46,13 @@ typedef enum {
 } StepProgress;
 
 typedef struct Step {
-    Stage *stage;
+    Cohort *cohort;
     int64_t workflow; /* 0 for a job that was submitted alone */
     int array_index;
     StepTiming timing;
     StepProgress progress; /* the core's own */
 } Step;
 
-/* Takes over a reference to the stage. */
-Step *step_new(Stage *stage, int64_t workflow, int array_index, const StepTiming *timing);
+/* Takes over a reference to the cohort. */
+Step *step_new(Cohort *cohort, int64_t workflow, int array_index, const StepTiming *timing);
 void step_free(Step *step);

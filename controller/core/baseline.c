@@ -2,6 +2,7 @@
 
 #include "models/admission.h"
 #include "models/model_runtimes.h"
+#include "models/step.h"
 
 bool baseline_counts_site(const Fleet *fleet, const JobSpec *spec, int site)
 {
@@ -12,7 +13,8 @@ bool baseline_counts_site(const Fleet *fleet, const JobSpec *spec, int site)
 /* When the baseline run in a pool had done so much of the job's work. */
 static Time baseline_time(const Job *job, const Pool *pool, Time work_s)
 {
-    return job_spec_release(&job->spec, job->submitted) +
+    Time head_s = job->step ? (Time)job->step->timing.head_s : 0;
+    return job_spec_release(&job->spec, job->submitted + head_s) +
            (Time)((double)work_s * model_runtime_ratio(&job->spec, pool->model));
 }
 

@@ -31,6 +31,7 @@ Core *core_new(const Fleet *fleet, Time now, bool explains, GError **error)
     core->planner = planner_new(fleet, &scheduler, &listener);
     core->ledger = ledger_new(fleet, now, core->output.entries);
     planner_set_time(core->planner, now);
+    steps_init(&core->steps, fleet);
     vms_init(core, balancer, explains);
     return core;
 }
@@ -45,6 +46,7 @@ void core_free(Core *core)
     g_clear_pointer(&core->recovery.adopted, g_ptr_array_unref);
     heap_clear(&core->time_limits);
     heap_clear(&core->wakes_ahead);
+    steps_clear(&core->steps);
     vms_clear(core);
     g_ptr_array_unref(core->held);
     g_hash_table_unref(core->jobs);
@@ -109,6 +111,8 @@ void core_handle(Core *core, const Event *event)
     case EVENT_JOB_SUBMITTED:
         if (g_hash_table_contains(core->jobs, &event->job->id)) {
             job_free(event->job);
+        } else if (event->job->step) {
+            lifecycle_open(core, event->job); /* it counts as an arrival once it is released */
         } else {
             OpenJob *open = lifecycle_open(core, event->job);
             planner_note_arrival(core->planner, open->ticket.booking.demand, event->job->submitted);
@@ -169,6 +173,7 @@ static void note_carbon(Core *core)
 Time core_decide(Core *core)
 {
     Time recovered = recovery_advance(core);
+    steps_advance(core);
     if (recovered > core->now) {
         return recovered;
     }
@@ -188,7 +193,7 @@ Time core_decide(Core *core)
     if (replan.replan) {
         g_array_append_val(core->output.commands, replan);
     }
-    return core->retries->len > 0 ? core->now : wakeup;
+    return steps_advance(core) || core->retries->len > 0 ? core->now : wakeup;
 }
 
 const CoreOutput *core_output(const Core *core)

@@ -11,6 +11,7 @@
 #include "models/command.h"
 #include "models/event.h"
 #include "models/figures.h"
+#include "models/step.h"
 #include "models/vm_request.h"
 
 typedef struct Core Core;
@@ -41,6 +42,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Core, core_free)
  * the running jobs first and in order of launch. A placement whose pool is no longer in the fleet
  * has pool NO_INDEX, and a share on a host that has left has host NO_INDEX. */
 void core_restore(Core *core, Job *job);
+
+/* The cohort of an open step, or NULL. A job of that cohort must be given this one. */
+Cohort *core_find_cohort(const Core *core, int64_t id);
 
 /* Tells a restarted core of a job submitted in the last week, oldest first, so that it expects
  * the arrivals that it would have expected without the restart. */

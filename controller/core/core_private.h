@@ -4,6 +4,7 @@
 #include "controller/core/core.h"
 #include "controller/core/habits.h"
 #include "controller/core/ledger.h"
+#include "controller/core/steps.h"
 #include "controller/core/vms.h"
 #include "controller/scheduler/planner.h"
 
@@ -42,6 +43,7 @@ struct Core {
     Heap time_limits;
     Heap wakes_ahead;
     GPtrArray *held; /* OpenJob */
+    Steps steps;
     Vms vms;
     Recovery recovery;
     Habits habits;
@@ -55,7 +57,9 @@ struct Core {
 };
 
 /* lifecycle.c: a job's way from queued to a final state. */
+Demand *lifecycle_demand(Core *core, const Job *job);
 OpenJob *lifecycle_open(Core *core, Job *job);
+void lifecycle_record(Core *core, OpenJob *open); /* puts it in the turn's output */
 void lifecycle_restore(Core *core, Job *job);
 void lifecycle_cancel(Core *core, OpenJob *open);
 void lifecycle_attempt_event(Core *core, OpenJob *open, const Event *event);

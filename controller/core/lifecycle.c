@@ -20,7 +20,7 @@ static const struct {
     [OUTCOME_STAGING_FAILED] = {JOB_FAILED, "One of its files could not be moved."},
 };
 
-static void record(Core *core, OpenJob *open)
+void lifecycle_record(Core *core, OpenJob *open)
 {
     core->vms.view.is_stale = true;
     if (!open->in_output) {
@@ -36,20 +36,28 @@ static void command(Core *core, CommandKind kind, const Job *job)
     g_array_append_val(core->output.commands, entry);
 }
 
+Demand *lifecycle_demand(Core *core, const Job *job)
+{
+    Demand *demand = habits_demand(&core->habits, core->fleet, job->id, &job->spec, job->submitted);
+    transfers_estimate(core, demand, &job->spec);
+    return demand;
+}
+
 static OpenJob *track(Core *core, Job *job)
 {
     OpenJob *open = g_new(OpenJob, 1);
     *open = (OpenJob){
         .job = job,
         .ticket.owner = open,
-        .ticket.booking.demand =
-            habits_demand(&core->habits, core->fleet, job->id, &job->spec, job->submitted),
+        .ticket.booking.demand = lifecycle_demand(core, job),
         .ticket.booking.placement = job->placement,
         .time_limit = {.order = job->id, .owner = open},
         .wake_ahead = {.order = job->id, .owner = open},
     };
-    transfers_estimate(core, open->ticket.booking.demand, &job->spec);
     g_hash_table_insert(core->jobs, &job->id, open);
+    if (job->step) {
+        steps_enter(core, job);
+    }
     return open;
 }
 
@@ -65,7 +73,9 @@ void open_job_free(void *data)
 OpenJob *lifecycle_open(Core *core, Job *job)
 {
     OpenJob *open = track(core, job);
-    planner_add(core->planner, &open->ticket);
+    if (!job->step || job->step->progress == STEP_RELEASED) {
+        planner_add(core->planner, &open->ticket);
+    }
     return open;
 }
 
@@ -143,7 +153,7 @@ static void on_placed(void *context, Ticket *ticket, const char *reason, json_t 
         job->explanation = explanation;
     }
     plan_wake(context, open);
-    record(context, open);
+    lifecycle_record(context, open);
 }
 
 static void on_launch(void *context, Ticket *ticket)
@@ -166,7 +176,7 @@ static void on_launch(void *context, Ticket *ticket)
         .ended = TIME_NEVER,
     };
     plan_wake(core, open);
-    record(core, open);
+    lifecycle_record(core, open);
     if (occupy(core, open)) {
         command(core, COMMAND_START, job);
     }
@@ -184,7 +194,7 @@ static void note_start(Core *core, OpenJob *open, Time time)
     Job *job = open->job;
     if (job->attempt.started == TIME_NEVER) {
         job->attempt.started = CLAMP(time, job->attempt.launched, core->now);
-        record(core, open);
+        lifecycle_record(core, open);
     }
     if (!isnan(job->spec.time_limit_s) && !open->time_limit.position) {
         Time limit =
@@ -210,7 +220,7 @@ static void settle(Core *core, OpenJob *open, const Event *event)
                      event->message ? event->message : endings[event->outcome].reason);
     }
     heap_remove(&core->time_limits, &open->time_limit);
-    record(core, open);
+    lifecycle_record(core, open);
     if (!open->is_held) {
         command(core, COMMAND_STOP, open->job);
     }
@@ -234,7 +244,7 @@ static void end_attempt(Core *core, OpenJob *open)
                              core->fleet, job, attempt_command_end(attempt) - attempt->started));
     }
     planner_remove(core->planner, &open->ticket);
-    record(core, open);
+    lifecycle_record(core, open);
     bool never_began = attempt->outcome == OUTCOME_UNREACHABLE;
     if (never_began && open->cancel_wanted) {
         job->state = JOB_CANCELLED;
@@ -270,7 +280,7 @@ void lifecycle_follow_wake(Core *core)
             open->is_held = false;
             g_ptr_array_remove_index(core->held, i);
             open->job->attempt.ready = core->now;
-            record(core, open);
+            lifecycle_record(core, open);
             command(core, COMMAND_START, open->job);
         } else {
             i++;
@@ -296,7 +306,7 @@ void lifecycle_cancel(Core *core, OpenJob *open)
     job->placement = PLACEMENT_NONE;
     replace_text(&job->reason, endings[OUTCOME_CANCELLED].reason);
     plan_wake(core, open);
-    record(core, open);
+    lifecycle_record(core, open);
 }
 
 void lifecycle_attempt_event(Core *core, OpenJob *open, const Event *event)
