@@ -121,7 +121,8 @@ static bool is_audited(const Request *request)
     if (request->status == MHD_HTTP_UNAUTHORIZED || request->status == MHD_HTTP_FORBIDDEN) {
         return true;
     }
-    return request->caller && strcmp(request->route.method, "GET") != 0 &&
+    return request->caller && request->route.role != ROLE_VIEWER &&
+           strcmp(request->route.method, "GET") != 0 &&
            !(request->route.role == ROLE_AGENT && has_succeeded(request));
 }
 

@@ -62,6 +62,20 @@ bool get_caller(Request *request, GError **error);
 /* auditor.c */
 bool get_audit(Request *request, GError **error);
 
+/* streams.c */
+bool get_events(Request *request, GError **error);
+
+/* emissions.c */
+bool get_emissions(Request *request, GError **error);
+bool get_best_emissions(Request *request, GError **error);
+bool get_average_emissions(Request *request, GError **error);
+bool post_average_emissions(Request *request, GError **error);
+bool get_locations(Request *request, GError **error);
+
+/* emissions_forecast.c */
+bool get_emissions_forecasts(Request *request, GError **error);
+bool post_emissions_forecasts(Request *request, GError **error);
+
 /* service.c */
 bool get_health(Request *request, GError **error);
 bool get_openapi(Request *request, GError **error);

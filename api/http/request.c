@@ -70,15 +70,18 @@ static enum MHD_Result read_parameter(void *context, G_GNUC_UNUSED enum MHD_Valu
         return key_size == 0 || fail_field(&reader->error, "", key, "unknown query parameter");
     }
     uint64_t bit = UINT64_C(1) << (field - reader->fields);
-    if (reader->seen & bit) {
+    bool is_repeated = reader->seen & bit;
+    if (is_repeated && field->kind != FIELD_TEXTS) {
         return fail_field(&reader->error, "", key, "is given twice");
     }
     reader->seen |= bit;
     if (!value || strlen(value) != value_size) {
         return fail_field(&reader->error, "", key, "needs a value, without NUL");
     }
+    char **list = is_repeated ? G_STRUCT_MEMBER(char **, reader->target, field->offset) : NULL;
+    g_autofree char *earlier = list ? g_strjoinv(" ", list) : NULL;
+    g_autofree char *text = earlier ? g_strjoin(" ", earlier, value, NULL) : g_strdup(value);
     /* The plus of an offset, typed as it is, arrives as a space. */
-    g_autofree char *text = g_strdup(value);
     char *offset = field->kind == FIELD_TIME ? strrchr(text, ' ') : NULL;
     if (offset && memchr(text, ':', offset - text)) {
         *offset = '+';

@@ -27,6 +27,7 @@ typedef enum {
 
 typedef struct Request Request;
 typedef struct Auditor Auditor;
+typedef struct Streams Streams;
 
 /* Replies, or fails and leaves the problem document to its caller. */
 typedef bool (*Handler)(Request *request, GError **error);
@@ -38,6 +39,7 @@ typedef struct {
     Role role; /* the least that may use it */
     Scope scope;
     bool is_public;          /* needs no token, and has no caller */
+    bool is_emissions;       /* of the Carbon Aware SDK, which the operator may make public */
     size_t body_limit_bytes; /* 0 for 1 MiB */
     Handler prepare;         /* may be NULL; runs on the server's thread, and has no database */
     Handler handle;          /* runs in the lane, unless `prepare` replied */
@@ -49,6 +51,7 @@ struct Request {
     Fleet *fleet; /* as it was when the request came */
     Auth *auth;
     Auditor *auditor;
+    Streams *streams;
     const char *address; /* the client's */
     Caller *caller;
     Route route; /* a copy, whose lane and handler `prepare` may change */
@@ -77,7 +80,8 @@ bool request_refresh(Request *request, GError **error);
 /* NULL if absent. */
 const char *request_header(const Request *request, const char *name);
 
-/* Decodes the query string into `target`, as codec_decode would. Unknown keys are errors. */
+/* Decodes the query string into `target`, as codec_decode would. Unknown keys are errors. A list's
+ * key may be repeated. */
 bool request_query(const Request *request, const Field *fields, void *target, GError **error);
 bool request_no_query(const Request *request, GError **error);
 

@@ -8,6 +8,7 @@
 #define ID_PLACEHOLDER "{id}"
 #define NAME_PLACEHOLDER "{name}"
 #define ID_DIGIT_LIMIT 18
+#define EMISSIONS LANE_SLOW, ROLE_VIEWER, SCOPE_CALLER, .is_emissions = true
 
 static const Route routes[] = {
     {"POST", "/v1/jobs", LANE_SUBMIT, ROLE_SUBMITTER, SCOPE_CALLER, .prepare = prepare_job,
@@ -56,6 +57,16 @@ static const Route routes[] = {
     {"POST", "/v1/tokens", LANE_SLOW, ROLE_ADMIN, .handle = post_token},
     {"DELETE", "/v1/tokens/{id}", LANE_QUICK, ROLE_ADMIN, .handle = delete_token},
     {"GET", "/v1/audit", LANE_SLOW, ROLE_ADMIN, .handle = get_audit},
+    {"GET", "/v1/events", LANE_QUICK, ROLE_VIEWER, SCOPE_CALLER, .handle = get_events},
+    {"GET", "/emissions/bylocation", EMISSIONS, .handle = get_emissions},
+    {"GET", "/emissions/bylocations", EMISSIONS, .handle = get_emissions},
+    {"GET", "/emissions/bylocations/best", EMISSIONS, .handle = get_best_emissions},
+    {"GET", "/emissions/forecasts/current", EMISSIONS, .handle = get_emissions_forecasts},
+    {"POST", "/emissions/forecasts/batch", EMISSIONS, .handle = post_emissions_forecasts},
+    {"GET", "/emissions/average-carbon-intensity", EMISSIONS, .handle = get_average_emissions},
+    {"POST", "/emissions/average-carbon-intensity/batch", EMISSIONS,
+     .handle = post_average_emissions},
+    {"GET", "/locations", EMISSIONS, .handle = get_locations},
     {"GET", "/healthz", LANE_QUICK, .is_public = true, .handle = get_health},
     {"GET", "/openapi.json", .is_public = true, .prepare = get_openapi},
 };

@@ -8,6 +8,7 @@
 #include "api/http/connections.h"
 #include "api/http/lanes.h"
 #include "api/http/routes.h"
+#include "api/http/streams.h"
 #include "api/http/throttle.h"
 
 #define CONNECTION_BUFFER_BYTES 16384 /* holds the headers, and is cleared for each request */
@@ -19,6 +20,8 @@ struct HttpServer {
     World *world;
     Auth *auth;
     Auditor *auditor;
+    Streams *streams;
+    bool has_public_emissions;
     Lanes *lanes;
     Connections *connections;
     guint connection_limit;
@@ -38,7 +41,9 @@ static void admit(HttpServer *server, Request *request, const char *method)
         reply_header(request, MHD_HTTP_HEADER_CONNECTION, "close");
         return;
     }
-    if (routes_resolve(request, method) && access_admit(request)) {
+    bool is_known = routes_resolve(request, method);
+    request->route.is_public |= request->route.is_emissions && server->has_public_emissions;
+    if (is_known && access_admit(request)) {
         body_admit(request);
     }
     throttle_apply(server->throttle, request);
@@ -70,6 +75,7 @@ static void *on_request_line(void *context, const char *target, struct MHD_Conne
     Request *request = request_new(connection, target ? target : "", server->world);
     request->auth = server->auth;
     request->auditor = server->auditor;
+    request->streams = server->streams;
     request->address = connection_address(connection);
     connection_enter(connection, PHASE_SENDING);
     return request;
@@ -158,6 +164,8 @@ HttpServer *http_server_start(World *world, const char *database_url, const Http
         .world = world,
         .auth = auth,
         .auditor = auditor_new(database_url),
+        .streams = streams_new(database_url, auth),
+        .has_public_emissions = settings->has_public_emissions,
         .lanes = lanes_new(database_url),
         .connections = connections_new(settings->listener->certificate != NULL),
         .connection_limit = settings->connection_limit,
@@ -174,8 +182,10 @@ HttpServer *http_server_start(World *world, const char *database_url, const Http
 void http_server_stop(HttpServer *server)
 {
     lanes_drain(server->lanes);
+    streams_close(server->streams);
     g_clear_pointer(&server->daemon, MHD_stop_daemon);
     lanes_free(server->lanes);
+    streams_free(server->streams);
     throttle_free(server->throttle);
     connections_free(server->connections);
     auditor_free(server->auditor);

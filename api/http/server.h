@@ -13,6 +13,7 @@ typedef struct {
     const Listener *listener; /* outlasts the server */
     int connection_limit;
     int requests_per_s; /* for each token */
+    gboolean has_public_emissions;
 } HttpSettings;
 
 HttpServer *http_server_start(World *world, const char *database_url, const HttpSettings *settings,

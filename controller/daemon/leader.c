@@ -7,6 +7,7 @@
 #include "controller/daemon/depot.h"
 #include "controller/daemon/effects.h"
 #include "controller/daemon/follower.h"
+#include "controller/daemon/herald.h"
 #include "controller/daemon/restore.h"
 #include "sql/balancing.h"
 #include "sql/calls.h"
@@ -30,6 +31,7 @@ struct Leader {
     Database *database;
     Core *core;
     Inbox *inbox;
+    Herald *herald;
     Depot *depot;
     DriverSink sink;
     Effects *effects;
@@ -80,6 +82,7 @@ Leader *leader_new(const Fleet *fleet, Database *database, GError **error)
     Installation installation;
     if (!database_listen(database, NOTICES_FOR_CORE, error) ||
         !installation_read(database, &installation, error) ||
+        !(leader->herald = herald_new(fleet, database, error)) ||
         !(leader->core = restore_core(fleet, database, &installation, error))) {
         return NULL;
     }
@@ -96,6 +99,7 @@ void leader_free(Leader *leader)
     g_clear_pointer(&leader->effects, effects_free);
     g_clear_pointer(&leader->depot, depot_free);
     inbox_free(leader->inbox);
+    g_clear_pointer(&leader->herald, herald_free);
     g_clear_pointer(&leader->core, core_free);
     follower_clear(&leader->follower);
     g_free(leader);
@@ -336,6 +340,7 @@ static bool store(const Turn *turn, const CoreOutput *output, GError **error)
            (!turn->calls || calls_answer(database, turn->calls, error)) &&
            links_save(database, fleet, output->bandwidths, error) &&
            ledger_save(database, fleet, output->entries, error) &&
+           herald_store(turn->leader->herald, output, turn->mail.events, turn->withdrawn, error) &&
            store_core_state(turn, output, error) && database_commit(database, error);
 }
 

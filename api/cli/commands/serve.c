@@ -35,6 +35,8 @@ static const GOptionEntry options[] = {
     {"tls-key", 0, 0, G_OPTION_ARG_FILENAME, &listening.key_path, "The certificate's key", "FILE"},
     {"behind-tls-proxy", 0, 0, G_OPTION_ARG_NONE, &listening.behind_tls_proxy,
      "A proxy terminates TLS, so --listen may go beyond loopback", NULL},
+    {"public-emissions", 0, 0, G_OPTION_ARG_NONE, &http.has_public_emissions,
+     "Answer the Carbon Aware SDK's routes without a token", NULL},
     {"max-connections", 0, 0, G_OPTION_ARG_INT, &http.connection_limit,
      "Default " G_STRINGIFY(CONNECTION_LIMIT_DEFAULT), "N"},
     {"max-request-rate", 0, 0, G_OPTION_ARG_INT, &http.requests_per_s,
