@@ -8,17 +8,17 @@
 #define DOMAIN_FORMAT "[s I I]"
 #define MS_PER_S 1000
 
-static Period *period_new(Time start, bool knows_usage)
+static MeteredPeriod *period_new(Time start, bool knows_usage)
 {
-    Period *period = g_new(Period, 1);
-    *period = (Period){.start = start,
-                       .end = start,
-                       .knows_usage = knows_usage,
-                       .domains = g_array_new(FALSE, FALSE, sizeof(DomainEnergy))};
+    MeteredPeriod *period = g_new(MeteredPeriod, 1);
+    *period = (MeteredPeriod){.start = start,
+                              .end = start,
+                              .knows_usage = knows_usage,
+                              .domains = g_array_new(FALSE, FALSE, sizeof(DomainEnergy))};
     return period;
 }
 
-void period_free(Period *period)
+void period_free(MeteredPeriod *period)
 {
     g_array_unref(period->domains);
     g_free(period);
@@ -31,7 +31,7 @@ void host_account_clear(HostAccount *account)
 }
 
 /* NULL once the period has as many as a reading may. */
-static DomainEnergy *find_domain(Period *period, const char *text, guint likely)
+static DomainEnergy *find_domain(MeteredPeriod *period, const char *text, guint likely)
 {
     GArray *domains = period->domains;
     Uuid uuid = uuid_from_text(text);
@@ -48,7 +48,7 @@ static DomainEnergy *find_domain(Period *period, const char *text, guint likely)
     return &g_array_index(domains, DomainEnergy, domains->len - 1);
 }
 
-static void extend(Period *period, const HostReading *reading, Energy total,
+static void extend(MeteredPeriod *period, const HostReading *reading, Energy total,
                    const ServerModel *model)
 {
     int count = (int)reading->domains->len;
@@ -73,9 +73,10 @@ static void extend(Period *period, const HostReading *reading, Energy total,
     period->end = reading->end;
 }
 
-static Period *period_for(HostAccount *account, const HostReading *reading, Time settled_until)
+static MeteredPeriod *period_for(HostAccount *account, const HostReading *reading,
+                                 Time settled_until)
 {
-    Period *last = g_queue_peek_tail(&account->periods);
+    MeteredPeriod *last = g_queue_peek_tail(&account->periods);
     bool knows_usage = !isnan(reading->cpu_s) || reading->domains->len > 0;
     if (last && last->end == reading->start && last->knows_usage == knows_usage &&
         reading->end <= time_floor(last->start, HOUR_S) + HOUR_S &&
@@ -107,13 +108,13 @@ void host_account_add(HostAccount *account, const HostReading *reading, Energy t
     }
 }
 
-Period *host_account_take(HostAccount *account, Time settled_until)
+MeteredPeriod *host_account_take(HostAccount *account, Time settled_until)
 {
-    const Period *first = g_queue_peek_head(&account->periods);
+    const MeteredPeriod *first = g_queue_peek_head(&account->periods);
     return first && first->end <= settled_until ? g_queue_pop_head(&account->periods) : NULL;
 }
 
-static json_t *period_to_json(const Period *period)
+static json_t *period_to_json(const MeteredPeriod *period)
 {
     json_t *domains = json_array();
     for (guint i = 0; i < period->domains->len; i++) {
@@ -137,9 +138,9 @@ json_t *host_account_to_json(const HostAccount *account)
                      periods);
 }
 
-static Period *period_from_json(json_t *json)
+static MeteredPeriod *period_from_json(json_t *json)
 {
-    g_autoptr(Period) period = period_new(0, false);
+    g_autoptr(MeteredPeriod) period = period_new(0, false);
     int knows_usage = 0;
     json_t *domains = NULL;
     bool decoded =
@@ -162,7 +163,7 @@ bool host_account_from_json(const json_t *json, HostAccount *account, GError **e
 {
     const json_t *periods = json_object_get(json, "periods");
     for (size_t i = 0; i < json_array_size(periods); i++) {
-        Period *period = period_from_json(json_array_get(periods, i));
+        MeteredPeriod *period = period_from_json(json_array_get(periods, i));
         if (!period) {
             return fail_field(error, "", "periods", "is not as it was stored");
         }

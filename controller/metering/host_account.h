@@ -21,19 +21,19 @@ typedef struct {
     int64_t idle_j;
     bool knows_usage; /* not where a meter reports without an agent */
     GArray *domains;  /* DomainEnergy */
-} Period;
+} MeteredPeriod;
 
 /* All zeros is a new account. */
 typedef struct {
     Intake intake;
-    GQueue periods; /* Period, oldest first */
+    GQueue periods; /* MeteredPeriod, oldest first */
 } HostAccount;
 
 void host_account_clear(HostAccount *account);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HostAccount, host_account_clear)
 
-void period_free(Period *period);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Period, period_free)
+void period_free(MeteredPeriod *period);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(MeteredPeriod, period_free)
 
 /* `reading` is from the account's intake, and `total` its reading_energy. A period that is ready
  * for a ledger settled until `settled_until` stays so. */
@@ -41,7 +41,7 @@ void host_account_add(HostAccount *account, const HostReading *reading, Energy t
                       const ServerModel *model, Time settled_until);
 
 /* The oldest period, once the modelled energy that it replaces is in the ledger; or NULL. */
-Period *host_account_take(HostAccount *account, Time settled_until);
+MeteredPeriod *host_account_take(HostAccount *account, Time settled_until);
 
 json_t *host_account_to_json(const HostAccount *account);
 bool host_account_from_json(const json_t *json, HostAccount *account, GError **error);

@@ -17,7 +17,7 @@ static int64_t covered_j(const OwnerHour *row)
 }
 
 /* Without CPU times, the modelled energy says who used more. */
-static Claim claim_of(const Pool *pool, const Period *period, const OwnerHour *row,
+static Claim claim_of(const Pool *pool, const MeteredPeriod *period, const OwnerHour *row,
                       GHashTable *unclaimed)
 {
     if (row->owner == OWNER_KIND_MIGRATION) {
@@ -54,7 +54,8 @@ static Figures at_own_rates(const Figures *own, double ratio)
 }
 
 /* The site's load is not known any more, so its hosts count as drawing what this one did. */
-static Figures at_site_rates(const Site *site, const Pool *pool, const Period *period, int64_t it_j)
+static Figures at_site_rates(const Site *site, const Pool *pool, const MeteredPeriod *period,
+                             int64_t it_j)
 {
     Time end = MAX(period->end, period->start + 1);
     double seconds = (double)(end - period->start);
@@ -73,8 +74,8 @@ static Figures at_site_rates(const Site *site, const Pool *pool, const Period *p
 }
 
 /* A job's baseline is scaled by what it really drew, and so its savings are. */
-static void change_row(const Fleet *fleet, const Pool *pool, const Period *period, Energy share,
-                       OwnerHour *row)
+static void change_row(const Fleet *fleet, const Pool *pool, const MeteredPeriod *period,
+                       Energy share, OwnerHour *row)
 {
     const Figures *own = &row->figures;
     int64_t it_j = share.energy_j - covered_j(row);
@@ -92,8 +93,8 @@ static void change_row(const Fleet *fleet, const Pool *pool, const Period *perio
     row->reported_change_j = share.energy_j;
 }
 
-void replace_modelled_energy(const Fleet *fleet, int host, const Period *period, OwnerHour *rows,
-                             int count)
+void replace_modelled_energy(const Fleet *fleet, int host, const MeteredPeriod *period,
+                             OwnerHour *rows, int count)
 {
     const Pool *pool = fleet_pool_of(fleet, host);
     g_autoptr(GHashTable) unclaimed = g_hash_table_new(g_str_hash, g_str_equal);

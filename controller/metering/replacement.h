@@ -8,5 +8,5 @@
 /* `rows` are all of the host in the period's hour, and the first is its idle one, which also gets
  * what its own processes and unknown domains used. Their reported_change_j add up to the period's
  * total. */
-void replace_modelled_energy(const Fleet *fleet, int host, const Period *period, OwnerHour *rows,
-                             int count);
+void replace_modelled_energy(const Fleet *fleet, int host, const MeteredPeriod *period,
+                             OwnerHour *rows, int count);

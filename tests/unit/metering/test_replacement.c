@@ -71,7 +71,7 @@ static void test_each_owner_gets_what_it_drew_when_it_ran(void)
     g_auto(HostAccount) account = {0};
     g_assert_true(host_account_from_json(json, &account, NULL));
     g_assert_null(host_account_take(&account, HOUR_START + 99));
-    g_autoptr(Period) period = host_account_take(&account, HOUR_START + 100);
+    g_autoptr(MeteredPeriod) period = host_account_take(&account, HOUR_START + 100);
 
     OwnerHour rows[] = {modelled(OWNER_KIND_IDLE, NULL, 20000), modelled(OWNER_KIND_JOB, job, 4000),
                         modelled(OWNER_KIND_VM, web, 8000),
@@ -96,7 +96,7 @@ static void test_a_meter_alone_is_shared_as_modelled(void)
     g_autoptr(Fleet) fleet = one_host();
     g_auto(HostAccount) account = {0};
     add(&account, fleet, reading_of(0, 100, 19000), 0);
-    g_autoptr(Period) period = host_account_take(&account, TIME_NEVER);
+    g_autoptr(MeteredPeriod) period = host_account_take(&account, TIME_NEVER);
     OwnerHour rows[] = {modelled(OWNER_KIND_IDLE, NULL, 20000), modelled(OWNER_KIND_JOB, job, 4000),
                         modelled(OWNER_KIND_VM, web, 8000)};
     replace_modelled_energy(fleet, 0, period, rows, G_N_ELEMENTS(rows));
@@ -116,7 +116,7 @@ static void test_periods_end_at_hours_gaps_and_settlements(void)
     const int64_t totals_j[] = {1000, 3001, 1000, 1000};
     g_assert_cmpint(account.periods.length, ==, G_N_ELEMENTS(totals_j));
     for (size_t i = 0; i < G_N_ELEMENTS(totals_j); i++) {
-        g_autoptr(Period) period = host_account_take(&account, TIME_NEVER);
+        g_autoptr(MeteredPeriod) period = host_account_take(&account, TIME_NEVER);
         g_assert_cmpint(period->total.measured_j, ==, totals_j[i]);
     }
 }
