@@ -25,7 +25,7 @@ static void set_number(json_t *variables, const char *name, int64_t number)
     json_object_set_new(variables, name, json_sprintf("%" PRId64, number));
 }
 
-static void set_array_variables(json_t *variables, const Step *step)
+static void set_array_variables(json_t *variables, const JobStep *step)
 {
     const JobArray *array = &step->cohort->array;
     set_number(variables, "SUNWARD_ARRAY_INDEX", step->array_index);

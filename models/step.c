@@ -45,14 +45,14 @@ void cohort_unref(Cohort *cohort)
     g_atomic_rc_box_release_full(cohort, cohort_clear);
 }
 
-Step *step_new(Cohort *cohort, int64_t workflow, int array_index, const StepTiming *timing)
+JobStep *step_new(Cohort *cohort, int64_t workflow, int array_index, const StepTiming *timing)
 {
-    Step *step = g_new(Step, 1);
-    *step = (Step){cohort, workflow, array_index, *timing, STEP_WAITING};
+    JobStep *step = g_new(JobStep, 1);
+    *step = (JobStep){cohort, workflow, array_index, *timing, STEP_WAITING};
     return step;
 }
 
-void step_free(Step *step)
+void step_free(JobStep *step)
 {
     if (step) {
         cohort_unref(step->cohort);

@@ -51,8 +51,8 @@ typedef struct Step {
     int array_index;
     StepTiming timing;
     StepProgress progress; /* the core's own */
-} Step;
+} JobStep;
 
 /* Takes over a reference to the cohort. */
-Step *step_new(Cohort *cohort, int64_t workflow, int array_index, const StepTiming *timing);
-void step_free(Step *step);
+JobStep *step_new(Cohort *cohort, int64_t workflow, int array_index, const StepTiming *timing);
+void step_free(JobStep *step);

@@ -153,7 +153,7 @@ static Gate *gate_new(Core *core, Cohort *cohort)
 
 void steps_enter(Core *core, Job *job)
 {
-    Step *step = job->step;
+    JobStep *step = job->step;
     Gate *gate = find_gate(core, step->cohort->id);
     gate = gate ? gate : gate_new(core, step->cohort);
     gate->open++;
@@ -189,7 +189,7 @@ static void tell_watchers(Core *core, const Job *job)
 /* Safe to repeat. It only stirs gates, so a long chain is followed without recursion. */
 static void note_end(Core *core, const Job *job)
 {
-    Step *step = job->step;
+    JobStep *step = job->step;
     Gate *gate = step && step->progress != STEP_OVER ? find_gate(core, step->cohort->id) : NULL;
     if (gate) {
         gate->open--;
