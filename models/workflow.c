@@ -15,7 +15,7 @@ static void member_clear(void *data)
 
 static void group_clear(void *data)
 {
-    Group *group = data;
+    WorkflowGroup *group = data;
     g_free(group->path);
     g_free(group->prefix);
     g_free(group->name);
@@ -39,12 +39,12 @@ Workflow *workflow_new(void)
     Workflow *workflow = g_new(Workflow, 1);
     *workflow = (Workflow){
         .members = list_new(sizeof(Member), member_clear),
-        .groups = list_new(sizeof(Group), group_clear),
+        .groups = list_new(sizeof(WorkflowGroup), group_clear),
         .waits = list_new(sizeof(Wait), wait_clear),
         .order = list_new(sizeof(int), NULL),
         .names = g_hash_table_new(g_str_hash, g_str_equal),
     };
-    Group whole = {.path = g_strdup(""), .prefix = g_strdup(""), .parent = NO_INDEX};
+    WorkflowGroup whole = {.path = g_strdup(""), .prefix = g_strdup(""), .parent = NO_INDEX};
     g_array_append_val(workflow->groups, whole);
     return workflow;
 }
@@ -80,7 +80,7 @@ GArray *member_indices(const Member *member)
     return indices;
 }
 
-static char *item_path(const Group *group, int position)
+static char *item_path(const WorkflowGroup *group, int position)
 {
     return g_strdup_printf("%s%sjobs[%d]", group->path, *group->path ? "." : "", position);
 }
@@ -210,7 +210,7 @@ static bool read_member(Workflow *workflow, const Scope *scope, json_t *item, in
 }
 
 /* Checks a list's own keys as a job's, so that a mistake is blamed where it was made. */
-static bool read_heading(const json_t *json, Group *group, Scope *scope, GError **error)
+static bool read_heading(const json_t *json, WorkflowGroup *group, Scope *scope, GError **error)
 {
     json_auto_t *own = json_copy((json_t *)json);
     json_object_del(own, "jobs");
@@ -246,8 +246,8 @@ static bool read_heading(const json_t *json, Group *group, Scope *scope, GError 
 
 static Scope open_group(Workflow *workflow, const Scope *outer, int position)
 {
-    const Group *parent = workflow_group(workflow, outer->group);
-    Group group = {
+    const WorkflowGroup *parent = workflow_group(workflow, outer->group);
+    WorkflowGroup group = {
         .path = item_path(parent, position),
         .prefix = g_strdup(parent->prefix),
         .parent = outer->group,

@@ -32,7 +32,7 @@ typedef struct {
     int first;
     int end;
     int wait;
-} Group;
+} WorkflowGroup;
 
 /* What one member waits for, or all those of a group that name nothing of their own. */
 typedef struct {
@@ -42,7 +42,7 @@ typedef struct {
 
 typedef struct {
     GArray *members;   /* Member */
-    GArray *groups;    /* Group, each after its parent */
+    GArray *groups;    /* WorkflowGroup, each after its parent */
     GArray *waits;     /* Wait */
     GArray *order;     /* int: the members, by submission and each after those it waits for */
     GHashTable *names; /* see workflow_link.c */
@@ -65,9 +65,9 @@ static inline Member *workflow_in_order(const Workflow *workflow, guint place)
     return workflow_member(workflow, g_array_index(workflow->order, int, place));
 }
 
-static inline Group *workflow_group(const Workflow *workflow, int index)
+static inline WorkflowGroup *workflow_group(const Workflow *workflow, int index)
 {
-    return &g_array_index(workflow->groups, Group, index);
+    return &g_array_index(workflow->groups, WorkflowGroup, index);
 }
 
 /* NULL if it waits for nothing. */

@@ -53,7 +53,7 @@ static bool resolve(const Linker *linker, const char *name, Target *target, GErr
     int item;
     int64_t id;
     if (find_name(workflow, linker->group, name, &item)) {
-        const Group *group = item < 0 ? workflow_group(workflow, -item) : NULL;
+        const WorkflowGroup *group = item < 0 ? workflow_group(workflow, -item) : NULL;
         *target = group ? (Target){group->first, group->end} : (Target){item - 1, item};
         return item != 0 ||
                fail_field(error, "", linker->field, "several jobs are named \"%.256s\"", name);
@@ -138,7 +138,7 @@ static int add_wait(Workflow *workflow, GArray *links)
 }
 
 /* What waits for a member of its own group need not also wait for what the group does. */
-static bool inherit_links(Linker *linker, const Group *group, GError **error)
+static bool inherit_links(Linker *linker, const WorkflowGroup *group, GError **error)
 {
     for (guint i = 0; i < linker->links->len; i++) {
         int64_t link = g_array_index(linker->links, int64_t, i);
@@ -159,7 +159,8 @@ static bool inherit_links(Linker *linker, const Group *group, GError **error)
 /* Sets `wait` for an item of `holder`, which is NO_INDEX for the workflow itself. */
 static bool link_item(Linker *linker, int holder, const JobSpec *spec, int *wait, GError **error)
 {
-    const Group *group = holder == NO_INDEX ? NULL : workflow_group(linker->workflow, holder);
+    const WorkflowGroup *group =
+        holder == NO_INDEX ? NULL : workflow_group(linker->workflow, holder);
     *wait = group ? group->wait : NO_INDEX;
     linker->group = holder;
     bool linked = link_after(linker, spec->after, error) &&
@@ -199,7 +200,7 @@ static bool link_items(Workflow *workflow, GError **error)
 {
     Linker linker = {.workflow = workflow};
     for (int i = 0; i < (int)workflow->groups->len; i++) {
-        Group *group = workflow_group(workflow, i);
+        WorkflowGroup *group = workflow_group(workflow, i);
         if (!link_item(&linker, group->parent, &(JobSpec){.after = group->after}, &group->wait,
                        error)) {
             g_prefix_error(error, "%s%s", group->path, *group->path ? "." : "");

@@ -3,6 +3,7 @@
 static void workload_job_clear(void *job)
 {
     job_spec_clear(&((WorkloadJob *)job)->spec);
+    step_free(((WorkloadJob *)job)->step);
 }
 
 Workload *workload_new(void)

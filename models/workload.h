@@ -1,13 +1,14 @@
 /* The jobs that a simulation replays. */
 #pragma once
 
-#include "models/job_spec.h"
+#include "models/step.h"
 
 typedef struct {
     JobSpec spec; /* with a name; a command is not needed */
     Time submit;
     double actual_runtime_s; /* at the top frequency; only the simulated site may look at it */
     double actual_wait_s;    /* from its submission, as logged; NAN if unknown */
+    JobStep *step;           /* of every job or of none; it names jobs by their place, from 1 */
 } WorkloadJob;
 
 typedef struct {

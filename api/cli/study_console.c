@@ -18,6 +18,10 @@ static void warn_of_gaps(const Simulation *result)
     for (guint i = 0; i < MIN(result->refusals->len, REFUSALS_SHOWN); i++) {
         g_warning("refused %s", (const char *)result->refusals->pdata[i]);
     }
+    if (result->cancelled > 0) {
+        g_warning("jobs that never ran, since one that they waited for failed or was refused: %d",
+                  result->cancelled);
+    }
     if (result->refusals->len > REFUSALS_SHOWN) {
         g_warning("refused %u jobs in all", result->refusals->len);
     }

@@ -4,6 +4,7 @@
 
 #include "controller/core/sums.h"
 #include "controller/simulator/first_hosts.h"
+#include "controller/simulator/outcomes.h"
 #include "datacenter/simulated/simulated.h"
 #include "models/admission.h"
 
@@ -15,6 +16,7 @@ typedef struct {
     Core *core;
     Driver *driver;
     GArray *events; /* for the next turn */
+    Parent *outcomes;
     guint submitted;
     int open_jobs;
     int samples_done;
@@ -51,11 +53,13 @@ static void submit_next(Replay *replay)
     if (!admission_check(replay->fleet, &next->spec, &error)) {
         g_ptr_array_add(replay->result->refusals,
                         g_strdup_printf("job %s: %s", next->spec.name, error->message));
+        outcomes_note_refusal(replay->outcomes, replay->submitted);
         return;
     }
     JobSpec spec = job_spec_copy(&next->spec);
-    core_handle(replay->core, &(Event){EVENT_JOB_SUBMITTED,
-                                       .job = job_new(replay->submitted, &spec, next->submit)});
+    Job *job = job_new(replay->submitted, &spec, next->submit);
+    job->step = outcomes_make_step(replay->outcomes, replay->core, next->step);
+    core_handle(replay->core, &(Event){EVENT_JOB_SUBMITTED, .job = job});
     replay->open_jobs++;
 }
 
@@ -80,6 +84,13 @@ static void note_placement(Simulation *result, Time time, const char *vm, int ho
 static void note_end(Replay *replay, const Job *job)
 {
     Simulation *result = replay->result;
+    outcomes_note_end(replay->outcomes, replay->fleet, job);
+    replay->open_jobs--;
+    count_step(replay);
+    if (job->attempt.number == 0) {
+        result->cancelled++;
+        return;
+    }
     WorkloadRun run = {workload_job(replay, job->id),
                        replay->fleet->pools[job->placement.pool].site, job->attempt.started,
                        job->attempt.exited, job->placement.frequency_ghz};
@@ -92,8 +103,6 @@ static void note_end(Replay *replay, const Job *job)
         result->late++;
         result->late_core_hours += cores * (double)(run.end - job->spec.deadline) / HOUR_S;
     }
-    replay->open_jobs--;
-    count_step(replay);
 }
 
 static void carry_out(Replay *replay, const Command *command)
@@ -289,6 +298,8 @@ Simulation *simulate(const Fleet *fleet, const Workload *workload, VmWorkload *v
     }
     g_autoptr(GArray) events = g_array_new(FALSE, FALSE, sizeof(Event));
     core_want_only_sums(core);
+    g_autofree Parent *outcomes = outcomes_new(workload);
+    replay.outcomes = outcomes;
     replay.core = core;
     replay.events = events;
     replay.driver = simulated_driver_new(fleet, &(DriverSink){queue_event, .context = &replay},

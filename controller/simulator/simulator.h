@@ -15,7 +15,8 @@ typedef struct {
     double objective;    /* of the jobs, as the planners count it at the configured taxes */
     Time start;
     Time end;
-    int failed; /* stopped by their time limit */
+    int failed;    /* stopped by their time limit */
+    int cancelled; /* never run, since a job that they waited for failed or was refused */
     int late;
     double late_core_hours;
     double mean_wait_s;

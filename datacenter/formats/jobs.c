@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "datacenter/formats/file.h"
+#include "datacenter/formats/jobs_linked.h"
 #include "models/compare.h"
 #include "models/model_runtimes.h"
 
@@ -72,7 +73,7 @@ static void shift(Time *time, double shift_s)
     *time += *time == TIME_NEVER ? 0 : (Time)shift_s;
 }
 
-static void apply_settings(const JobsSettings *settings, WorkloadJob *job)
+static void apply_settings(const JobsSettings *settings, double slack_s, WorkloadJob *job)
 {
     JobSpec *spec = &job->spec;
     shift(&job->submit, settings->shift_s);
@@ -81,7 +82,7 @@ static void apply_settings(const JobsSettings *settings, WorkloadJob *job)
     if (settings->runtimes == RUNTIMES_EXACT) {
         model_runtimes_rescale(spec, job->actual_runtime_s);
     }
-    spec->deadline = jobs_deadline(job, settings->slack_s);
+    spec->deadline = jobs_deadline(job, slack_s);
     if (settings->starts == STARTS_LOGGED && job->actual_wait_s > 0) {
         spec->not_before = job->submit + (Time)job->actual_wait_s;
     }
@@ -121,13 +122,18 @@ Workload *jobs_load(const JobsSettings *settings, GError **error)
 {
     g_autoptr(Workload) workload = workload_new();
     GArray *jobs = workload->jobs;
+    workload->idle_until = settings->idle_until;
+    if (jobs_is_workflow(settings->file)) {
+        return jobs_workflow_read(settings, jobs, error) ? g_steal_pointer(&workload) : NULL;
+    }
     if (!read_jobs(settings, jobs, error)) {
         return NULL;
     }
+    bool is_linked = jobs_are_linked(jobs);
     bool sorted = true;
     for (guint i = 0; i < jobs->len; i++) {
         WorkloadJob *job = &g_array_index(jobs, WorkloadJob, i);
-        apply_settings(settings, job);
+        apply_settings(settings, is_linked ? NAN : settings->slack_s, job);
         sorted = sorted && (i == 0 || job[-1].submit <= job->submit);
     }
     if (!sorted) {
@@ -137,6 +143,5 @@ Workload *jobs_load(const JobsSettings *settings, GError **error)
     if (settings->from != -TIME_NEVER) {
         g_array_remove_range(jobs, 0, count_before(jobs, settings->from));
     }
-    workload->idle_until = settings->idle_until;
-    return g_steal_pointer(&workload);
+    return !is_linked || jobs_link(settings, jobs, error) ? g_steal_pointer(&workload) : NULL;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "datacenter/formats/stamp.h"
+#include "models/workflow.h"
 #include "models/workload.h"
 
 typedef enum {
@@ -27,6 +28,7 @@ typedef struct {
     Time from;       /* only jobs that are then submitted from here */
     Time to;         /* and before here are replayed */
     Time idle_until; /* see Workload */
+    Pace pace;       /* of the fleet that replays it */
 } JobsSettings;
 
 /* `settings` needs clearing whatever the result. */

@@ -300,5 +300,6 @@ Workload *scenario_load_workload(const char *path, const Fleet *fleet, GError **
         return NULL;
     }
     resolve_path(path, &settings.file);
+    settings.pace = fleet_pace(fleet);
     return settings.file ? jobs_load(&settings, error) : workload_new();
 }
