@@ -74,9 +74,10 @@ static GTimeSpan save_or_restore(Task *task, const ChangePart *part)
         finish_part(task, part);
         return 0;
     }
-    if (may_retry(task)) {
-        begin_errand(task, part, saves);
+    if (!may_retry(task)) {
+        return RETRY_DELAY;
     }
+    begin_errand(task, part, saves);
     return CHANGE_DELAY;
 }
 
@@ -95,7 +96,7 @@ static void cross_over(Task *task)
     task->quota_cores = 0;
 }
 
-/* An earlier process may have been bringing the VM back, and that move is then settled first. */
+/* An earlier process may have been bringing the VM back, and that then goes on. */
 static bool find_direction(Task *task, const ChangePart *part)
 {
     RelocationOrder back = relocation_order(task, part, task->elsewhere, task->hypervisor);
@@ -106,7 +107,10 @@ static bool find_direction(Task *task, const ChangePart *part)
     if (begun) {
         cross_over(task);
     }
-    return task->knows_direction;
+    if (begun && !part->undoes) {
+        fail_part(task, part, "the move was being undone when the controller stopped");
+    }
+    return task->knows_direction && !begun;
 }
 
 static void begin_relocation(Task *task, const ChangePart *part)
