@@ -4,6 +4,7 @@
 
 #include "models/model_runtimes.h"
 #include "models/requirements.h"
+#include "models/sharing.h"
 #include "models/stores.h"
 
 int admission_task_memory_mib(const Fleet *fleet, const Pool *pool, const JobSpec *spec)
@@ -48,16 +49,59 @@ double admission_core_power_w(const Fleet *fleet, const Pool *pool, double frequ
            cooling_bound(fleet->sites[pool->site].cooling).pue;
 }
 
+double admission_core_heat_w(const Pool *pool, double frequency_ghz)
+{
+    return pool_core_power_w(pool, frequency_ghz) - pool_core_awake_w(pool);
+}
+
+/* The most that a host draws beyond its busy cores' even share of its full load. */
+static double base_heat_w(const ServerModel *model)
+{
+    double span_w = server_power_w(model, 1) - server_idle_w(model);
+    double base_w = server_idle_w(model);
+    for (int point = 1; point < model->power_w.count; point++) {
+        base_w =
+            MAX(base_w, model->power_w.values[point] - span_w * point / (model->power_w.count - 1));
+    }
+    return base_w;
+}
+
+double admission_heat_room_w(const Fleet *fleet, int site_index, double capacity_w)
+{
+    const Site *site = &fleet->sites[site_index];
+    double base_w = 0;
+    double peak_w = 0;
+    for (int i = 0; i < site->pool_count; i++) {
+        const Pool *pool = &fleet->pools[site->first_pool + i];
+        base_w += pool->host_count * base_heat_w(pool->model);
+        peak_w += pool->host_count * server_power_w(pool->model, 1);
+    }
+    return ceil(capacity_w) >= peak_w ? INFINITY : capacity_w - base_w;
+}
+
+static bool fits_plant(const Fleet *fleet, const Pool *pool, int cores, double frequency_ghz)
+{
+    const Plant *plant = cooling_plant(fleet->sites[pool->site].cooling);
+    return !plant || ceil(cores * admission_core_heat_w(pool, frequency_ghz)) <=
+                         floor(admission_heat_room_w(fleet, pool->site, plant->rated_it_w));
+}
+
 bool admission_fits_power_cap(const Fleet *fleet, const Pool *pool, int cores, double frequency_ghz)
 {
-    return isinf(fleet->sites[pool->site].power_cap_w) ||
-           ceil(cores * admission_core_power_w(fleet, pool, frequency_ghz)) <=
-               floor(admission_spare_power_w(fleet, pool->site));
+    return fits_plant(fleet, pool, cores, frequency_ghz) &&
+           (isinf(fleet->sites[pool->site].power_cap_w) ||
+            ceil(cores * admission_core_power_w(fleet, pool, frequency_ghz)) <=
+                floor(admission_spare_power_w(fleet, pool->site)));
 }
 
 static bool check_power_cap(const Fleet *fleet, const Pool *pool, int cores, GError **error)
 {
     double lowest_ghz = pool->model->frequencies_ghz.values[pool_lowest_frequency(pool)];
+    if (!fits_plant(fleet, pool, cores, lowest_ghz)) {
+        return fail_field(error, "", "tasks",
+                          "the job needs more than the rated_it_w of the plant at %s can cool",
+                          fleet->sites[pool->site].name);
+    }
     return admission_fits_power_cap(fleet, pool, cores, lowest_ghz) ||
            fail_field(error, "", "tasks",
                       "the job needs %.0f W, and the power cap of %s leaves %.0f W above idle",
@@ -128,7 +172,8 @@ static int pool_cores(const Pool *pool)
 
 bool admission_check(const Fleet *fleet, const JobSpec *spec, GError **error)
 {
-    if (!check_names(fleet, spec, error) || !model_runtimes_check_names(spec, fleet, error)) {
+    if (!check_names(fleet, spec, error) || !sharing_admits(fleet, spec, error) ||
+        !model_runtimes_check_names(spec, fleet, error)) {
         return false;
     }
     const Pool *largest = NULL;

@@ -15,7 +15,14 @@ double admission_spare_power_w(const Fleet *fleet, int site);
 /* An upper bound on the facility power that one busy core adds, however its host is filled. */
 double admission_core_power_w(const Fleet *fleet, const Pool *pool, double frequency_ghz);
 
-/* Whether so many busy cores, alone at their site, stay under its power cap. */
+/* The IT power left for work at a site whose plant can cool `capacity_w`, with every host awake;
+ * INFINITY if that covers all the hosts at full load. Each busy core takes admission_core_heat_w.
+ */
+double admission_heat_room_w(const Fleet *fleet, int site, double capacity_w);
+double admission_core_heat_w(const Pool *pool, double frequency_ghz);
+
+/* Whether so many busy cores, alone at their site, stay under its power cap and its plant's rating.
+ */
 bool admission_fits_power_cap(const Fleet *fleet, const Pool *pool, int cores,
                               double frequency_ghz);
 

@@ -9,6 +9,7 @@ void figures_add(Figures *sum, const Figures *part)
     sum->energy_j += part->energy_j;
     sum->measured_j += part->measured_j;
     sum->network_j += part->network_j;
+    sum->onsite_j += part->onsite_j;
     sum->carbon_g += part->carbon_g;
     sum->water_l += part->water_l;
     sum->revenue += part->revenue;
@@ -41,6 +42,7 @@ json_t *figures_to_json(const Figures *figures, const Figures *total)
         {"energy_kwh", (double)figures->energy_j / J_PER_KWH},
         {"it_energy_kwh", (double)figures->it_energy_j / J_PER_KWH},
         {"network_energy_kwh", (double)figures->network_j / J_PER_KWH},
+        {"onsite_energy_kwh", (double)figures->onsite_j / J_PER_KWH},
         {"carbon_kg", figures->carbon_g / G_PER_KG},
         {"water_l", figures->water_l},
         {"revenue", figures->revenue},

@@ -12,6 +12,7 @@ typedef struct {
     int64_t energy_j;   /* of the facility: IT, cooling and electrical losses */
     int64_t measured_j; /* of it_energy_j; the rest is modelled or simulated */
     int64_t network_j;  /* of energy_j: what the wide-area network used for jobs' files */
+    int64_t onsite_j;   /* of energy_j: what the site generated itself */
     double carbon_g;
     double water_l; /* used by cooling */
     double revenue;

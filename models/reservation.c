@@ -109,6 +109,27 @@ bool reservation_admits(const Reservation *reservation, const JobSpec *spec, GEr
                       reservation->name);
 }
 
+const Reservation *reservation_find(const GPtrArray *reservations, const char *name)
+{
+    for (guint i = 0; name && i < reservations->len; i++) {
+        const Reservation *reservation = reservations->pdata[i];
+        if (g_str_equal(reservation->name, name)) {
+            return reservation;
+        }
+    }
+    return NULL;
+}
+
+Reservation reservation_copy(const Reservation *reservation)
+{
+    Reservation copy = *reservation;
+    copy.name = g_strdup(copy.name);
+    copy.project = g_strdup(copy.project);
+    copy.site = g_strdup(copy.site);
+    copy.model = g_strdup(copy.model);
+    return copy;
+}
+
 json_t *reservation_to_json(const Reservation *reservation)
 {
     return codec_encode(reservation_fields, reservation);

@@ -196,6 +196,16 @@ const Project *sharing_project(const Sharing *sharing, const char *name)
     return index == NO_INDEX ? &default_project : &sharing->projects[index];
 }
 
+const Reservation *sharing_find_reservation(const Sharing *sharing, const char *name)
+{
+    for (int i = 0; i < sharing->reservation_count; i++) {
+        if (g_str_equal(sharing->reservations[i].name, name)) {
+            return &sharing->reservations[i];
+        }
+    }
+    return NULL;
+}
+
 json_t *project_to_json(const Project *project)
 {
     json_auto_t *budget = codec_encode(use_fields, &project->budget);
@@ -221,10 +231,8 @@ bool sharing_admits(const Fleet *fleet, const JobSpec *spec, GError **error)
     if (!spec->reservation || fleet->use == FLEET_SERVED) {
         return true;
     }
-    for (int i = 0; i < sharing->reservation_count; i++) {
-        if (g_str_equal(sharing->reservations[i].name, spec->reservation)) {
-            return reservation_admits(&sharing->reservations[i], spec, error);
-        }
-    }
-    return fail_field(error, "", "reservation", "none is named \"%s\"", spec->reservation);
+    const Reservation *reservation = sharing_find_reservation(sharing, spec->reservation);
+    return reservation
+               ? reservation_admits(reservation, spec, error)
+               : fail_field(error, "", "reservation", "none is named \"%s\"", spec->reservation);
 }

@@ -80,6 +80,9 @@ int sharing_find_project(const Sharing *sharing, const char *name);
 /* Its settings, or the defaults if it is not configured. */
 const Project *sharing_project(const Sharing *sharing, const char *name);
 
+/* A configured reservation, or NULL. */
+const Reservation *sharing_find_reservation(const Sharing *sharing, const char *name);
+
 /* All but its name. */
 json_t *project_to_json(const Project *project);
 
@@ -101,6 +104,10 @@ bool reservation_fits(const Reservation *reservation, const Fleet *fleet, const 
 /* Whether the job may name it. */
 bool reservation_admits(const Reservation *reservation, const JobSpec *spec, GError **error);
 
+/* The one of this name, which may be NULL, in an array of Reservation pointers; or NULL. */
+const Reservation *reservation_find(const GPtrArray *reservations, const char *name);
+
+Reservation reservation_copy(const Reservation *reservation);
 json_t *reservation_to_json(const Reservation *reservation);
 void reservation_clear(Reservation *reservation);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reservation, reservation_clear)

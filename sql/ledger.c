@@ -16,7 +16,7 @@ static const char save_sql[] =
     "   WHEN 'job' THEN coalesce((SELECT project FROM jobs WHERE id = job_id), '')"
     "   ELSE " KIND_GROUP " END AS project"
     "  FROM unnest($1, $2, $3::owner_kind[], $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15,"
-    "   $16, $17, $18, $19, $20, $21, $22, $23, $24, $25, $26, $27)"
+    "   $16, $17, $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, $28)"
     "   AS given (start, host, owner, job_id, vm_uuid, site, from_s, to_s, operating_saved, "
     TALLY_COLUMNS ")),"
     " by_host AS (INSERT INTO ledger AS stored"
@@ -91,6 +91,7 @@ Tally row_tally(Row row)
         .figures.energy_j = row_int(row, "energy_j"),
         .figures.measured_j = row_int(row, "measured_j"),
         .figures.network_j = row_int(row, "network_j"),
+        .figures.onsite_j = row_int(row, "onsite_j"),
         .figures.carbon_g = row_number(row, "carbon_g"),
         .figures.water_l = row_number(row, "water_l"),
         .figures.revenue = row_number(row, "revenue"),
@@ -125,7 +126,7 @@ static void add_entry(Batch *batch, const Fleet *fleet, const LedgerEntry *entry
                      as_number(figures->sales_tax), as_number(figures->corporation_tax),
                      as_number(figures->carbon_saved_g), as_number(figures->cost_saved),
                      as_number(figures->water_l), as_int(figures->measured_j),
-                     as_int(figures->network_j)));
+                     as_int(figures->network_j), as_int(figures->onsite_j)));
 }
 
 /* A long outage on a large fleet leaves more entries than one statement should carry. */

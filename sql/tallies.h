@@ -11,7 +11,8 @@
     INTEGER("it_energy_j") "," INTEGER("energy_j") "," NUMBER("carbon_g") "," NUMBER("revenue") ","\
     NUMBER("energy_cost") "," NUMBER("carbon_tax") "," NUMBER("operating_cost") ","                \
     NUMBER("sales_tax") "," NUMBER("corporation_tax") "," NUMBER("carbon_saved_g") ","             \
-    NUMBER("cost_saved") "," NUMBER("water_l") "," INTEGER("measured_j") "," INTEGER("network_j")
+    NUMBER("cost_saved") "," NUMBER("water_l") "," INTEGER("measured_j") "," INTEGER("network_j")  \
+    "," INTEGER("onsite_j")
 // clang-format on
 
 #define COLUMN_NAME(column) column

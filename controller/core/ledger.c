@@ -5,6 +5,7 @@
 #include "controller/core/baseline.h"
 #include "controller/core/meters.h"
 #include "models/money.h"
+#include "models/sharing.h"
 
 #define ROUNDING_SLACK_J 1e-6
 
@@ -35,6 +36,7 @@ struct Ledger {
     GArray *entries;
     LedgerEntry *blanks; /* by site; copying one is faster than clearing so large a struct */
     Meters meters;
+    PeakMeter *settled_peaks; /* by site */
     Time settled_until;
     Time period_s;
     bool joins_hosts;
@@ -62,6 +64,7 @@ static LedgerEntry *add_entry(Ledger *ledger, int host, Time start, Usage *usage
     entry->estimated = ledger->meters.sites[pool->site].estimated;
     entry->figures.it_energy_j = take_whole_joules(&usage->it_j);
     entry->figures.energy_j = take_whole_joules(&usage->facility_j);
+    entry->figures.onsite_j = take_whole_joules(&usage->onsite_j);
     entry->figures.carbon_g = usage->carbon_g;
     entry->figures.water_l = usage->water_l;
     entry->figures.energy_cost = usage->cost;
@@ -114,6 +117,8 @@ static void charge(Ledger *ledger, Account *account)
     if (held_s == 0 && newly_billed_s == 0) {
         return;
     }
+    double paid_s =
+        newly_billed_s * sharing_project(fleet_sharing(fleet), job->spec.project)->rate_ratio;
     const Usage *site = &ledger->meters.sites[pool->site].per_watt;
     Baseline baseline = baseline_of(fleet, job, account->charged_until, ledger->meters.now,
                                     ledger->meters.site_it_w);
@@ -128,10 +133,9 @@ static void charge(Ledger *ledger, Account *account)
         usage_add(&host->idle, 1, &usage, &(Usage){0});
         entry->owner = OWNER_KIND_JOB;
         entry->job_id = job->id;
-        money_settle(
-            fleet, pool,
-            &(Work){.billed_core_s = cores * newly_billed_s, .held_core_s = cores * held_s},
-            &entry->figures);
+        money_settle(fleet, pool,
+                     &(Work){.billed_core_s = cores * paid_s, .held_core_s = cores * held_s},
+                     &entry->figures);
         baseline_compare(&baseline, cores, it_j, &entry->figures);
         entry->operating_saved =
             baseline.is_unknown ? 0
@@ -177,6 +181,30 @@ static void charge_idle(Ledger *ledger, int index)
     }
 }
 
+/* A demand charge is for capacity, so it is an operating cost, and no job's. */
+static void charge_peak(Ledger *ledger, int site)
+{
+    PeakMeter *peak = &ledger->meters.peaks[site];
+    if (peak->owed > 0) {
+        const Pool *pool = &ledger->fleet->pools[ledger->fleet->sites[site].first_pool];
+        LedgerEntry *entry =
+            add_entry(ledger, pool->first_host, ledger->settled_until, &(Usage){0});
+        money_settle(ledger->fleet, pool, &(Work){.egress_cost = peak->owed}, &entry->figures);
+        peak->owed = 0;
+    }
+    ledger->settled_peaks[site] = *peak;
+}
+
+PeakMeter *ledger_peak(Ledger *ledger, int site)
+{
+    return &ledger->meters.peaks[site];
+}
+
+const PeakMeter *ledger_settled_peak(const Ledger *ledger, int site)
+{
+    return &ledger->settled_peaks[site];
+}
+
 void ledger_settle(Ledger *ledger)
 {
     if (ledger->settled_until == ledger->meters.now) {
@@ -196,6 +224,9 @@ void ledger_settle(Ledger *ledger)
     }
     for (int host = 0; host < ledger->fleet->host_count; host++) {
         charge_idle(ledger, host);
+    }
+    for (int site = 0; site < ledger->fleet->site_count; site++) {
+        charge_peak(ledger, site);
     }
     meters_restart(&ledger->meters);
     ledger->settled_until = ledger->meters.now;
@@ -340,6 +371,7 @@ Ledger *ledger_new(const Fleet *fleet, Time now, GArray *entries)
     *ledger =
         (Ledger){.fleet = fleet, .entries = entries, .settled_until = now, .period_s = HOUR_S};
     meters_init(&ledger->meters, fleet, now);
+    ledger->settled_peaks = g_new0(PeakMeter, fleet->site_count);
     ledger->blanks = g_new0(LedgerEntry, fleet->site_count);
     for (int site = 0; site < fleet->site_count; site++) {
         ledger->blanks[site].synthetic = site_is_synthetic(&fleet->sites[site]);
@@ -357,6 +389,7 @@ void ledger_free(Ledger *ledger)
         g_free(link->data);
     }
     meters_clear(&ledger->meters);
+    g_free(ledger->settled_peaks);
     g_free(ledger->blanks);
     g_free(ledger);
 }

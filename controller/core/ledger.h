@@ -29,6 +29,10 @@ void ledger_set_time(Ledger *ledger, Time now);
 void ledger_settle(Ledger *ledger);
 Time ledger_settled_until(const Ledger *ledger);
 
+/* A site's demand charge as it was last metered, and as it stood at the last settlement. */
+PeakMeter *ledger_peak(Ledger *ledger, int site);
+const PeakMeter *ledger_settled_peak(const Ledger *ledger, int site);
+
 /* For a host that sleeps by command. It is charged as on unless this says otherwise. */
 void ledger_set_asleep(Ledger *ledger, int host, bool asleep);
 

@@ -1,19 +1,24 @@
 #include "controller/core/meters.h"
 
+#include "models/generation.h"
+
 /* Below this a site draws no IT power to share its cooling among. */
 #define NO_LOAD_W 1e-3
 
-/* One second of facility power, at the signals of `time`. Brings `until` forward to their change.
- */
-static Usage price_second(Meters *meters, int index, Time time, double facility_w, Time *until)
+/* One second of `facility_w`, out of the site's `site_w`, at the signals of `time`. Brings `until`
+ * forward to their change. */
+static Usage price_second(Meters *meters, int index, Time time, double facility_w, double site_w,
+                          Time *until)
 {
     const Site *site = &meters->fleet->sites[index];
     SeriesPoint carbon = series_at(site->carbon.series, time);
     SeriesPoint price = series_at(site->price.series, time);
-    double kwh = facility_w / J_PER_KWH;
-    meters->sites[index].estimated |= carbon.estimated || price.estimated;
-    *until = MIN(*until, MIN(carbon.end, price.end));
+    SeriesPoint from_grid = generation_grid_share(site, time, site_w);
+    double kwh = facility_w * from_grid.value / J_PER_KWH;
+    meters->sites[index].estimated |= carbon.estimated || price.estimated || from_grid.estimated;
+    *until = MIN(MIN(*until, from_grid.end), MIN(carbon.end, price.end));
     return (Usage){.facility_j = facility_w,
+                   .onsite_j = facility_w * (1 - from_grid.value),
                    .carbon_g = kwh * carbon.value,
                    .cost = kwh * price.value / KWH_PER_MWH};
 }
@@ -26,7 +31,12 @@ static void read_site(Meters *meters, int index)
     while (meter->read_at < meters->now) {
         CoolingState cooling = cooling_at(site->cooling, meter->read_at, it_w);
         Time until = MIN(meters->now, cooling.until);
-        Usage second = price_second(meters, index, meter->read_at, cooling.facility_w, &until);
+        Usage second = price_second(meters, index, meter->read_at, cooling.facility_w,
+                                    cooling.facility_w, &until);
+        if (site->demand_charge.per_kw > 0) {
+            peak_meter_add(&meters->peaks[index], &site->demand_charge, meter->read_at, until,
+                           second.facility_j - second.onsite_j);
+        }
         second.it_j = it_w;
         second.water_l = cooling.water_l_per_s;
         double seconds = (double)(until - meter->read_at);
@@ -46,8 +56,8 @@ Usage meters_price(Meters *meters, int site, double it_j)
 {
     CoolingState cooling = cooling_at(meters->fleet->sites[site].cooling, meters->now,
                                       MAX(meters->site_it_w[site], 0));
-    Usage usage =
-        price_second(meters, site, meters->now, it_j * cooling.marginal_pue, &cooling.until);
+    Usage usage = price_second(meters, site, meters->now, it_j * cooling.marginal_pue,
+                               cooling.facility_w, &cooling.until);
     usage.it_j = it_j;
     return usage;
 }
@@ -120,6 +130,7 @@ void meters_init(Meters *meters, const Fleet *fleet, Time now)
         .now = now,
         .sites = g_new0(SiteMeter, fleet->site_count),
         .site_it_w = g_new0(double, fleet->site_count),
+        .peaks = g_new0(PeakMeter, fleet->site_count),
         .hosts = g_new0(HostMeter, fleet->host_count),
     };
     for (int host = 0; host < fleet->host_count; host++) {
@@ -135,5 +146,6 @@ void meters_clear(Meters *meters)
 {
     g_free(meters->sites);
     g_free(meters->site_it_w);
+    g_free(meters->peaks);
     g_free(meters->hosts);
 }

@@ -8,6 +8,7 @@
 typedef struct {
     double it_j;
     double facility_j;
+    double onsite_j;
     double carbon_g;
     double cost;
     double water_l;
@@ -43,6 +44,7 @@ typedef struct {
     Time now;
     SiteMeter *sites;
     double *site_it_w;
+    PeakMeter *peaks; /* by site */
     HostMeter *hosts;
 } Meters;
 
@@ -65,6 +67,7 @@ static inline void usage_add(Usage *sum, double factor, const Usage *meter, cons
 {
     sum->it_j += factor * (meter->it_j - mark->it_j);
     sum->facility_j += factor * (meter->facility_j - mark->facility_j);
+    sum->onsite_j += factor * (meter->onsite_j - mark->onsite_j);
     sum->carbon_g += factor * (meter->carbon_g - mark->carbon_g);
     sum->cost += factor * (meter->cost - mark->cost);
     sum->water_l += factor * (meter->water_l - mark->water_l);

@@ -22,7 +22,7 @@ static void reprice_energy(const Fleet *fleet, const Repricing *repricing, Figur
 {
     const Site *site = &fleet->sites[repricing->site];
     const Figures old = *figures;
-    double grid_kwh = (double)old.energy_j / J_PER_KWH;
+    double grid_kwh = (double)MAX(old.energy_j - old.onsite_j, 0) / J_PER_KWH;
     if (repricing->stale & 1U << QUANTITY_CARBON) {
         figures->carbon_g = grid_kwh * mean_of(site->carbon.series, repricing->period);
         figures->carbon_tax = figures->carbon_g * rate_of(old.carbon_tax, old.carbon_g,

@@ -82,10 +82,10 @@ void view_refresh_offers(Core *core)
     }
 }
 
-static bool has_power_cap(const Fleet *fleet)
+static bool may_limit_power(const Fleet *fleet)
 {
     for (int site = 0; site < fleet->site_count; site++) {
-        if (isfinite(fleet->sites[site].power_cap_w)) {
+        if (isfinite(fleet->sites[site].power_cap_w) || cooling_plant(fleet->sites[site].cooling)) {
             return true;
         }
     }
@@ -96,7 +96,7 @@ static void add_hosts(Core *core, Snapshot *snapshot)
 {
     const Fleet *fleet = core->fleet;
     g_autofree Amount *claims = g_new0(Amount, fleet->host_count);
-    if (g_hash_table_size(core->jobs) > 0 || has_power_cap(fleet)) {
+    if (g_hash_table_size(core->jobs) > 0 || may_limit_power(fleet)) {
         view_refresh_offers(core);
         planner_job_claims(core->planner, claims);
     }
@@ -114,23 +114,26 @@ static void add_hosts(Core *core, Snapshot *snapshot)
     }
 }
 
-/* What is spare under the cap, and what the hosts with VMs are already counted at. */
+/* What is spare under the cap and the heat limit, and what the hosts with VMs are already counted
+ * at. */
 static double power_limit_w(const Core *core, const Snapshot *snapshot, int site)
 {
     const Fleet *fleet = core->fleet;
     double facility_w = planner_spare_power_w(core->planner, site);
+    double heat_w = planner_spare_heat_w(core->planner, site);
     double idle_w = 0;
-    for (int index = 0; isfinite(facility_w) && index < fleet->host_count; index++) {
+    for (int index = 0; isfinite(MIN(facility_w, heat_w)) && index < fleet->host_count; index++) {
         const Pool *pool = fleet_pool_of(fleet, index);
         int vm_cores = core->vms.hosts[index].vm_cores;
         if (pool->site == site && vm_cores > 0) {
             double job_load = (double)snapshot->hosts[index].job_cores / pool->model->cores;
             facility_w +=
                 vm_cores * admission_core_power_w(fleet, pool, server_top_ghz(pool->model));
+            heat_w += vm_cores * admission_core_heat_w(pool, server_top_ghz(pool->model));
             idle_w += server_idle_w(pool->model) * (1 - job_load);
         }
     }
-    return facility_w / cooling_bound(fleet->sites[site].cooling).pue + idle_w;
+    return MIN(facility_w / cooling_bound(fleet->sites[site].cooling).pue, heat_w) + idle_w;
 }
 
 static void add_sites(Core *core, Snapshot *snapshot)

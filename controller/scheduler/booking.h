@@ -11,7 +11,8 @@ typedef struct {
     bool running;
     /* The timeline's own: */
     GList link;
-    int booked_tasks; /* fewer than it has, if it runs on a host that offers nothing */
+    int reservation_number; /* of the one that it counts against, from 1; or 0 */
+    int booked_tasks;       /* fewer than it has, if it runs on a host that offers nothing */
 } Booking;
 
 /* A demand in one pool at one frequency. */

@@ -4,6 +4,7 @@
 #include "models/admission.h"
 #include "models/model_runtimes.h"
 #include "models/requirements.h"
+#include "models/sharing.h"
 
 typedef struct {
     const ServerModel *model;
@@ -41,6 +42,8 @@ Demand *demand_new(const Fleet *fleet, int64_t id, const JobSpec *spec, Time sub
         .cpu_bound = spec->cpu_bound,
         .release = job_spec_release(spec, submitted),
         .deadline = spec->deadline,
+        .project = sharing_find_project(fleet_sharing(fleet), spec->project),
+        .interactive = spec->interactive,
         .deadline_is_own = spec->deadline != TIME_NEVER,
     };
     if (ratios_size > 0) {

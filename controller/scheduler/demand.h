@@ -17,10 +17,12 @@ typedef struct {
     int cores;
     double runtime_s;
     double cpu_bound;
-    int ratios_offset;     /* to a ModelRatio for each model; 0 if runtime_s holds everywhere */
-    int staging_offset;    /* to a Staging for each site; 0 if no transfers are planned */
-    Time release;          /* the earliest start */
-    Time deadline;         /* TIME_NEVER for a job that is not to be delayed or slowed */
+    int ratios_offset;  /* to a ModelRatio for each model; 0 if runtime_s holds everywhere */
+    int staging_offset; /* to a Staging for each site; 0 if no transfers are planned */
+    Time release;       /* the earliest start */
+    Time deadline;      /* TIME_NEVER for a job that is not to be delayed or slowed */
+    int project;        /* among the configured ones, or NO_INDEX */
+    bool interactive;
     bool deadline_is_own;  /* and not the policy's default slack, which is never reported late */
     bool is_data_heavy;    /* its files take notably longer to reach some sites than others */
     int task_memory_mib[]; /* by pool */

@@ -5,6 +5,7 @@
 #include "controller/scheduler/demand_staging.h"
 #include "models/compare.h"
 #include "models/money.h"
+#include "models/sharing.h"
 
 #define ALTERNATIVE_LIMIT 5
 
@@ -36,15 +37,23 @@ static Quote quote_of(const Decision *decision, const Placement *placement)
     quote.figures.energy_j = llround(power_w * curve_sum(&rates->pue, from_s, to_s));
     quote.figures.carbon_g = power_w * curve_sum(&rates->carbon_g, from_s, to_s);
     quote.figures.energy_cost = power_w * curve_sum(&rates->energy_cost, from_s, to_s);
-    Work work = {.billed_core_s = demand->cores * demand->runtime_s,
+    double rate_ratio = demand->project == NO_INDEX
+                            ? 1
+                            : outlook->fleet->sharing->projects[demand->project].rate_ratio;
+    Work work = {.billed_core_s = rate_ratio * demand->cores * demand->runtime_s,
                  .held_core_s = demand->cores * (double)(to_s - from_s),
                  .egress_cost = staging.egress_cost};
     money_settle(outlook->fleet, pool, &work, &quote.figures);
-    quote.core_ghz_hours = work.billed_core_s * server_top_ghz(pool->model) / HOUR_S;
+    quote.core_ghz_hours = demand->cores * demand->runtime_s * server_top_ghz(pool->model) / HOUR_S;
     quote.virtual_tax = quote.figures.carbon_g * rates->virtual_tax_per_tonne / G_PER_TONNE;
     quote.scarcity_cost = demand_footprint(demand, outlook->fleet, placement->pool) *
                           curve_sum(&outlook->pools[placement->pool].scarcity, from_s, to_s);
     return quote;
+}
+
+Figures explain_figures(const Outlook *outlook, const Demand *demand, const Placement *placement)
+{
+    return quote_of(&(Decision){.outlook = outlook, .demand = demand}, placement).figures;
 }
 
 static double quote_cost(const Quote *quote)

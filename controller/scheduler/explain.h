@@ -2,6 +2,7 @@
 #pragma once
 
 #include "controller/scheduler/search.h"
+#include "models/figures.h"
 
 typedef struct {
     const Search *search; /* over a timeline that does not hold the job */
@@ -12,6 +13,9 @@ typedef struct {
     bool with_alternatives;
     const char *rule; /* what a classic placement gives a job; or NULL */
 } Decision;
+
+/* What the run is expected to use, cost and earn. */
+Figures explain_figures(const Outlook *outlook, const Demand *demand, const Placement *placement);
 
 #define REASON_TOO_EARLY "It is placed when its not_before time comes near."
 #define REASON_QUEUE "It waits for room behind older jobs."

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "controller/scheduler/gate_private.h"
 #include "controller/scheduler/line.h"
 
 /* An overrunning job is expected to last this much longer, and at least a quarter as long again. */
@@ -30,6 +31,10 @@ Planner *planner_new(const Fleet *fleet, const Scheduler *scheduler,
     };
     planner->timeline = timeline_new(fleet, planner->hosts);
     planner_set_policy(planner, carbon_policy_new(fleet), 0);
+    standings_init(&planner->standings, fleet_sharing(fleet));
+    if (fleet->sharing) {
+        planner_begin_sharing(planner);
+    }
     return planner;
 }
 
@@ -38,6 +43,8 @@ void planner_free(Planner *planner)
     if (!planner) {
         return;
     }
+    gate_free(planner->gate);
+    standings_clear(&planner->standings);
     timeline_free(planner->timeline);
     occupancy_free(planner->occupancy);
     outlook_free(planner->outlook);
@@ -248,6 +255,9 @@ void planner_add(Planner *planner, Ticket *ticket)
 {
     Booking *booking = &ticket->booking;
     ticket->timer = (HeapNode){.order = booking->demand->id, .owner = ticket};
+    if (ticket->spec) {
+        gate_note_added(planner, ticket);
+    }
     if (booking->running) {
         timeline_book(planner->timeline, booking);
         occupy(planner, booking, 1);
@@ -260,6 +270,9 @@ void planner_add(Planner *planner, Ticket *ticket)
 void planner_remove(Planner *planner, Ticket *ticket)
 {
     Booking *booking = &ticket->booking;
+    if (ticket->seat) {
+        gate_note_removed(planner, ticket);
+    }
     if (booking_is_held(booking)) {
         planner->pools[booking->placement.pool].freed |= booking->placement.end > planner->now;
         timeline_release(planner->timeline, booking);
@@ -286,6 +299,10 @@ static void mend_site(Planner *planner, int site)
 
 void planner_follow_hosts(Planner *planner)
 {
+    if (planner->gate) {
+        reservations_refresh_caps(planner);
+    }
+    site_caps_refresh(planner);
     g_autoptr(GPtrArray) waiting = NULL;
     for (int site = 0; site < planner->fleet->site_count; site++) {
         if (planner->sites_changed[site]) {
@@ -351,6 +368,9 @@ Time planner_decide(Planner *planner)
         planner->has_restarted = false;
         timeline_pause_starts(planner->timeline, planner->now);
     }
+    if (planner->gate) {
+        gate_withdraw_heads(planner);
+    }
     extend_overruns(planner);
     planner_follow_hosts(planner);
     /* Jobs that are due go first, so that what they need is settled before others are placed. */
@@ -360,7 +380,7 @@ Time planner_decide(Planner *planner)
         ticket_enqueue(ticket, &planner->arrivals);
     }
     planner->wakeup = TIME_NEVER;
-    planner->scheduler->place_waiting(planner);
+    (planner->gate ? gate_place_waiting : planner->scheduler->place_waiting)(planner);
     launch_due(planner);
     Time next_start = MAX(heap_first_time(&planner->starts), planner->now + 1);
     return MIN(MIN(planner->wakeup, heap_first_time(&planner->releases)),
@@ -377,6 +397,8 @@ json_t *planner_quote(Planner *planner, const Demand *demand)
     const char *wait = NULL;
     if (demand->release - RELEASE_LEAD_S > planner->now) {
         wait = REASON_TOO_EARLY;
+    } else if (found && planner->gate) {
+        wait = gate_would_hold(planner, demand, &option.placement);
     } else if (found && (planner->line.length > 0
                              ? option.placement.start > planner->now
                              : reserve_is_deferred(planner, demand, &option.placement))) {

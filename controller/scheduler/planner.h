@@ -9,17 +9,21 @@
 #include "models/carbon_policy.h"
 #include "models/heap.h"
 
+typedef struct Seat Seat;
+
 /* Zero it, and set booking.demand and owner. A stored job also has its placement set, and if it
  * runs, its hosts. */
 typedef struct {
     Booking booking; /* first, so that a booking leads to its ticket */
     void *owner;
+    const JobSpec *spec; /* for sharing; NULL leaves the ticket out of it */
     /* The planner's own: */
     GQueue *queue;
     GList link;
     Heap *heap;
     HeapNode timer;
     guint entry; /* its place in the last replan */
+    Seat *seat;  /* at the gate, once sharing has begun */
 } Ticket;
 
 typedef struct {
@@ -55,6 +59,12 @@ void planner_job_claims(Planner *planner, Amount *claims);
 
 /* The facility power that jobs and VMs leave under a site's cap from now on; INFINITY if none. */
 double planner_spare_power_w(const Planner *planner, int site);
+
+/* The IT power that they leave of what its plant is expected to cool; INFINITY if that is all. */
+double planner_spare_heat_w(const Planner *planner, int site);
+
+/* Tells it how a site's demand charge stands. */
+void planner_set_peak(Planner *planner, int site, const PeakMeter *meter);
 
 /* What energy is expected to cost, with the virtual carbon tax in force. */
 const Outlook *planner_outlook(Planner *planner);

@@ -7,6 +7,7 @@
 #include "controller/scheduler/occupancy.h"
 #include "controller/scheduler/planner.h"
 #include "controller/scheduler/quick_search.h"
+#include "models/standing.h"
 
 /* A job is booked this long before its not_before, so that it has a day of starts to choose from.
  */
@@ -32,6 +33,8 @@ typedef struct {
     guint priced_for;
 } Review;
 
+typedef struct Gate Gate;
+
 struct Planner {
     const Fleet *fleet;
     Scheduler *scheduler;
@@ -47,6 +50,9 @@ struct Planner {
     Timeline *timeline;
     Crowding *crowding;
     Time tidied_at;
+    Time site_caps_expire;
+    Standings standings;
+    Gate *gate; /* NULL until sharing begins */
 
     CarbonPolicy *policy;
     Budget budget; /* its tax is the one in force, with or without a limit */
@@ -96,6 +102,10 @@ void planner_review_host(Planner *planner, int host);
 
 /* Checks the plan again at each site whose hosts have changed. */
 void planner_follow_hosts(Planner *planner);
+
+/* site_caps.c: has the site's plan checked again, and its waiting jobs offered what is free. */
+void planner_reconsider_site(Planner *planner, int site);
+void site_caps_refresh(Planner *planner);
 
 /* Whether a replan is under way or due. */
 bool review_is_at_hand(const Planner *planner);

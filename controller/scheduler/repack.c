@@ -123,9 +123,10 @@ static bool anchor(const Search *search, Entry *entry, GQueue *evicted)
     restore(entry);
     bool booked = (has_hosts && evict_from(search, pool, entry, true, evicted)) ||
                   evict_from(search, pool, entry, false, evicted);
-    /* The site's other pools share its power cap and start rate. */
-    for (int i = 0; !booked && i < site->pool_count; i++) {
-        booked = evict_from(search, site->first_pool + i, entry, false, evicted);
+    /* The site's other pools share its power cap and start rate, and all share a quota. */
+    int pool_count = search->fleet->pool_count;
+    for (int i = 0; !booked && i < pool_count; i++) {
+        booked = evict_from(search, (site->first_pool + i) % pool_count, entry, false, evicted);
     }
     return booked;
 }

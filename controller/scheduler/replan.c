@@ -71,6 +71,7 @@ void replan_free(Replan *replan)
         carbon_policy_free(replan->policy);
         arrivals_free(replan->arrivals);
         outlook_free(replan->outlook);
+        caps_free(replan->caps);
         g_free(replan->hosts);
         g_free(replan);
     }
@@ -161,6 +162,7 @@ static bool make_plan(Replan *replan, Timeline *timeline)
 void replan_run(Replan *replan)
 {
     g_autoptr(Timeline) timeline = timeline_new(replan->fleet, replan->hosts);
+    timeline_adopt_caps(timeline, g_steal_pointer(&replan->caps));
     for (guint i = 0; i < replan->running->len; i++) {
         timeline_book(timeline, &g_array_index(replan->running, Booking, i));
     }

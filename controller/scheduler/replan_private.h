@@ -3,6 +3,7 @@
 
 #include "controller/scheduler/arrivals.h"
 #include "controller/scheduler/budget.h"
+#include "controller/scheduler/caps.h"
 #include "controller/scheduler/repack.h"
 #include "controller/scheduler/replan.h"
 
@@ -10,6 +11,7 @@ struct Replan {
     const Fleet *fleet;
     Time now;
     HostRoom *hosts;
+    Caps *caps;       /* may be NULL */
     Outlook *outlook; /* comes back with new prices */
     Arrivals *arrivals;
     int market_rounds; /* 0 keeps the prices */

@@ -91,6 +91,7 @@ Replan *planner_review(Planner *planner, Time *wakeup)
     budget_set_time(&planner->budget, planner->policy, planner->now);
     Replan *replan =
         replan_new(planner_outlook(planner), planner->history, planner->hosts, planner->now);
+    replan->caps = timeline_copy_caps(planner->timeline);
     replan->market_rounds = market_rounds(planner);
     replan->repacks = planner->scheduler->replans;
     replan->must_rush = backlog_has_hope(planner);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "controller/scheduler/demand_staging.h"
+#include "controller/scheduler/peaks.h"
 #include "controller/scheduler/quick_search.h"
 #include "models/admission.h"
 
@@ -100,7 +101,8 @@ static double search_cost(const Search *search, const Demand *demand, const Plac
                               frequency_index(model, placement->frequency_ghz));
     run_cost_limit_reward(&run, search_least_energy_j(search, demand));
     Time start = MAX(placement->start, search->now);
-    return run_cost_at(&run, start) + waking_cost(search, &run, start);
+    return run_cost_at(&run, start) + waking_cost(search, &run, start) +
+           peaks_cost(search, demand, placement);
 }
 
 /* Returns how many it wrote. */
@@ -165,6 +167,9 @@ static void try_candidate(const Search *search, const Candidate *candidate, Opti
 
 bool search_cheapest(const Search *search, const Demand *demand, Time due, Option *best)
 {
+    if (peaks_need_weighing(search->timeline)) {
+        return peaks_search_cheapest(search, demand, due, best);
+    }
     if (search->crowding) {
         return quick_search(search, demand, due, best);
     }
@@ -267,11 +272,13 @@ void search_sooner(const Search *search, const Demand *demand, Placement *placem
     Request request = {demand, placement->pool, placement->frequency_ghz, duration_s};
     Starts starts = {MAX(search->now, demand->release), placement->start - 1};
     Time start = starts.first;
+    peaks_keep(search);
     bool found = search->crowding ? start <= starts.last &&
                                         timeline_next_starts(search->timeline, &request, NULL,
                                                              &(Starts){start, start}) &&
                                         timeline_hosts_fit(search->timeline, &request, start)
                                   : first_start(search->timeline, &request, starts, &start);
+    peaks_lift(search);
     if (!found) {
         return;
     }

@@ -24,7 +24,7 @@ static SiteLine *site_line(const Timeline *timeline, int pool)
     return &timeline->sites[timeline->fleet->pools[pool].site];
 }
 
-static void take_run(Timeline *timeline, const Booking *booking, int sign)
+static void take_run(Timeline *timeline, Booking *booking, int sign)
 {
     const Placement *placement = &booking->placement;
     PoolLine *line = &timeline->pools[placement->pool];
@@ -34,6 +34,9 @@ static void take_run(Timeline *timeline, const Booking *booking, int sign)
         sign * demand_is_large(timeline->fleet, booking->demand, placement->pool);
     if (line->pinned) {
         timeline_take_hosts(timeline, booking, sign);
+    }
+    if (timeline->caps) {
+        caps_take(timeline->caps, booking, sign);
     }
     Profile *power = &site_line(timeline, placement->pool)->power;
     if (power->steps) {
@@ -179,6 +182,9 @@ void timeline_forget(Timeline *timeline, Time now)
             profile_forget(&timeline->hosts[pool->first_host + i], now);
         }
     }
+    if (timeline->caps) {
+        caps_forget(timeline->caps, now);
+    }
     for (SiteLine *line = timeline->sites; line < timeline->sites + fleet->site_count; line++) {
         if (line->power.steps) {
             profile_forget(&line->power, now);
@@ -205,7 +211,8 @@ bool timeline_is_overbooked(const Timeline *timeline, const Booking *booking)
         }
     }
     return (line->pinned && !booking->shares) || is_short(&line->free, start) ||
-           is_short(&site->power, start) || is_short(&site->starts, start);
+           is_short(&site->power, start) || is_short(&site->starts, start) ||
+           (timeline->caps && caps_are_short(timeline->caps, booking));
 }
 
 bool timeline_is_pinned(const Timeline *timeline, int pool)
@@ -240,8 +247,9 @@ bool timeline_next_starts(const Timeline *timeline, const Request *request,
 {
     const Demand *demand = request->demand;
     const SiteLine *site = site_line(timeline, request->pool);
-    Limit limits[4] = {{&timeline->pools[request->pool].free,
-                        pool_amount(demand, request->pool, demand->tasks), request->duration_s}};
+    Limit limits[4 + CAP_KIND_COUNT];
+    limits[0] = (Limit){&timeline->pools[request->pool].free,
+                        pool_amount(demand, request->pool, demand->tasks), request->duration_s};
     int count = 1;
     if (site->power.steps) {
         limits[count++] =
@@ -249,6 +257,10 @@ bool timeline_next_starts(const Timeline *timeline, const Request *request,
     }
     if (site->starts.steps) {
         limits[count++] = (Limit){&site->starts, ONE_START, MINUTE_S};
+    }
+    CapNeed needs[CAP_KIND_COUNT];
+    for (int i = timeline->caps ? caps_needs(timeline->caps, request, needs) : 0; i-- > 0;) {
+        limits[count++] = (Limit){needs[i].profile, needs[i].need, request->duration_s};
     }
     if (host_starts) {
         limits[count++] = (Limit){host_starts, {demand->tasks, 0}, 1};
@@ -326,6 +338,7 @@ void timeline_free(Timeline *timeline)
     for (int host = 0; host < timeline->fleet->host_count; host++) {
         profile_clear(&timeline->hosts[host]);
     }
+    caps_free(timeline->caps);
     profile_clear(&timeline->host_starts);
     g_array_unref(timeline->picked);
     g_free(timeline->pools);

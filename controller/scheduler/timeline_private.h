@@ -1,6 +1,7 @@
 /* What timeline.c and timeline_hosts.c share. */
 #pragma once
 
+#include "controller/scheduler/caps.h"
 #include "controller/scheduler/curve.h"
 #include "controller/scheduler/timeline.h"
 
@@ -23,6 +24,7 @@ struct Timeline {
     const HostRoom *rooms;
     PoolLine *pools;
     SiteLine *sites;
+    Caps *caps;     /* NULL until one is set */
     Profile *hosts; /* cores and MiB; in use only in pinned pools */
     GArray *picked; /* Share: the last hosts that were found, kept while nothing is booked */
     Placement picked_for;

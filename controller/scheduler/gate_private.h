@@ -1,0 +1,104 @@
+/* What the gate's own files share, and what the planner calls of them. */
+#pragma once
+
+#include "controller/scheduler/caps.h"
+#include "controller/scheduler/gate.h"
+#include "controller/scheduler/planner_private.h"
+
+/* A project's waiting jobs that could use the same cores, so that none holds up a job which could
+ * go elsewhere. */
+typedef struct {
+    Standing *standing;
+    bool *pools;
+    bool interactive;
+    GTree *tickets;   /* by priority, then by id */
+    Time front_since; /* when its first job last went in */
+    /* Within a pass: */
+    GTreeNode *next; /* NULL once it has had its turn */
+    int passed_over;
+    bool has_head;
+    const char *overspent; /* the reason, once a job has not fitted its budget */
+} Lane;
+
+struct Seat {
+    Standing *standing;
+    Lane *lane;       /* NULL unless it waits at the gate */
+    const char *told; /* the reason last given */
+    guint pass;       /* the last that considered it */
+    Use committed;
+    bool borrows;
+};
+
+typedef struct {
+    Reservation reservation; /* first, so that a reservation leads here */
+    int index;               /* of its cap */
+} Holding;
+
+struct Gate {
+    const Sharing *sharing;
+    GHashTable *seats;
+    GPtrArray *lanes;
+    /* Tickets: the first that had no room in each lane. Each holds the next free slot against the
+     * jobs behind it, but only until the next pass. */
+    GPtrArray *heads;
+    guint pass;
+    GPtrArray *reservations; /* Holding */
+    int reservations_made;
+    Time caps_expire;
+};
+
+/* gate.c */
+void gate_free(Gate *gate);
+
+/* Before the ticket is added to the planner, and before it is removed. */
+void gate_note_added(Planner *planner, Ticket *ticket);
+void gate_note_removed(Planner *planner, Ticket *ticket);
+
+Seat *gate_seat(Planner *planner, Ticket *ticket);
+void gate_join_lane(Planner *planner, Ticket *ticket);
+void gate_leave_lane(Planner *planner, Ticket *ticket);
+
+/* Takes the ticket out of its lane, and counts the run against its project. */
+void gate_commit(Planner *planner, Ticket *ticket, const Placement *placement);
+void gate_uncommit(Ticket *ticket);
+
+Use gate_estimate(Planner *planner, const Project *project, const Demand *demand,
+                  const Placement *placement);
+
+/* Why the project cannot afford this now, or NULL. */
+const char *gate_overspent(const Standing *standing, const Use *wanted);
+
+/* Why a quoted job would not get this placement, or NULL. */
+const char *gate_would_hold(Planner *planner, const Demand *demand, const Placement *placement);
+
+/* gate_pass.c: the heads give their slots back before anything is launched. */
+void gate_withdraw_heads(Planner *planner);
+void gate_place_waiting(Planner *planner);
+
+/* gate_order.c */
+typedef struct {
+    const Sharing *sharing;
+    Time now;
+    double load; /* these two over the projects that have jobs waiting */
+    double shares;
+} Contest;
+
+Contest contest_open(Planner *planner);
+
+/* The lane whose turn it is, or NULL. */
+Lane *contest_pick(const Contest *contest, const GPtrArray *lanes);
+
+/* Whether the project has had more than this part of its fair share. */
+bool contest_exceeds(const Contest *contest, const Standing *standing, double ratio);
+
+/* reservations.c */
+void reservations_refresh_caps(Planner *planner);
+void holding_free(void *holding);
+Time reservations_next_start(const Planner *planner);
+
+/* Makes the job a member of the reservation that it names. False if it has none that it may use. */
+bool reservations_join(Planner *planner, const Ticket *ticket);
+void reservations_leave(Planner *planner, const Ticket *ticket);
+
+/* Finds a run that starts now on cores that a reservation lends, and makes the job its member. */
+bool reservations_lend(Planner *planner, Ticket *ticket, Option *option);

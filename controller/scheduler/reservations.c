@@ -1,0 +1,176 @@
+/* The cores that are held for reservations and kept for interactive work, and their lending. */
+#include "controller/scheduler/gate_private.h"
+
+#include <math.h>
+
+/* The interactive share is laid out this far ahead. Beyond that, its largest holds. */
+#define TIMETABLE_SPAN_S (15 * DAY_S)
+
+/* So that a share which is a whole number of cores is not rounded up. */
+#define CORE_TOLERANCE 1e-9
+
+void holding_free(void *holding)
+{
+    reservation_clear(holding);
+    g_free(holding);
+}
+
+const GPtrArray *planner_reservations(const Planner *planner)
+{
+    return planner->gate->reservations;
+}
+
+static void set_own_cap(Planner *planner, const Holding *holding, Profile *total)
+{
+    timeline_set_cap(planner->timeline, (CapName){CAP_RESERVATION, holding->index}, total,
+                     planner->now);
+    planner->gate->caps_expire = -TIME_NEVER;
+}
+
+void planner_add_reservation(Planner *planner, Reservation *reservation)
+{
+    Holding *holding = g_new(Holding, 1);
+    *holding = (Holding){*reservation, planner->gate->reservations_made++};
+    g_ptr_array_add(planner->gate->reservations, holding);
+    Profile total = {0};
+    profile_reset(&total, (Amount){0, 0});
+    profile_take(&total, reservation->start, reservation->end, (Amount){-reservation->cores, 0});
+    set_own_cap(planner, holding, &total);
+    *reservation = (Reservation){0};
+}
+
+void planner_remove_reservation(Planner *planner, const Reservation *reservation)
+{
+    set_own_cap(planner, (const Holding *)reservation, &(Profile){0});
+    g_ptr_array_remove(planner->gate->reservations, (void *)reservation);
+}
+
+static int usable_cores(const Planner *planner, const Pool *pool)
+{
+    int cores = 0;
+    for (int host = pool->first_host; host < pool->first_host + pool->host_count; host++) {
+        cores += planner->hosts[host].cores;
+    }
+    return cores;
+}
+
+/* Returns whether the pool has any reservation. */
+static bool lay_out_unreserved(const Planner *planner, int pool, Profile *total)
+{
+    const GPtrArray *reservations = planner->gate->reservations;
+    bool has_any = false;
+    profile_reset(total, (Amount){usable_cores(planner, &planner->fleet->pools[pool]), 0});
+    for (guint i = 0; i < reservations->len; i++) {
+        const Reservation *reservation = reservations->pdata[i];
+        if (reservation->pool == pool && reservation->end > planner->now) {
+            profile_take(total, reservation->start, reservation->end,
+                         (Amount){reservation->cores, 0});
+            has_any = true;
+        }
+    }
+    return has_any;
+}
+
+static void keep_interactive_share(const Planner *planner, int pool, Profile *total)
+{
+    int cores = usable_cores(planner, &planner->fleet->pools[pool]);
+    Time time = time_floor(planner->now, DAY_S);
+    Time end = time + TIMETABLE_SPAN_S;
+    Amount most = {0, 0};
+    while (time < end) {
+        SeriesPoint share = timetable_at(planner->gate->sharing->interactive, time);
+        Amount kept = {(int)ceil(share.value * cores - CORE_TOLERANCE), 0};
+        profile_take(total, time, MIN(share.end, end), kept);
+        most.units = MAX(most.units, kept.units);
+        time = share.end;
+    }
+    profile_take(total, end, TIME_NEVER, most);
+}
+
+static void refresh_pool(Planner *planner, int pool)
+{
+    Profile total = {0};
+    if (!lay_out_unreserved(planner, pool, &total)) {
+        profile_clear(&total);
+    }
+    timeline_set_cap(planner->timeline, (CapName){CAP_UNRESERVED, pool}, &total, planner->now);
+    if (planner->gate->sharing->interactive) {
+        Profile batch = {0};
+        lay_out_unreserved(planner, pool, &batch);
+        keep_interactive_share(planner, pool, &batch);
+        timeline_set_cap(planner->timeline, (CapName){CAP_BATCH, pool}, &batch, planner->now);
+    }
+}
+
+/* Once a day is also when the jobs that were set aside get another look. */
+void reservations_refresh_caps(Planner *planner)
+{
+    bool has_expired = planner->now >= planner->gate->caps_expire;
+    planner->gate->caps_expire = time_floor(planner->now, DAY_S) + DAY_S;
+    for (int pool = 0; pool < planner->fleet->pool_count; pool++) {
+        int site = planner->fleet->pools[pool].site;
+        if (has_expired) {
+            planner_reconsider_site(planner, site);
+        }
+        if (planner->sites_changed[site]) {
+            refresh_pool(planner, pool);
+        }
+    }
+}
+
+Time reservations_next_start(const Planner *planner)
+{
+    const GPtrArray *reservations = planner->gate->reservations;
+    Time next = TIME_NEVER;
+    for (guint i = 0; i < reservations->len; i++) {
+        Time start = ((const Reservation *)reservations->pdata[i])->start;
+        next = start > planner->now ? MIN(next, start) : next;
+    }
+    return next;
+}
+
+static void make_member(Planner *planner, const Ticket *ticket, const Holding *holding)
+{
+    timeline_set_member(planner->timeline, ticket->booking.demand->id, holding->index,
+                        holding->reservation.pool);
+}
+
+bool reservations_join(Planner *planner, const Ticket *ticket)
+{
+    const Reservation *reservation =
+        reservation_find(planner->gate->reservations, ticket->spec->reservation);
+    bool joins = reservation && reservation->pool != NO_INDEX &&
+                 reservation_admits(reservation, ticket->spec, NULL);
+    if (joins) {
+        make_member(planner, ticket, (const Holding *)reservation);
+    }
+    return joins;
+}
+
+void reservations_leave(Planner *planner, const Ticket *ticket)
+{
+    timeline_set_member(planner->timeline, ticket->booking.demand->id, NO_INDEX, NO_INDEX);
+    ticket->seat->borrows = false;
+}
+
+bool reservations_lend(Planner *planner, Ticket *ticket, Option *option)
+{
+    const GPtrArray *reservations = planner->gate->reservations;
+    for (guint i = 0; i < reservations->len; i++) {
+        const Reservation *reservation = reservations->pdata[i];
+        if (reservation->start > planner->now || reservation->end <= planner->now ||
+            reservation->notice_s == 0 || reservation->pool == NO_INDEX) {
+            continue;
+        }
+        Search search = planner_search(planner);
+        search.pool = reservation->pool;
+        make_member(planner, ticket, reservations->pdata[i]);
+        if (search_earliest(&search, ticket->booking.demand, planner->now, option) &&
+            option->placement.end <= planner->now + reservation->notice_s) {
+            ticket->seat->borrows = true;
+            return true;
+        }
+        reservations_leave(planner, ticket);
+    }
+    return false;
+}
