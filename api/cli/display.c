@@ -68,7 +68,8 @@ Shown energy_at(const json_t *object, const char *key)
 
 Shown labels_of(const json_t *object)
 {
-    static const char *const labels[] = {"synthetic", "estimated", "simulated", "modelled"};
+    static const char *const labels[] = {"synthetic", "estimated", "simulated", "measured",
+                                         "modelled"};
     Shown shown = {""};
     for (size_t i = 0; i < G_N_ELEMENTS(labels); i++) {
         if (flag_at(object, labels[i])) {

@@ -5,7 +5,7 @@
 
 /* Small enough to return, so that it can be an argument of printf without being freed. */
 typedef struct {
-    char text[48];
+    char text[64];
 } Shown;
 
 const char *text_at(const json_t *object, const char *key);
@@ -22,7 +22,7 @@ Shown number_at(const json_t *object, const char *key);
 Shown carbon_at(const json_t *object, const char *key);
 Shown energy_at(const json_t *object, const char *key);
 
-/* Which of synthetic, estimated, simulated and modelled are true of the object. */
+/* Which of synthetic, estimated, simulated, measured and modelled are true of the object. */
 Shown labels_of(const json_t *object);
 
 /* A line of a label and its value, with control characters replaced. */

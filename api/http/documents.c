@@ -5,7 +5,11 @@ json_t *tally_to_json(const Tally *tally, const Tally *total)
     json_t *json = figures_to_json(&tally->figures, &total->figures);
     put(json, "synthetic", json_boolean(tally->synthetic));
     put(json, "estimated", json_boolean(tally->estimated));
-    put(json, "modelled", json_boolean(tally->modelled));
+    int64_t measured_j = tally->figures.measured_j;
+    int64_t it_j = tally->figures.it_energy_j;
+    put(json, "measured", json_boolean(measured_j > 0));
+    put(json, "measured_share", json_real(measured_j > 0 ? (double)measured_j / (double)it_j : 0));
+    put(json, "modelled", json_boolean(tally->modelled && (measured_j == 0 || measured_j < it_j)));
     put(json, "simulated", json_boolean(tally->simulated));
     return json;
 }

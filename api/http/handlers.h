@@ -25,6 +25,13 @@ bool get_hosts(Request *request, GError **error);
 bool get_host(Request *request, GError **error);
 bool patch_host(Request *request, GError **error);
 
+/* reports.c */
+#define REPORT_LIMIT_BYTES ((size_t)16 * 1024 * 1024)
+bool commit_reports(Request *const *requests, size_t count, GError **error);
+
+/* server_models.c */
+bool get_server_models(Request *request, GError **error);
+
 /* vms.c */
 bool get_vms(Request *request, GError **error);
 bool get_vm(Request *request, GError **error);

@@ -3,6 +3,7 @@
 #include "api/http/documents.h"
 #include "api/http/handlers.h"
 #include "api/http/page.h"
+#include "sql/reports.h"
 
 static const Field list_fields[] = {PAGE_FIELDS, {0}};
 
@@ -43,11 +44,14 @@ static json_t *read_hosts(const Request *request, int first, int count, GError *
     json_auto_t *tenancies =
         statuses ? hosts_read_tenancies(request->database, &fleet->hosts[first], count, error)
                  : NULL;
-    json_t *hosts = tenancies ? json_array() : NULL;
+    json_auto_t *meters =
+        tenancies ? reports_describe(request->database, &fleet->hosts[first], count, error) : NULL;
+    json_t *hosts = meters ? json_array() : NULL;
     for (int i = 0; hosts && i < count; i++) {
         json_t *host = host_to_json(fleet, &fleet->hosts[first + i],
                                     &g_array_index(statuses, HostStatus, first + i));
         json_object_update(host, json_array_get(tenancies, i));
+        json_object_set(host, "metering", json_array_get(meters, i));
         json_array_append_new(hosts, host);
     }
     return hosts;

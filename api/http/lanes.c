@@ -10,9 +10,11 @@ typedef bool (*GroupStep)(Request *const *requests, size_t count, GError **error
 
 static const struct {
     int threads;
-    GroupStep group_step; /* runs first, once for all that are waiting */
+    GroupStep group_step; /* runs first, once for all that are waiting; may reply */
+    gulong gather_us;     /* for more to come, where a commit each would cost too much */
 } designs[LANE_COUNT] = {
     [LANE_SUBMIT] = {1, commit_jobs},
+    [LANE_REPORT] = {1, commit_reports, 20 * G_TIME_SPAN_MILLISECOND},
     [LANE_QUICK] = {4, NULL},
     [LANE_SLOW] = {2, NULL},
     [LANE_ASK] = {2, NULL},
@@ -45,8 +47,8 @@ static void serve_group(const Worker *worker, Request *const *requests, size_t c
                  (!step || step(requests, count, &shared_error));
     for (size_t i = 0; i < count; i++) {
         g_autoptr(GError) error = NULL;
-        if (!ready || !access_check_stored(requests[i], &error) ||
-            !requests[i]->route.handle(requests[i], &error)) {
+        if (!requests[i]->response && (!ready || !access_check_stored(requests[i], &error) ||
+                                       !requests[i]->route.handle(requests[i], &error))) {
             reply_error(requests[i], ready ? error : shared_error);
         }
         auditor_note(requests[i]->auditor, requests[i]);
@@ -64,6 +66,9 @@ static void *work(void *context)
         Request *group[GROUP_LIMIT];
         size_t count = 0;
         next = g_async_queue_pop(worker->queue);
+        if (designs[worker->lane].gather_us && g_async_queue_length(worker->queue) < GROUP_LIMIT) {
+            g_usleep(designs[worker->lane].gather_us);
+        }
         while (next && next != &end_marker) {
             group[count++] = next;
             next = count < limit ? g_async_queue_try_pop(worker->queue) : NULL;

@@ -12,6 +12,7 @@
 /* The threads that requests wait for. Each lane has its own, so slow work holds up no other. */
 typedef enum {
     LANE_SUBMIT, /* commits new jobs in groups */
+    LANE_REPORT, /* likewise hosts' reports, and answers them */
     LANE_QUICK,
     LANE_SLOW, /* may read many rows */
     LANE_ASK,  /* waits for the leader */
