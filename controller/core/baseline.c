@@ -1,6 +1,7 @@
 #include "controller/core/baseline.h"
 
 #include "models/admission.h"
+#include "models/generation.h"
 #include "models/model_runtimes.h"
 #include "models/step.h"
 
@@ -18,12 +19,13 @@ static Time baseline_time(const Job *job, const Pool *pool, Time work_s)
            (Time)((double)work_s * model_runtime_ratio(&job->spec, pool->model));
 }
 
-/* The site's whole PUE with the job on it, as the ledger would have charged it. */
+/* The grid's watts for each IT watt of the site with the job on it, as the ledger would have
+ * charged it. */
 static double pue_with_job(const Fleet *fleet, const Job *job, const Pool *pool, Time time,
                            double it_w)
 {
     const Site *site = &fleet->sites[pool->site];
-    if (!cooling_plant(site->cooling)) {
+    if (!cooling_plant(site->cooling) && !site->generation.series) {
         return cooling_bound(site->cooling).pue;
     }
     if (pool->site != fleet->pools[job->placement.pool].site) {
@@ -31,7 +33,8 @@ static double pue_with_job(const Fleet *fleet, const Job *job, const Pool *pool,
                 pool_core_power_w(pool, server_top_ghz(pool->model));
     }
     it_w = MAX(it_w, 1);
-    return cooling_at(site->cooling, time, it_w).facility_w / it_w;
+    double facility_w = cooling_at(site->cooling, time, it_w).facility_w;
+    return facility_w * generation_grid_share(site, time, facility_w).value / it_w;
 }
 
 Baseline baseline_of(const Fleet *fleet, const Job *job, Time from, Time to,

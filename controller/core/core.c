@@ -60,6 +60,7 @@ void core_free(Core *core)
     g_array_unref(core->output.entries);
     g_array_unref(core->output.commands);
     g_free(core->bandwidths.links);
+    json_decref(core->standing_rows);
     g_free(core);
 }
 
@@ -183,6 +184,7 @@ Time core_decide(Core *core)
     if (g_hash_table_size(core->jobs) > 0) {
         view_refresh_offers(core);
     }
+    sharing_prepare(core);
     Time wakeup = planner_decide(core->planner);
     Time vms_due = vms_decide(core);
     Time wake_due = lifecycle_wake_ahead(core);
@@ -203,6 +205,8 @@ const CoreOutput *core_output(const Core *core)
 
 void core_clear_output(Core *core)
 {
+    sharing_count_use(core);
+    core->entries_shared = 0;
     /* A job is placed again only now, so that its failed attempt is stored before the next. */
     for (guint i = 0; i < core->retries->len; i++) {
         planner_add(core->planner, &((OpenJob *)core->retries->pdata[i])->ticket);

@@ -50,7 +50,10 @@ struct Core {
     Frequencies frequencies;
     Bandwidths bandwidths;
     bool bandwidth_surprised;
-    guint entries_noted; /* those of the output that the carbon budget has counted */
+    guint entries_noted;   /* those of the output that the carbon budget has counted */
+    guint entries_shared;  /* those that their projects' use has counted */
+    json_t *standing_rows; /* not yet taken; or NULL */
+    Time peaks_taken_until;
     CoreOutput output;
     GPtrArray *changed; /* OpenJob, as in output.jobs */
     GPtrArray *retries; /* OpenJob: to be placed again once the output is stored */
@@ -86,6 +89,12 @@ void transfers_follow_bandwidths(Core *core);
 /* frequencies.c */
 void frequencies_handle(Core *core, const Event *event);
 void frequencies_review(Core *core);
+
+/* sharing.c */
+void sharing_count_use(Core *core);
+
+/* Brings the planner up to date with projects' use, sites' peaks and reservations that are over. */
+void sharing_prepare(Core *core);
 
 /* recovery.c */
 void recovery_expect(Core *core, OpenJob *open);

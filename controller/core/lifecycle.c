@@ -49,6 +49,7 @@ static OpenJob *track(Core *core, Job *job)
     *open = (OpenJob){
         .job = job,
         .ticket.owner = open,
+        .ticket.spec = &job->spec,
         .ticket.booking.demand = lifecycle_demand(core, job),
         .ticket.booking.placement = job->placement,
         .time_limit = {.order = job->id, .owner = open},
