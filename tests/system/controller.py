@@ -14,6 +14,8 @@ from datetime import datetime
 from pathlib import Path
 from urllib.parse import quote
 
+import replies
+
 ROOT = Path(__file__).resolve().parents[2]
 SUNWARD = str(Path(os.environ.get("SUNWARD_BIN", ROOT / "build" / "sunward")).resolve())
 FINAL_STATES = ("succeeded", "failed", "cancelled")
@@ -218,7 +220,9 @@ class Controller:
             connection.request(method, path, body,
                                {name: value for name, value in headers.items() if value})
             response = connection.getresponse()
-            return Reply(response.status, response.headers, response.read())
+            reply = Reply(response.status, response.headers, response.read())
+            replies.record(method, path, reply.status, reply.headers["Content-Type"], reply.body)
+            return reply
         finally:
             connection.close()
 

@@ -3,6 +3,7 @@
 import http.client
 import json
 
+import replies
 from controller import PATIENCE_S
 
 
@@ -13,6 +14,7 @@ class Follower:
             "Authorization": f"Bearer {token or controller.token}", **headers})
         self.response = self.connection.getresponse()
         assert self.response.headers["Content-Type"] == "text/event-stream"
+        replies.record("GET", "/v1/events", self.response.status, "text/event-stream", b"")
 
     def __iter__(self):
         fields = {}
