@@ -36,6 +36,8 @@ typedef enum {
     EVENT_TRANSFER_ENDED, /* job_id, attempt, transfer: before the attempt's EXITED */
     /* job_id, attempt, change, time, failed, message: a save, resume or move is over. */
     EVENT_ATTEMPT_CHANGED,
+    EVENT_HOST_FREQUENCY, /* host, failed: whether its agent can set frequencies */
+    EVENT_LEASE_LOST,     /* job_id, host: the job runs there at the host's own frequency */
 } EventKind;
 
 /* Events may be repeated or come late: the core ignores those that no longer apply. */

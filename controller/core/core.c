@@ -48,6 +48,8 @@ void core_free(Core *core)
     heap_clear(&core->wakes_ahead);
     steps_clear(&core->steps);
     vms_clear(core);
+    habits_clear(&core->habits);
+    g_free(core->frequencies.can_set);
     g_ptr_array_unref(core->held);
     g_hash_table_unref(core->jobs);
     g_ptr_array_unref(core->changed);
@@ -134,6 +136,11 @@ void core_handle(Core *core, const Event *event)
     case EVENT_HOST_AWAKE:
     case EVENT_POWER_FAILED:
         power_handle(core, event);
+        core->frequencies.is_stale = true;
+        break;
+    case EVENT_HOST_FREQUENCY:
+    case EVENT_LEASE_LOST:
+        frequencies_handle(core, event);
         break;
     case EVENT_POLICY_CHANGED:
         planner_set_policy(core->planner, event->policy, event->period_carbon_g);
@@ -180,6 +187,9 @@ Time core_decide(Core *core)
     }
     note_carbon(core);
     lifecycle_enforce_time_limits(core);
+    if (core->frequencies.can_set && core->frequencies.is_stale) {
+        frequencies_review(core);
+    }
     transfers_follow_bandwidths(core);
     if (g_hash_table_size(core->jobs) > 0) {
         view_refresh_offers(core);
@@ -233,7 +243,7 @@ void core_clear_output(Core *core)
 
 json_t *core_quote(Core *core, const JobSpec *spec)
 {
-    g_autoptr(Demand) demand = demand_new(core->fleet, 0, spec, core->now);
+    g_autoptr(Demand) demand = habits_demand(&core->habits, core->fleet, 0, spec, core->now);
     transfers_estimate(core, demand, spec);
     view_refresh_offers(core);
     return planner_quote(core->planner, demand);

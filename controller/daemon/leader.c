@@ -8,6 +8,7 @@
 #include "controller/daemon/effects.h"
 #include "controller/daemon/follower.h"
 #include "controller/daemon/herald.h"
+#include "controller/daemon/metering.h"
 #include "controller/daemon/restore.h"
 #include "sql/balancing.h"
 #include "sql/calls.h"
@@ -18,18 +19,21 @@
 #include "sql/logs.h"
 #include "sql/overrides.h"
 #include "sql/progress.h"
+#include "sql/reports.h"
 
 #define CLAIM_LIMIT 1000 /* new jobs a turn, so that a burst holds nothing else up */
 #define SETTLE_INTERVAL_S MINUTE_S
 #define SETTLED_ROWS_PER_S                                                                         \
     50 /* a fleet with more hosts and VMs than that allows settles less often */
 #define SMALL_FLEET_ROWS 200 /* few enough to settle every second */
+#define METERED_SETTLE_S 3
 
 struct Leader {
     Follower follower;
     const Fleet *fleet; /* the follower's */
     Database *database;
     Core *core;
+    Metering *metering;
     Inbox *inbox;
     Herald *herald;
     Depot *depot;
@@ -83,7 +87,8 @@ Leader *leader_new(const Fleet *fleet, Database *database, GError **error)
     if (!database_listen(database, NOTICES_FOR_CORE, error) ||
         !installation_read(database, &installation, error) ||
         !(leader->herald = herald_new(fleet, database, error)) ||
-        !(leader->core = restore_core(fleet, database, &installation, error))) {
+        !(leader->core = restore_core(fleet, database, &installation, error)) ||
+        !(leader->metering = metering_new(fleet, database, leader->core, error))) {
         return NULL;
     }
     leader->depot = depot_new(fleet, database);
@@ -100,6 +105,7 @@ void leader_free(Leader *leader)
     g_clear_pointer(&leader->depot, depot_free);
     inbox_free(leader->inbox);
     g_clear_pointer(&leader->herald, herald_free);
+    g_clear_pointer(&leader->metering, metering_free);
     g_clear_pointer(&leader->core, core_free);
     follower_clear(&leader->follower);
     g_free(leader);
@@ -259,7 +265,8 @@ static bool hear(Turn *turn, GError **error)
     }
     hear_drivers(turn);
     hear_series(turn);
-    return (!take_notice(leader, NOTICE_JOBS) || hear_new_jobs(turn, error)) &&
+    return metering_advance(leader->metering, turn->now, leader->stored_settled_until, error) &&
+           (!take_notice(leader, NOTICE_JOBS) || hear_new_jobs(turn, error)) &&
            (!take_notice(leader, NOTICE_CANCELS) || hear_cancels(turn, error)) &&
            (!take_notice(leader, NOTICE_CALLS) || hear_calls(turn, error));
 }
@@ -290,6 +297,10 @@ static void settle_if_due(Leader *leader, Time now)
     const CoreOutput *output = core_output(leader->core);
     if (leader->standing_rows <= SMALL_FLEET_ROWS && any_job_ended(output->jobs)) {
         leader->next_settling = MIN(leader->next_settling, output->settled_until + 1);
+    }
+    if (leader->standing_rows <= SMALL_FLEET_ROWS && metering_awaits_settling(leader->metering)) {
+        leader->next_settling =
+            MIN(leader->next_settling, output->settled_until + METERED_SETTLE_S);
     }
     if (now >= leader->next_settling) {
         core_settle(leader->core);
@@ -332,6 +343,7 @@ static bool store(const Turn *turn, const CoreOutput *output, GError **error)
                                 output->control};
     return database_begin(database, error) &&
            progress_save(database, fleet, output->jobs, turn->withdrawn, error) &&
+           host_tasks_save(database, fleet, output->jobs, turn->withdrawn, error) &&
            progress_claim_new(database, turn->new_ids, error) &&
            progress_claim_cancels(database, turn->cancelled_ids, error) &&
            logs_save(database, turn->mail.chunks, error) &&
@@ -379,12 +391,14 @@ bool leader_turn(Leader *leader, GError **error)
     const CoreOutput *output = core_output(leader->core);
     stored = stored && (!has_news(&turn, output) || store(&turn, output, error));
     act(&turn, output->commands, stored);
+    metering_follow(leader->metering, output);
     core_clear_output(leader->core);
     if (!stored) {
         return false;
     }
     Time drivers_due = effects_advance(leader->effects, turn.now);
     leader->next_turn = MIN(MIN(core_due, drivers_due), leader->next_settling);
+    leader->next_turn = MIN(leader->next_turn, metering_due(leader->metering));
     /* Notices that came during the queries are already off the socket, so look before sleeping. */
     return correct_ledger(leader, error) &&
            database_take_notices(leader->database, &leader->notices, error);

@@ -5,6 +5,7 @@
 #include "datacenter/formats/file.h"
 #include "datacenter/formats/scenario.h"
 #include "models/fleet_view.h"
+#include "sql/power_models.h"
 
 /* What a correction needs before its hour: the baselines of jobs that waited so long. */
 #define CORRECTION_LEAD_S (14 * DAY_S)
@@ -75,11 +76,12 @@ Fleet *world_fleet(World *world)
 }
 
 /* Whatever changes what an amendment does must call world_touch_fleet. */
-static Fleet *amend(const World *world, G_GNUC_UNUSED Database *database, const Fleet *configured,
-                    json_t *hosts, GError **error)
+static Fleet *amend(const World *world, Database *database, const Fleet *configured, json_t *hosts,
+                    GError **error)
 {
     json_auto_t *document = json_deep_copy(configured->document);
-    if (!membership_amend(configured, hosts, document, error)) {
+    if (!membership_amend(configured, hosts, document, error) ||
+        !power_models_amend(database, document, error)) {
         return NULL;
     }
     return json_equal(document, configured->document)
