@@ -13,6 +13,20 @@ static void warn_once(const char *domain, GLogLevelFlags level, const char *mess
     }
 }
 
+static void warn_of_weather(const Fleet *fleet, const Simulation *result)
+{
+    for (const Site *site = fleet->sites; site < fleet->sites + fleet->site_count; site++) {
+        const Weather *weather = &site->weather;
+        if (cooling_plant(site->cooling) && !series_repeats_yearly(weather->temperature_c) &&
+            (result->start < weather_start(weather) || result->end > weather_end(weather))) {
+            g_warning("the weather data of %s runs from %s to %s, which does not cover the run; "
+                      "its nearest day stands in for the rest",
+                      site->name, time_format(weather_start(weather)).text,
+                      time_format(weather_end(weather)).text);
+        }
+    }
+}
+
 static void warn_of_gaps(const Simulation *result)
 {
     for (guint i = 0; i < MIN(result->refusals->len, REFUSALS_SHOWN); i++) {
@@ -54,7 +68,9 @@ bool study_console_run(GPtrArray *trials, GError **error)
         return false;
     }
     for (guint i = 0; i < trials->len; i++) {
-        warn_of_gaps(((Trial *)trials->pdata[i])->result);
+        const Trial *trial = trials->pdata[i];
+        warn_of_gaps(trial->result);
+        warn_of_weather(trial->fleet, trial->result);
     }
     return true;
 }

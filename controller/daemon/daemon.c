@@ -57,6 +57,15 @@ bool daemon_check_fleet(const Fleet *fleet, GError **error)
     for (const Site *site = fleet->sites; site < fleet->sites + fleet->site_count; site++) {
         warn_of_signal(site, "carbon intensity", &site->carbon, now);
         warn_of_signal(site, "price", &site->price, now);
+        const Weather *weather = &site->weather;
+        if (cooling_plant(site->cooling) && !series_repeats_yearly(weather->temperature_c)) {
+            Signal signal = {weather->source, weather->temperature_c,
+                             .synthetic = weather->synthetic};
+            warn_of_signal(site, "weather", &signal, now);
+        }
+        if (site->generation.series) {
+            warn_of_signal(site, "generation", &site->generation, now);
+        }
     }
     for (const Pool *pool = fleet->pools; pool < fleet->pools + fleet->pool_count; pool++) {
         if (fleet->policy.host_sleep && !pool->sleeps) {

@@ -2,11 +2,15 @@
 
 #include <math.h>
 
+#include "controller/core/sharing.h"
 #include "controller/core/sums.h"
 #include "controller/simulator/first_hosts.h"
 #include "controller/simulator/outcomes.h"
 #include "datacenter/simulated/simulated.h"
 #include "models/admission.h"
+
+/* Longer than any budget's period, so jobs that wait this long on an idle fleet wait for ever. */
+#define STALL_DAYS 400
 
 typedef struct {
     const Fleet *fleet;
@@ -19,6 +23,7 @@ typedef struct {
     Parent *outcomes;
     guint submitted;
     int open_jobs;
+    Time active_until; /* when a job last ran, or is released */
     int samples_done;
     int *steps_done;
 } Replay;
@@ -61,6 +66,7 @@ static void submit_next(Replay *replay)
     job->step = outcomes_make_step(replay->outcomes, replay->core, next->step);
     core_handle(replay->core, &(Event){EVENT_JOB_SUBMITTED, .job = job});
     replay->open_jobs++;
+    replay->active_until = MAX(replay->active_until, job_spec_release(&next->spec, next->submit));
 }
 
 static void count_step(const Replay *replay)
@@ -183,13 +189,25 @@ static Time take_turn(Replay *replay, Time now)
     take_output(replay);
     Time driver_due = replay->driver->advance(replay->driver, now);
     next = MIN(next, driver_due);
+    replay->active_until = MAX(replay->active_until, driver_due == TIME_NEVER ? 0 : driver_due);
     /* A turn each hour keeps the ledger's output small through long quiet spells. */
     next = MIN(MIN(next, next_submission(replay)), time_floor(now, HOUR_S) + HOUR_S);
     next = now < replay->workload->idle_until ? MIN(next, replay->workload->idle_until) : next;
     return replay->events->len > 0 ? now : next;
 }
 
-static void run(Replay *replay)
+static bool check_progress(const Replay *replay, Time now, GError **error)
+{
+    if (now <= replay->active_until + (Time)STALL_DAYS * DAY_S || replay->open_jobs == 0 ||
+        next_submission(replay) != TIME_NEVER) {
+        return true;
+    }
+    const Job *job = core_oldest_job(replay->core);
+    return fail(error, ERROR_INPUT, "job %s has not started after %d idle days: %s", job->spec.name,
+                STALL_DAYS, job->reason ? job->reason : "Its site stays too hot for it.");
+}
+
+static bool run(Replay *replay, GError **error)
 {
     Simulation *result = replay->result;
     for (Time now = result->start;
@@ -198,6 +216,9 @@ static void run(Replay *replay)
          result->end < replay->workload->idle_until;
          now = take_turn(replay, now)) {
         result->end = now;
+        if (replay->events->len == 0 && !check_progress(replay, now, error)) {
+            return false;
+        }
     }
     core_settle(replay->core);
     take_output(replay);
@@ -210,6 +231,7 @@ static void run(Replay *replay)
     result->unserved_ratio =
         service.demand_ghz_s > 0 ? service.unserved_ghz_s / service.demand_ghz_s : 0;
     result->status = core_status(replay->core);
+    return true;
 }
 
 typedef struct {
@@ -308,7 +330,9 @@ Simulation *simulate(const Fleet *fleet, const Workload *workload, VmWorkload *v
         simulated_driver_replay(replay.driver, vms);
     }
     replay.result = simulation_new(&replay, start);
-    run(&replay);
+    if (!run(&replay, error)) {
+        g_clear_pointer(&replay.result, simulation_free);
+    }
     replay.driver->free(replay.driver);
     return replay.result;
 }
