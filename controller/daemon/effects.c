@@ -4,6 +4,7 @@
 #include "controller/scheduler/replan.h"
 #include "datacenter/libvirt/libvirt_driver.h"
 #include "datacenter/simulated/simulated.h"
+#include "sql/abandoned.h"
 
 struct Effects {
     const Fleet *fleet;
@@ -63,6 +64,19 @@ void effects_free(Effects *effects)
     g_thread_pool_free(effects->planner, FALSE, TRUE);
     g_thread_pool_free(effects->balancer, FALSE, TRUE);
     g_free(effects);
+}
+
+bool effects_disown(Effects *effects, Database *database, GError **error)
+{
+    g_autoptr(GArray) attempts = abandoned_attempts_read(database, error);
+    for (int kind = 0; attempts && kind < DRIVER_KIND_COUNT; kind++) {
+        Driver *driver = effects->drivers[kind];
+        for (guint i = 0; driver && driver->disown && i < attempts->len; i++) {
+            const AbandonedAttempt *abandoned = &g_array_index(attempts, AbandonedAttempt, i);
+            driver->disown(driver, abandoned->job_id, abandoned->attempt);
+        }
+    }
+    return attempts != NULL;
 }
 
 void effects_carry_out(Effects *effects, const Command *command)

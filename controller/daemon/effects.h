@@ -4,6 +4,7 @@
 
 #include "controller/daemon/inbox.h"
 #include "models/command.h"
+#include "sql/database.h"
 
 typedef struct Effects Effects;
 
@@ -12,6 +13,9 @@ Effects *effects_new(const Fleet *fleet, const char *installation, const DriverS
 
 /* Leaves what runs on the hosts running. Waits for a plan that is being made. */
 void effects_free(Effects *effects);
+
+/* Has the drivers clear their hosts of the attempts that were abandoned before they were made. */
+bool effects_disown(Effects *effects, Database *database, GError **error);
 
 void effects_carry_out(Effects *effects, const Command *command);
 

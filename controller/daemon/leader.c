@@ -95,7 +95,8 @@ Leader *leader_new(const Fleet *fleet, Database *database, GError **error)
     leader->sink = *inbox_sink(leader->inbox);
     leader->sink.files = depot_port(leader->depot);
     leader->effects = effects_new(fleet, installation.id, &leader->sink, error);
-    return leader->effects ? g_steal_pointer(&leader) : NULL;
+    bool is_ready = leader->effects && effects_disown(leader->effects, database, error);
+    return is_ready ? g_steal_pointer(&leader) : NULL;
 }
 
 void leader_free(Leader *leader)

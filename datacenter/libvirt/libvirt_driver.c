@@ -10,6 +10,7 @@
 
 typedef struct {
     Driver driver;
+    Fleet *fleet; /* held, since the workers may outlive the driver's owner */
     char *installation;
     Reporter reporter;
     Workers *workers;
@@ -79,6 +80,7 @@ static void *dispose(void *data)
     g_free(driver->images);
     reporter_clear(&driver->reporter);
     g_free(driver->installation);
+    fleet_free(driver->fleet);
     g_free(driver);
     g_async_queue_push(freed, GINT_TO_POINTER(true));
     return NULL;
@@ -134,6 +136,7 @@ Driver *libvirt_driver_new(const Fleet *fleet, const char *installation, const D
                    .purge = purge,
                    .set_power = set_power,
                    .free = free_driver},
+        .fleet = fleet_share(fleet),
         .installation = g_strdup(installation),
         .workers = workers_new(),
         .hypervisors = g_ptr_array_new_with_free_func(free_hypervisor),

@@ -8,7 +8,7 @@ typedef struct Runner Runner;
 
 /* All of it is borrowed. */
 typedef struct {
-    const Fleet *fleet; /* not for the workers, which may outlive it */
+    const Fleet *fleet;
     const char *installation;
     const BootImage *images;      /* as in the fleet */
     const GPtrArray *hypervisors; /* likewise */
