@@ -1,12 +1,16 @@
 #include <stdio.h>
 
-#include "api/cli/client.h"
 #include "api/cli/display.h"
+#include "api/cli/workflow_client.h"
 
 static void display_result(const json_t *job)
 {
     Shown id = number_at(job, "id");
-    if (!has_ended(job)) {
+    if (is_workflow(job)) {
+        g_autofree char *progress = workflow_progress(job);
+        printf("The %s %s %s: %s.\n", text_at(job, "kind"), id.text,
+               has_ended(job) ? "has ended" : "is being stopped", progress);
+    } else if (!has_ended(job)) {
         printf("Job %s is being stopped.\n", id.text);
     } else if (g_str_equal(text_at(job, "state"), "cancelled")) {
         printf("Job %s is cancelled.\n", id.text);
@@ -17,15 +21,17 @@ static void display_result(const json_t *job)
 
 static bool run(const CliCall *call, GError **error)
 {
-    g_autofree char *path = client_id_path("job", call->arguments[0], "", error);
-    ClientRequest request = {.method = "DELETE", .path = path};
-    return path && display_reply(call, client_call_once(&request, error), display_result);
+    g_autoptr(Client) client = client_new(error);
+    return client &&
+           display_reply(call,
+                         client_call_job_or_workflow(client, "DELETE", call->arguments[0], error),
+                         display_result);
 }
 
 const CliCommand cancel_command = {
     .name = "cancel",
-    .usage = "JOB",
-    .summary = "Cancel a job, and remove its VMs if it runs",
+    .usage = "JOB | WORKFLOW",
+    .summary = "Cancel a job or a whole workflow or array, and remove its VMs",
     .example = "sunward cancel 1",
     .min_arguments = 1,
     .max_arguments = 1,

@@ -1,6 +1,8 @@
 #include "api/cli/display.h"
 #include "api/cli/listing.h"
 #include "api/cli/table.h"
+#include "api/cli/typed.h"
+#include "api/cli/workflow_client.h"
 
 static void display_jobs(const json_t *list)
 {
@@ -11,7 +13,8 @@ static void display_jobs(const json_t *list)
     json_array_foreach (json_object_get(list, "jobs"), index, job) {
         const json_t *figures = json_object_get(job, "figures");
         table_add(table, "%s", number_at(job, "id").text);
-        table_add(table, "%s", text_at(job, "name"));
+        g_autofree char *label = job_label(job);
+        table_add(table, "%s", label);
         table_add(table, "%s%s", text_at(job, "state"), flag_at(job, "late") ? ", late" : "");
         table_add(table, "%s", text_at(job, "site"));
         table_add(table, "%s", text_at(job, "start"));
@@ -27,7 +30,10 @@ static void display_jobs(const json_t *list)
 
 static Listing listing = {"job", display_jobs, display_job, .limit = LISTING_DEFAULT};
 
+static char *workflow;
+
 static const GOptionEntry options[] = {
+    {"workflow", 0, 0, G_OPTION_ARG_STRING, &workflow, "Only those of a workflow or array", "ID"},
     LISTING_OPTIONS(listing, "queued, planned, running, succeeded, failed or cancelled"),
     G_OPTION_ENTRY_NULL,
 };
@@ -35,7 +41,8 @@ static const GOptionEntry options[] = {
 static bool run(const CliCall *call, GError **error)
 {
     json_auto_t *filters = json_object();
-    return listing_run(call, &listing, filters, error);
+    return typed_set(filters, "workflow", &options[0], typed_text, error) &&
+           listing_run(call, &listing, filters, error);
 }
 
 const CliCommand jobs_command = {

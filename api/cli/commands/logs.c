@@ -2,8 +2,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "api/cli/client.h"
 #include "api/cli/display.h"
+#include "api/cli/workflow_client.h"
 
 #define POLL_INTERVAL_US (250 * G_TIME_SPAN_MILLISECOND)
 #define UTF8_INCOMPLETE ((gunichar)-2)
@@ -79,13 +79,12 @@ static void note_other_tasks(const json_t *job)
     }
 }
 
-static bool run(const CliCall *call, GError **error)
+static bool print_job(const CliCall *call, Client *client, const json_t *listed, GError **error)
 {
-    g_autofree char *path = client_id_path("job", call->arguments[0], "", error);
-    g_autoptr(Client) client = path ? client_new(error) : NULL;
+    g_autofree char *path = client_id_path("job", number_at(listed, "id").text, "", error);
     Stream output = {"stdout", stdout, 0};
     Stream errors = {"stderr", stderr, 0};
-    while (client) {
+    while (path) {
         json_auto_t *job = client_call(client, &(ClientRequest){.path = path}, error);
         bool complete = has_ended(job);
         if (!job || (!call->json && (!copy_stream(client, path, &output, complete, error) ||
@@ -102,9 +101,39 @@ static bool run(const CliCall *call, GError **error)
     return false;
 }
 
+/* One job after another, each after those that it waits for. */
+static bool print_workflow(const CliCall *call, Client *client, GError **error)
+{
+    if (call->json) {
+        return fail(error, ERROR_INPUT, "--json takes one job; sunward jobs --workflow lists them");
+    }
+    json_auto_t *filters = json_pack("{ss}", "workflow", call->arguments[0]);
+    json_auto_t *list = client_list("jobs", filters, G_MAXSIZE, error);
+    const json_t *jobs = json_object_get(list, "jobs");
+    for (size_t i = json_array_size(jobs); i-- > 0;) {
+        const json_t *job = json_array_get(jobs, i);
+        g_autofree char *label = job_label(job);
+        g_autofree char *printable = cli_printable(label);
+        g_message("job %s, %s:", number_at(job, "id").text, printable);
+        if (!print_job(call, client, job, error)) {
+            return false;
+        }
+    }
+    return list != NULL;
+}
+
+static bool run(const CliCall *call, GError **error)
+{
+    g_autoptr(Client) client = client_new(error);
+    json_auto_t *found =
+        client ? client_call_job_or_workflow(client, NULL, call->arguments[0], error) : NULL;
+    return found && (is_workflow(found) ? print_workflow(call, client, error)
+                                        : print_job(call, client, found, error));
+}
+
 const CliCommand logs_command = {
     .name = "logs",
-    .usage = "JOB",
+    .usage = "JOB | WORKFLOW",
     .summary = "Print what a job wrote to its standard output and standard error",
     .example = "sunward logs --follow 1",
     .options = options,

@@ -3,11 +3,17 @@
 #include "api/cli/client.h"
 #include "api/cli/display.h"
 #include "api/cli/job_files.h"
+#include "api/cli/job_source.h"
 #include "api/cli/typed.h"
+#include "api/cli/workflow_client.h"
+#include "models/units.h"
+
+/* Sbatch needs no time either, and an estimate stops nothing. */
+#define SCRIPT_RUNTIME_S HOUR_S
 
 /* An option for each field of a job: its name, the field, its reader, its help and its value. */
 #define JOB_OPTIONS(OPTION)                                                                        \
-    OPTION("runtime", runtime_s, duration, "How long it takes at full speed (required)", "1h30m")  \
+    OPTION("runtime", runtime_s, duration, "How long it takes at full speed", "1h30m")             \
     OPTION("cores", cores_per_task, number, "Cores for each task (default 1)", "N")                \
     OPTION("tasks", tasks, number, "Tasks, which start together (default 1)", "N")                 \
     OPTION("memory", memory_gib, memory, "Memory for each task", "8G")                             \
@@ -20,6 +26,8 @@
     OPTION("architecture", architecture, text, "That of its hosts", "x86_64")                      \
     OPTION("labels", labels, list, "What its hosts must have", "A,B")                              \
     OPTION("host-memory", host_memory_gib, memory, "The least that its hosts have", "512G")        \
+    OPTION("array", array, text, "A job for each index, with at most so many at once", "0-99%4")   \
+    OPTION("after", after, list, "Jobs, arrays or workflows that must succeed first", "ID,ID")     \
     OPTION("image", image, text, "What its VMs boot (default the tiny guest)", "NAME")             \
     OPTION("name", name, text, "A label", "TEXT")                                                  \
     OPTION("project", project, text, "Whom it is accounted to", "NAME")
@@ -32,6 +40,8 @@ static struct {
 static char *idempotency_key;
 static char **inputs;
 static char **outputs;
+static char **variables;
+static char **settings;
 static gboolean waits;
 static gboolean dry_run;
 
@@ -43,6 +53,10 @@ static const GOptionEntry options[] = {
      "A local file, upload:NAME, STORE:FILE or job:ID:FILE, then =PATH; repeat it", "FILE"},
     {"output", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &outputs,
      "A path to return, or STORE:FILE=PATH, then @SIZE; repeat it", "FILE"},
+    {"env", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &variables,
+     "A variable, by default with its value here; repeat it", "NAME[=VALUE]"},
+    {"set", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &settings,
+     "Any field of the API's job, in YAML; repeat it", "FIELD=VALUE"},
     {"wait", 0, 0, G_OPTION_ARG_NONE, &waits, "Wait for its end; fail unless it succeeds", NULL},
     {"dry-run", 0, 0, G_OPTION_ARG_NONE, &dry_run, "Only say where and when it would run", NULL},
     {"idempotency-key", 0, 0, G_OPTION_ARG_STRING, &idempotency_key,
@@ -56,23 +70,31 @@ static const struct {
     TypedReader read;
 } fields[] = {JOB_OPTIONS(FIELD_READER)};
 
-static json_t *read_spec(char **arguments, GError **error)
+static bool apply_options(json_t *spec, GError **error)
 {
-    if (!given.runtime_s) {
+    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) {
+        if (!typed_set(spec, fields[i].key, &options[i], fields[i].read, error)) {
+            return false;
+        }
+    }
+    return job_set_variables(spec, variables, error) && job_set_fields(spec, settings, error);
+}
+
+static json_t *read_spec(const CliCall *call, JobSource source, GError **error)
+{
+    bool script_waits = false;
+    json_auto_t *spec = job_source_read(call, source, &script_waits, error);
+    if (!spec || !apply_options(spec, error)) {
+        return NULL;
+    }
+    waits |= script_waits && !dry_run;
+    if (source == GIVEN_COMMAND && !json_object_get(spec, "runtime_s")) {
         fail(error, ERROR_INPUT, "give --runtime, an estimate such as 10m, before the command");
         return NULL;
     }
-    json_t *command = json_array();
-    json_auto_t *spec = json_pack("{so}", "command", command);
-    for (char **argument = arguments; *argument; argument++) {
-        if (json_array_append_new(command, typed_text(*argument, error)) != 0) {
-            return NULL;
-        }
-    }
-    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) {
-        if (!typed_set(spec, fields[i].key, &options[i], fields[i].read, error)) {
-            return NULL;
-        }
+    if (source == GIVEN_SCRIPT && !json_object_get(spec, "runtime_s")) {
+        g_message("the script gives no --time, so it is planned as an hour; --runtime says better");
+        json_object_set_new(spec, "runtime_s", json_integer(SCRIPT_RUNTIME_S));
     }
     return g_steal_pointer(&spec);
 }
@@ -88,6 +110,9 @@ static bool wait_for_end(const CliCall *call, Client *client, const json_t *subm
 {
     if (!call->json) {
         display_id(submitted);
+    }
+    if (is_workflow(submitted)) {
+        return workflow_follow(call, client, number_at(submitted, "id").text, error);
     }
     g_autofree char *path = client_id_path("job", number_at(submitted, "id").text, "", error);
     json_auto_t *job = path ? client_await(client, path, has_ended, error) : NULL;
@@ -112,13 +137,15 @@ static bool run(const CliCall *call, GError **error)
     if (waits && dry_run) {
         return fail(error, ERROR_INPUT, "--dry-run makes no job for --wait to wait for");
     }
-    json_auto_t *spec = read_spec(call->arguments, error);
+    JobSource source = job_source_of(call);
+    json_auto_t *spec = read_spec(call, source, error);
     g_autoptr(Client) client = spec ? client_new(error) : NULL;
     if (!client || !job_files_attach(client, spec, inputs, outputs, error)) {
         return false;
     }
-    ClientRequest request = {"POST", dry_run ? "/v1/jobs?dry_run=true" : "/v1/jobs", spec,
-                             .idempotency_key = idempotency_key};
+    g_autofree char *path = g_strconcat(source == GIVEN_WORKFLOW ? "/v1/workflows" : "/v1/jobs",
+                                        dry_run ? "?dry_run=true" : "", NULL);
+    ClientRequest request = {"POST", path, spec, .idempotency_key = idempotency_key};
     json_auto_t *reply = client_call(client, &request, error);
     if (reply && waits) {
         return wait_for_end(call, client, reply, error);
@@ -128,8 +155,8 @@ static bool run(const CliCall *call, GError **error)
 
 const CliCommand submit_command = {
     .name = "submit",
-    .usage = "-- COMMAND [ARGUMENT...]",
-    .summary = "Submit a job, and print its id",
+    .usage = "SCRIPT [ARGUMENT...] | WORKFLOW.yaml | -- COMMAND [ARGUMENT...]",
+    .summary = "Submit a job, an array or a workflow, and print its id",
     .example = "sunward submit --runtime 1h --cores 4 --deadline +6h -- sh -c 'echo hi'",
     .options = options,
     .min_arguments = 1,
