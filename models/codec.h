@@ -49,6 +49,7 @@ struct Field {
     double max;
     const char *const *choices; /* NULL-terminated */
     const FieldCodec *codec;
+    bool takes_number; /* with a codec: so a table's cell is read as a number first */
 };
 
 /* Starts a table entry whose key is the member's name. */

@@ -37,7 +37,7 @@ const Field job_spec_fields[] = {
     {DATA_FIELD("outputs")},
     {DATA_FIELD("architecture")},
     {DATA_FIELD("labels")},
-    {DATA_FIELD("host_memory_gib")},
+    {DATA_FIELD("host_memory_gib"), .takes_number = true},
     {FIELD(JobSpec, shape, FIELD_OBJECT)},
     {FIELD(JobSpec, preemptible, FIELD_BOOL)},
     {FIELD(JobSpec, migratable, FIELD_BOOL)},

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "models/admission.h"
 #include "models/stores.h"
 
 #define MS_PER_S 1e3
@@ -63,4 +64,15 @@ Staging staging_of_job(const Stage *stage)
     Staging sum = staging_of_phase(stage, DIRECTION_INPUT);
     staging_add(&sum, staging_of_phase(stage, DIRECTION_OUTPUT));
     return sum;
+}
+
+double staging_least_s(const Fleet *fleet, const JobSpec *spec)
+{
+    double least_s = INFINITY;
+    for (int site = 0; fleet->data->plan_transfers && site < fleet->site_count; site++) {
+        if (admission_allows_site(fleet, site, spec)) {
+            least_s = fmin(least_s, staging_of_job(&(Stage){fleet, spec, site, NULL}).duration_s);
+        }
+    }
+    return isinf(least_s) ? 0 : least_s;
 }

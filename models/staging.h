@@ -39,3 +39,6 @@ Staging staging_of_phase(const Stage *stage, Direction direction);
 
 /* Both. */
 Staging staging_of_job(const Stage *stage);
+
+/* The time of both at the nearest allowed site, as configured; 0 if it is not planned for. */
+double staging_least_s(const Fleet *fleet, const JobSpec *spec);

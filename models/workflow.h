@@ -113,6 +113,7 @@ void workflow_number_inputs(const Workflow *workflow, Member *member, const int6
 typedef struct {
     double overhead_s; /* the most that a launch adds to a job */
     double cores;
+    const Fleet *fleet; /* over whose links the steps' files move */
 } Pace;
 
 Pace fleet_pace(const Fleet *fleet);

@@ -97,11 +97,26 @@ static bool link_after(Linker *linker, char **names, GError **error)
     return true;
 }
 
+/* An input of no stated size has that of the output which it is. */
+static bool size_input(JobFile *input, const JobData *producer, GError **error)
+{
+    for (int i = 0; i < job_file_count(producer, DIRECTION_OUTPUT); i++) {
+        const JobFile *output = job_file(producer, DIRECTION_OUTPUT, i);
+        if (!output->store && g_str_equal(output->path, input->file)) {
+            input->size_bytes = output->size_bytes;
+            return true;
+        }
+    }
+    return fail_field(error, "", "inputs", "\"%.256s\" returns no output \"%.256s\" to the API",
+                      input->job, input->file);
+}
+
 static bool link_inputs(Linker *linker, const JobData *data, GError **error)
 {
     linker->field = "inputs";
     for (int i = 0; i < job_file_count(data, DIRECTION_INPUT); i++) {
-        const char *name = job_file(data, DIRECTION_INPUT, i)->job;
+        JobFile *input = job_file(data, DIRECTION_INPUT, i);
+        const char *name = input->job;
         Target target;
         if (!name) {
             continue;
@@ -112,6 +127,10 @@ static bool link_inputs(Linker *linker, const JobData *data, GError **error)
         if (target.end - target.first > 1 ||
             (target.first >= 0 && workflow_member(linker->workflow, target.first)->array.count)) {
             return fail_field(error, "", "inputs", "\"%.256s\" is more than one job", name);
+        }
+        if (target.first >= 0 && isnan(input->size_bytes) &&
+            !size_input(input, workflow_member(linker->workflow, target.first)->spec.data, error)) {
+            return false;
         }
     }
     return true;

@@ -3,12 +3,14 @@
 
 #include <math.h>
 
+#include "models/staging.h"
+
 /* Sums of the same lengths in another order must not count as pressing harder. */
 #define PRESSURE_TOLERANCE_S 1e-3
 
 Pace fleet_pace(const Fleet *fleet)
 {
-    Pace pace = {0};
+    Pace pace = {.fleet = fleet};
     for (const Pool *pool = fleet->pools; pool < fleet->pools + fleet->pool_count; pool++) {
         pace.overhead_s = MAX(pace.overhead_s, (double)pool_overhead_s(pool));
         pace.cores += (double)pool->host_count * pool->model->cores;
@@ -18,7 +20,8 @@ Pace fleet_pace(const Fleet *fleet)
 
 double step_span_s(const JobSpec *spec, const Pace *pace)
 {
-    return MAX(1, ceil(spec->runtime_s) + pace->overhead_s);
+    double staging_s = spec->data && pace->fleet ? staging_least_s(pace->fleet, spec) : 0;
+    return MAX(1, ceil(spec->runtime_s) + pace->overhead_s + staging_s);
 }
 
 bool step_timing_tighten(StepTiming *timing, const StepTiming *pressure)

@@ -244,7 +244,7 @@ bool csv_table_decode(CsvTable *table, int row, int column, const Field *field, 
     const char *text = csv_table_cell(table, row, column);
     char plain[G_ASCII_DTOSTR_BUF_SIZE];
     double number;
-    if ((field->kind == FIELD_INT || field->kind == FIELD_NUMBER) &&
+    if ((field->kind == FIELD_INT || field->kind == FIELD_NUMBER || field->takes_number) &&
         !read_plain(table, text, &number)) {
         if (!csv_table_number(table, row, column, &number, error)) {
             return false;

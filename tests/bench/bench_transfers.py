@@ -98,7 +98,7 @@ def main():
                   if cores <= CORES_PER_HOST)
     speeds = [link["gbit_per_s"] for link in read_links(data / "network")]
     print(f"{len(jobs)} jobs; links of {min(speeds):.1f} to {max(speeds):.1f} Gbit/s")
-    print("GB an hour | turnaround h, egress and carbon kg by compute alone | with transfer | ratio")
+    print("GB an hour | turnaround h, egress, carbon kg by compute alone | with transfer | ratio")
     with tempfile.TemporaryDirectory() as name:
         scenario = write_scenario(data, Path(name), jobs)
         for gb_per_hour in INPUT_GB_PER_HOUR:

@@ -29,7 +29,8 @@ def test_files_pass_through_jobs_and_teach_the_bandwidth(tmp_path):
                 controller, "rev tail > liat", inputs=[{"job": str(first), "file": "in/tail"}],
                 outputs=[{"path": "liat", "store": "results", "file": "%j/liat"},
                          {"path": "unwritten"}])
-            third = submit_script(controller, "echo ran", inputs=[{"store": "results", "file": "x"}])
+            third = submit_script(controller, "echo ran",
+                                  inputs=[{"store": "results", "file": "x"}])
             controller.cli("download", "--to", tmp_path / "back", first)
             assert (tmp_path / "back" / "joined").read_bytes() == content + b"tail"
             assert (tmp_path / "back" / "in" / "tail").read_bytes() == b"tail"

@@ -25,10 +25,14 @@ static char **names_of_outputs(const char *job, GError **error)
 {
     json_auto_t *list = outputs_list(job, error);
     const json_t *outputs = json_object_get(list, "outputs");
-    if (list && json_array_size(outputs) == 0) {
-        fail(error, ERROR_FAILED, "job %s has returned no output; see sunward jobs %s", job, job);
+    if (!list) {
+        return NULL;
     }
-    char **names = json_array_size(outputs) ? g_new0(char *, json_array_size(outputs) + 1) : NULL;
+    if (json_array_size(outputs) == 0) {
+        fail(error, ERROR_FAILED, "job %s has returned no output; see sunward jobs %s", job, job);
+        return NULL;
+    }
+    char **names = g_new0(char *, json_array_size(outputs) + 1);
     for (size_t i = 0; i < json_array_size(outputs); i++) {
         names[i] = g_strdup(text_at(json_array_get(outputs, i), "name"));
     }
