@@ -1,5 +1,7 @@
 #include "controller/core/habits.h"
 
+#include <string.h>
+
 #include "controller/core/job_profile.h"
 
 #define GENERATION_SIZE 10000
@@ -52,10 +54,12 @@ void habits_clear(Habits *habits)
     g_clear_pointer(&habits->older, g_hash_table_unref);
 }
 
-/* A runtime that depends on the model or on a chosen size is not one that runs could share. */
+/* A runtime that depends on the model or on a chosen size is not one that runs could share,
+ * and a name that is a number is an id, as in a log. */
 static bool can_learn(const JobSpec *spec)
 {
-    return spec->name && !spec->runtime_s_by_model && !spec->shape;
+    return spec->name && spec->name[strspn(spec->name, G_CSET_DIGITS)] &&
+           !spec->runtime_s_by_model && !spec->shape;
 }
 
 static Habit *find(GHashTable *generation, const Kind *kind)

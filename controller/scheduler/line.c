@@ -117,13 +117,38 @@ static bool take_turn(Walk *walk, Ticket *ticket)
     return true;
 }
 
+static bool any_fits(const GQueue *line, int free_cores)
+{
+    for (const GList *link = line->head; link && free_cores > 0; link = link->next) {
+        if (((const Booking *)link->data)->demand->cores <= free_cores) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void await_more_cores(Planner *planner)
+{
+    for (int pool = 0; pool < planner->fleet->pool_count; pool++) {
+        const Profile *free = timeline_pool_profile(planner->timeline, pool);
+        int next = profile_find(free, planner->now) + 1;
+        planner->wakeup =
+            MIN(planner->wakeup, next < free->count ? free->steps[next].time : TIME_NEVER);
+    }
+}
+
 /* `pool` is NO_INDEX for the common line. */
 static void walk_line(Planner *planner, GQueue *line, int pool)
 {
-    /* A pool's first job is looked at even so, in case the pool has gone. */
-    bool rests_when_full = pool == NO_INDEX && !part_of(planner, PART_BACKFILLING)->books_ahead;
-    int free_cores = line->head ? most_free_cores(planner, pool) : 0;
-    if (!line->head || (rests_when_full && free_cores <= 0)) {
+    if (!line->head) {
+        return;
+    }
+    /* Some jobs are booked ahead, and a pool's first is looked at in case the pool has gone. */
+    bool rests_when_full = pool == NO_INDEX && !part_of(planner, PART_BACKFILLING)->books_ahead &&
+                           !part_of(planner, PART_PLACEMENT)->goal;
+    int free_cores = most_free_cores(planner, pool);
+    if (rests_when_full && !any_fits(line, free_cores)) {
+        await_more_cores(planner);
         return;
     }
     sort(planner, line);
