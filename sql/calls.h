@@ -9,9 +9,10 @@
 
 /* Controllers of different versions may share a database, so add to the end only. */
 typedef enum {
-    CALL_QUOTE,   /* a job's spec; answered with its explanation */
-    CALL_REQUEST, /* a VmRequest; answered with a record */
-    CALL_FLEET,   /* a change for world_answer; answered with an empty object */
+    CALL_QUOTE,       /* a job's spec; answered with its explanation */
+    CALL_REQUEST,     /* a VmRequest; answered with a record */
+    CALL_FLEET,       /* a change for world_answer; answered with an empty object */
+    CALL_RESERVATION, /* see core_reserve */
     CALL_KIND_COUNT,
 } CallKind;
 

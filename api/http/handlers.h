@@ -56,6 +56,19 @@ bool patch_balancer(Request *request, GError **error);
 bool get_carbon(Request *request, GError **error);
 bool get_profit(Request *request, GError **error);
 
+/* projects.c */
+bool get_projects(Request *request, GError **error);
+bool get_project(Request *request, GError **error);
+
+/* reservations.c */
+bool get_reservations(Request *request, GError **error);
+bool post_reservation(Request *request, GError **error);
+bool get_reservation(Request *request, GError **error);
+bool delete_reservation(Request *request, GError **error);
+
+/* Whether the reservation that the job names exists, and admits it. It needs the database. */
+bool reservation_check_job(const Request *request, const JobSpec *spec, GError **error);
+
 /* policy.c */
 bool get_policy(Request *request, GError **error);
 bool patch_policy(Request *request, GError **error);

@@ -25,11 +25,13 @@ static bool quote_job(Request *request, GError **error)
     return explanation && reply_json(request, MHD_HTTP_OK, explanation);
 }
 
-/* Looking inputs up may block, so such a job is committed on its own, in another lane. */
+/* Looking inputs or a reservation up may block, so such a job is committed on its own, in another
+ * lane. */
 static bool measure_job(Request *request, GError **error)
 {
     g_auto(JobSpec) spec = {0};
     if (!job_spec_from_json(request->spec, &spec, error) ||
+        (spec.reservation && !reservation_check_job(request, &spec, error)) ||
         !inputs_measure(request, &spec, NULL, error)) {
         return false;
     }
@@ -69,7 +71,7 @@ bool prepare_job(Request *request, GError **error)
         request->route.lane = LANE_ASK;
         request->route.handle = quote_job;
     }
-    if (job_file_count(spec.data, DIRECTION_INPUT) > 0) {
+    if (job_file_count(spec.data, DIRECTION_INPUT) > 0 || spec.reservation) {
         request->route.lane = dry_run ? LANE_ASK : LANE_SLOW;
         request->route.handle = measure_job;
     }

@@ -1,5 +1,6 @@
 #include "controller/daemon/answers.h"
 
+#include "controller/core/sharing.h"
 #include "sql/calls.h"
 
 void answer_requests(Core *core, GArray *calls)
@@ -10,6 +11,9 @@ void answer_requests(Core *core, GArray *calls)
         if (call->kind == CALL_REQUEST &&
             codec_decode(vm_request_fields, call->body, "", &request, &call->refusal)) {
             call->answer = core_request(core, &request, &call->refusal);
+        }
+        if (call->kind == CALL_RESERVATION) {
+            call->answer = core_reserve(core, call->body, &call->refusal);
         }
         codec_clear(vm_request_fields, &request);
     }

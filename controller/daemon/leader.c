@@ -3,6 +3,7 @@
 #include <math.h>
 #include <poll.h>
 
+#include "controller/core/sharing.h"
 #include "controller/daemon/answers.h"
 #include "controller/daemon/depot.h"
 #include "controller/daemon/effects.h"
@@ -20,6 +21,7 @@
 #include "sql/overrides.h"
 #include "sql/progress.h"
 #include "sql/reports.h"
+#include "sql/standings.h"
 
 #define CLAIM_LIMIT 1000 /* new jobs a turn, so that a burst holds nothing else up */
 #define SETTLE_INTERVAL_S MINUTE_S
@@ -342,6 +344,7 @@ static bool store(const Turn *turn, const CoreOutput *output, GError **error)
     const Fleet *fleet = turn->leader->fleet;
     BalancingChanges changes = {output->vms, output->migrations, output->plans, output->hosts,
                                 output->control};
+    json_auto_t *standings = core_take_standings(turn->leader->core);
     return database_begin(database, error) &&
            progress_save(database, fleet, output->jobs, turn->withdrawn, error) &&
            host_tasks_save(database, fleet, output->jobs, turn->withdrawn, error) &&
@@ -354,7 +357,8 @@ static bool store(const Turn *turn, const CoreOutput *output, GError **error)
            links_save(database, fleet, output->bandwidths, error) &&
            ledger_save(database, fleet, output->entries, error) &&
            herald_store(turn->leader->herald, output, turn->mail.events, turn->withdrawn, error) &&
-           store_core_state(turn, output, error) && database_commit(database, error);
+           standings_save(database, standings, error) && store_core_state(turn, output, error) &&
+           database_commit(database, error);
 }
 
 static void act(const Turn *turn, const GArray *commands, bool stored)

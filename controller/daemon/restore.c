@@ -1,11 +1,13 @@
 #include "controller/daemon/restore.h"
 
 #include "controller/core/measured.h"
+#include "controller/core/sharing.h"
 #include "sql/balancing.h"
 #include "sql/hosts.h"
 #include "sql/links.h"
 #include "sql/past_runs.h"
 #include "sql/progress.h"
+#include "sql/standings.h"
 
 #define RECALL_S (7 * DAY_S)
 
@@ -43,6 +45,16 @@ static bool restore_bandwidths(Core *core, const Fleet *fleet, Database *databas
     return read;
 }
 
+static bool restore_standings(Core *core, Database *database, GError **error)
+{
+    json_auto_t *rows = standings_read(database, NULL, error);
+    bool restored = rows != NULL;
+    for (size_t i = 0; restored && i < json_array_size(rows); i++) {
+        restored = core_restore_standing(core, json_array_get(rows, i), error);
+    }
+    return restored;
+}
+
 Core *restore_core(const Fleet *fleet, Database *database, const Installation *installation,
                    GError **error)
 {
@@ -52,6 +64,7 @@ Core *restore_core(const Fleet *fleet, Database *database, const Installation *i
     bool restored = core && balancing_restore(database, now, restore_record, core, error) &&
                     restore_bandwidths(core, fleet, database, error) &&
                     past_runs_read(database, fleet, recall_run, core, error) &&
+                    restore_standings(core, database, error) &&
                     progress_read_open(database, &(JobReader){fleet, restore_job, core}, error) &&
                     progress_read_arrivals(database, &(JobReader){fleet, recall_job, core},
                                            now - RECALL_S, error) &&

@@ -1,0 +1,98 @@
+#include "api/cli/client.h"
+#include "api/cli/display.h"
+#include "api/cli/table.h"
+#include "api/cli/typed.h"
+
+static const struct {
+    const char *key;
+    TypedReader read;
+} fields[] = {
+    {"site", typed_text},         {"cores", typed_number}, {"start", typed_time},
+    {"end", typed_time},          {"project", typed_text}, {"model", typed_text},
+    {"notice_s", typed_duration},
+};
+
+static char *given[G_N_ELEMENTS(fields)];
+static gboolean removes;
+
+/* In the order of `fields`. */
+static const GOptionEntry options[] = {
+    {"site", 0, 0, G_OPTION_ARG_STRING, &given[0], "Make one at this site", "SITE"},
+    {"cores", 0, 0, G_OPTION_ARG_STRING, &given[1], "How many cores it holds", "N"},
+    {"start", 0, 0, G_OPTION_ARG_STRING, &given[2], "When it begins", "09:00"},
+    {"end", 0, 0, G_OPTION_ARG_STRING, &given[3], "When it ends", "+8h"},
+    {"project", 0, 0, G_OPTION_ARG_STRING, &given[4], "Whose jobs may use it (default anyone's)",
+     "NAME"},
+    {"model", 0, 0, G_OPTION_ARG_STRING, &given[5],
+     "The server model (default the site's with most cores)", "NAME"},
+    {"notice", 0, 0, G_OPTION_ARG_STRING, &given[6],
+     "How soon lent cores come back (default 15m; 0 lends none)", "15m"},
+    {"remove", 0, 0, G_OPTION_ARG_NONE, &removes, "Give the reservation up", NULL},
+    G_OPTION_ENTRY_NULL,
+};
+
+static void add_reservation(Table *table, const json_t *reservation)
+{
+    table_add(table, "%s", text_at(reservation, "name"));
+    table_add(table, "%s", text_at(reservation, "project"));
+    table_add(table, "%s", text_at(reservation, "site"));
+    table_add(table, "%s", text_at(reservation, "model"));
+    table_add(table, "%s", number_at(reservation, "cores").text);
+    table_add(table, "%s", text_at(reservation, "start"));
+    table_add(table, "%s", text_at(reservation, "end"));
+    table_add(table, "%s", number_at(reservation, "notice_s").text);
+}
+
+static void display_reservations(const json_t *reply)
+{
+    g_autoptr(Table) table = table_new((const char *[]){
+        "RESERVATION", "PROJECT", "SITE", "MODEL", ">CORES", "START", "END", ">NOTICE S", NULL});
+    const json_t *list = json_object_get(reply, "reservations");
+    size_t index;
+    json_t *reservation;
+    json_array_foreach (list, index, reservation) {
+        add_reservation(table, reservation);
+    }
+    if (!list) {
+        add_reservation(table, reply);
+    }
+    table_print(table);
+}
+
+static bool run(const CliCall *call, GError **error)
+{
+    const char *name = call->arguments[0];
+    json_auto_t *body = json_object();
+    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) {
+        if (!typed_set(body, fields[i].key, &options[i], fields[i].read, error)) {
+            return false;
+        }
+    }
+    bool makes = json_object_size(body) > 0;
+    if (makes && removes) {
+        return fail(error, ERROR_INPUT, "--remove goes with no other option");
+    }
+    if (!name && (makes || removes)) {
+        return fail(error, ERROR_INPUT, "name the reservation");
+    }
+    if (makes && json_object_set_new(body, "name", typed_text(name, error)) != 0) {
+        return false;
+    }
+    g_autofree char *path =
+        name && !makes ? client_name_path("reservation", name) : g_strdup("/v1/reservations");
+    ClientRequest request = {removes ? "DELETE" : NULL, .path = path};
+    if (makes) {
+        request = (ClientRequest){"POST", path, .body = body};
+    }
+    return display_reply(call, client_call_once(&request, error), display_reservations);
+}
+
+const CliCommand reservations_command = {
+    .name = "reservations",
+    .usage = "[NAME]",
+    .summary = "List advance reservations, make one, or give one up",
+    .example = "sunward reservations course --site north --cores 64 --start 09:00 --end 17:00",
+    .options = options,
+    .max_arguments = 1,
+    .run = run,
+};
