@@ -22,6 +22,7 @@ paths:
           content:
             application/json:
               schema: {type: object, properties: {status: {enum: [ok]}}}
+        4XX: {$ref: "#/components/responses/Problem"}
         "503": {$ref: "#/components/responses/Problem"}
   /openapi.json:
     get:
@@ -32,7 +33,9 @@ paths:
         "200":
           description: This document.
           content:
-            application/json: {}
+            application/json:
+              schema: {type: object}
+        4XX: {$ref: "#/components/responses/Problem"}
 components:
   securitySchemes:
     token: {type: http, scheme: bearer}
