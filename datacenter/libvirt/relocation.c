@@ -9,7 +9,6 @@
 
 /* The deadline leaves room to send everything this often at the bandwidth cap. */
 #define DEADLINE_MARGIN 3
-#define MIB_BYTES (1024.0 * 1024)
 #define DISK "/domain/devices/disk"
 #define INTERFACE "/domain/devices/interface"
 
@@ -153,7 +152,7 @@ static Time deadline_of(const TaskOrder *order)
         qcow2_read_capacity(disk, &disk_bytes, NULL);
     }
     const MigrationSettings *settings = &order->migration;
-    double size_mib = order->memory_mib + (double)disk_bytes / MIB_BYTES;
+    double size_mib = order->memory_mib + (double)disk_bytes / BYTES_PER_GIB * MIB_PER_GIB;
     return wall_time() + settings->timeout_s +
            (Time)fmax(settings->timeout_s_per_gib * size_mib / MIB_PER_GIB,
                       DEADLINE_MARGIN * size_mib / settings->max_mib_per_s);

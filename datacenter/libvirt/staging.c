@@ -151,6 +151,7 @@ StagingProgress staging_step(Staging *staging, virDomain *domain, GError **error
     g_autoptr(GError) cause = NULL;
     StagingProgress progress = move_piece(staging, domain, &cause);
     if (progress == STAGING_FAILED) {
+        g_assert(cause);
         bool unwritten = ticket->direction == DIRECTION_OUTPUT &&
                          g_error_matches(cause, SUNWARD_ERROR, ERROR_NOT_FOUND) &&
                          staging->refusals == REFUSAL_LIMIT;

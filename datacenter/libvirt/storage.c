@@ -6,6 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "datacenter/libvirt/domain.h"
+
 #define POOL_NAME "sunward"
 #define SYSTEM_POOL_PATH "/var/lib/libvirt/images/sunward"
 #define SESSION_POOL_PREFIX "/var/tmp/sunward-"
@@ -79,26 +81,42 @@ static virStoragePool *open_pool(const Storage *storage, GError **error)
     return pool;
 }
 
-/* Removes the file's other versions, but for those under an overlay. What fails here is tried again
- * with the next version. */
+/* A saved VM needs its kernel and initrd to be restored. */
+static bool describe_tasks(virConnect *connection, GString *users)
+{
+    g_autofree virDomain **domains = NULL;
+    int count = virConnectListAllDomains(connection, &domains, 0);
+    bool all_known = count >= 0;
+    for (int i = 0; i < count; i++) {
+        if (domain_has_task_name(domains[i])) {
+            g_autofree char *xml = virDomainGetXMLDesc(domains[i], VIR_DOMAIN_XML_INACTIVE);
+            all_known = all_known && xml;
+            g_string_append(users, xml ? xml : "");
+        }
+        virDomainFree(domains[i]);
+    }
+    return all_known;
+}
+
+/* Removes the file's other versions, but for those that an overlay or a task's VM uses. What fails
+ * here is tried again with the next version. */
 static void prune_versions(const Upload *upload)
 {
     g_autofree virStorageVol **volumes = NULL;
     int count = virStoragePoolListAllVolumes(upload->pool, &volumes, 0);
-    g_autoptr(GString) overlays = g_string_new(NULL);
-    bool all_known = true;
+    g_autoptr(GString) users = g_string_new(NULL);
+    bool all_known = describe_tasks(upload->storage->connection, users);
     for (int i = 0; i < count; i++) {
         if (g_str_has_suffix(virStorageVolGetName(volumes[i]), OVERLAY_SUFFIX)) {
             g_autofree char *xml = virStorageVolGetXMLDesc(volumes[i], 0);
             all_known = all_known && xml;
-            g_string_append(overlays, xml ? xml : "");
+            g_string_append(users, xml ? xml : "");
         }
     }
     for (int i = 0; i < count; i++) {
         const char *name = virStorageVolGetName(volumes[i]);
         g_autofree char *version = g_strndup(name, strlen(upload->name));
-        if (all_known && g_str_has_prefix(name, upload->family) &&
-            !strstr(overlays->str, version)) {
+        if (all_known && g_str_has_prefix(name, upload->family) && !strstr(users->str, version)) {
             virStorageVolDelete(volumes[i], 0);
         }
         virStorageVolFree(volumes[i]);

@@ -41,7 +41,8 @@ class Host:
             status = ask("guest-exec-status", pid=pid)
             return status["exited"] and status
 
-        pid = ask("guest-exec", path="/bin/sh", arg=["-c", script], **{"capture-output": True})["pid"]
+        program = {"path": "/bin/sh", "arg": ["-c", script], "capture-output": True}
+        pid = ask("guest-exec", **program)["pid"]
         return base64.b64decode(eventually(ended).get("out-data", "")).decode()
 
     def volumes(self):

@@ -136,7 +136,8 @@ def test_job_rides_out_restarts_of_libvirtd_and_the_agent(controller, host):
     finally:
         host.bring_up()
     eventually(lambda: all(hosts_up(controller)))
-    guest_shell(host, "(sleep 1; kill $(cat /run/qemu-ga.pid); sleep 1; touch /released) >&- 2>&- &")
+    guest_shell(host, """exec >/dev/null 2>&1
+                         (sleep 1; kill $(cat /run/qemu-ga.pid); sleep 1; touch /released) &""")
     assert_ran_once(finish(controller, job_id), first_line)
 
 
