@@ -28,6 +28,7 @@ const Field job_spec_fields[] = {
     {FIELD(JobSpec, sites, FIELD_TEXTS), .min = 1, .max = 1000},
     {FIELD(JobSpec, home_site, FIELD_NAME)},
     {FIELD(JobSpec, after, FIELD_TEXTS)},
+    {FIELD(JobSpec, array, FIELD_TEXT), .min = 1, .max = 1 << 16},
     {FIELD(JobSpec, script, FIELD_TEXT), .min = 1, .max = 1 << 19},
     {FIELD(JobSpec, env, FIELD_OBJECT)},
     {FIELD(JobSpec, priority, FIELD_INT), .min = -1000, .max = 1000},
@@ -65,9 +66,6 @@ bool job_spec_check(const JobSpec *spec, GError **error)
     if (spec->command && !*spec->command[0]) {
         return fail_field(error, "", "command", "must begin with the program to run");
     }
-    if (spec->after && spec->after[0]) {
-        return fail_field(error, "", "after", "must be empty: jobs cannot depend on other jobs");
-    }
     Shape shape;
     if (spec->shape && !shape_of(spec, &shape, error)) {
         return false;
@@ -78,10 +76,31 @@ bool job_spec_check(const JobSpec *spec, GError **error)
     return model_runtimes_check(spec, error) && environment_check(spec->env, error);
 }
 
+/* A copy of the job whose `after` holds only texts, or NULL if it has no id to change. */
+static json_t *with_ids_as_texts(const json_t *json)
+{
+    const json_t *after = json_object_get(json, "after");
+    json_auto_t *texts = NULL;
+    for (size_t i = 0; i < json_array_size(after); i++) {
+        json_int_t id = json_integer_value(json_array_get(after, i));
+        if (id > 0) {
+            texts = texts ? texts : json_copy((json_t *)after);
+            json_array_set_new(texts, i, json_sprintf("#%" JSON_INTEGER_FORMAT, id));
+        }
+    }
+    json_t *copy = texts ? json_copy((json_t *)json) : NULL;
+    if (copy) {
+        json_object_set(copy, "after", texts);
+    }
+    return copy;
+}
+
 bool job_spec_from_json(const json_t *json, JobSpec *spec, GError **error)
 {
     *spec = job_spec_defaults();
-    return codec_decode(job_spec_fields, json, "", spec, error) && job_spec_check(spec, error);
+    json_auto_t *copy = with_ids_as_texts(json);
+    return codec_decode(job_spec_fields, copy ? copy : json, "", spec, error) &&
+           job_spec_check(spec, error);
 }
 
 Time job_spec_release(const JobSpec *spec, Time submitted)

@@ -9,6 +9,12 @@
     "number, attempts.site AS attempt_site, shares, attempts.frequency_ghz AS attempt_ghz,"        \
     " launched, ready, started, exited, ended, outcome, exit_code"
 
+/* What cancelling sets: a job that waits ends at once, and the core stops any other. */
+#define JOB_CANCELLATION                                                                           \
+    "cancel_requested = true,"                                                                     \
+    " state = CASE state WHEN 'running' THEN state ELSE 'cancelled' END,"                          \
+    " reason = CASE state WHEN 'running' THEN reason ELSE 'It was cancelled.' END"
+
 /* Without the shares. */
 Attempt row_attempt(Row row);
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "sql/job_rows.h"
+#include "sql/step_rows.h"
 #include "sql/tallies.h"
 
 #define PAGE_SPEC_BYTES "8000000"
@@ -57,9 +58,7 @@ bool jobs_find_by_key(Database *database, Submission *submission, GError **error
 bool jobs_cancel(Database *database, int64_t id, GError **error)
 {
     static const char sql[] =
-        "UPDATE jobs SET cancel_requested = true,"
-        " state = CASE state WHEN 'running' THEN state ELSE 'cancelled' END,"
-        " reason = CASE state WHEN 'running' THEN reason ELSE 'It was cancelled.' END"
+        "UPDATE jobs SET " JOB_CANCELLATION
         " WHERE id = $1 AND state::text IN ('new', 'queued', 'planned', 'running')"
         " AND NOT cancel_requested";
     return database_begin(database, error) && query_run(database, sql, VALUES(as_int(id)), error) &&
@@ -107,7 +106,10 @@ static JobRecord take_record(Row *row)
 {
     JobRecord record = {
         .id = row_int(*row, "id"),
-        .spec = row_json(*row, "spec"),
+        .spec = row_whole_spec(*row),
+        .is_step = row_has(*row, "head_s"),
+        .workflow = row_int(*row, "workflow_id"),
+        .array_index = (int)row_int(*row, "array_index"),
         .submitted = row_time(*row, "submitted"),
         .deadline = row_time(*row, "deadline"),
         .state = row_choice(*row, "state", job_state_names),
@@ -163,11 +165,18 @@ GArray *jobs_list(Database *database, const JobPage *page, bool *more, GError **
         "(SELECT DISTINCT unnest(string_to_array($4, ',')) AS wanted) AS projects,"
         " LATERAL (SELECT * FROM jobs WHERE project = wanted AND id < $2"
         "  AND state = ANY(string_to_array($1, ',')::job_state[]) ORDER BY id DESC LIMIT $3 + 1)");
+    static const char of_workflow[] =
+        PAGE("(SELECT * FROM jobs WHERE workflow_id = $5 AND id < $2"
+             "  AND state::text = ANY(string_to_array($1, ','))"
+             "  AND ($4 IS NULL OR project = ANY(string_to_array($4, ',')))"
+             "  ORDER BY id DESC LIMIT $3 + 1)");
+    const char *sql = page->workflow ? of_workflow : page->projects ? of_projects : of_all;
     g_autofree char *states = state_list(page->states);
-    g_autoptr(PGresult) rows = query(database, page->projects ? of_projects : of_all,
-                                     VALUES(as_text(states), as_int(page->below_id),
-                                            as_int(page->limit), as_text(page->projects)),
-                                     error);
+    g_autoptr(PGresult) rows =
+        query(database, sql,
+              VALUES(as_text(states), as_int(page->below_id), as_int(page->limit),
+                     as_text(page->projects), as_int(page->workflow)),
+              error);
     if (!rows) {
         return NULL;
     }
@@ -184,8 +193,9 @@ GArray *jobs_list(Database *database, const JobPage *page, bool *more, GError **
 
 json_t *jobs_explanation(Database *database, int64_t id, GError **error)
 {
-    static const char sql[] = "SELECT coalesce(explanation, 'null') AS explanation"
-                              " FROM jobs LEFT JOIN explanations ON job_id = id WHERE id = $1";
+    static const char sql[] =
+        "SELECT coalesce(explanation, to_json(reason)::text, 'null') AS explanation"
+        " FROM jobs LEFT JOIN explanations ON job_id = id WHERE id = $1";
     g_autoptr(PGresult) rows = query(database, sql, VALUES(as_int(id)), error);
     return rows_found(rows, "job", id, error) ? row_json((Row){rows, 0}, "explanation") : NULL;
 }

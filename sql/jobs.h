@@ -32,6 +32,9 @@ typedef struct {
 typedef struct {
     int64_t id;
     json_t *spec;
+    bool is_step;
+    int64_t workflow; /* 0 for none */
+    int array_index;
     Time submitted;
     Time deadline;
     JobState state;
@@ -57,10 +60,11 @@ typedef struct {
     const char *projects; /* with commas between; NULL for all */
     int64_t below_id;
     int limit;
+    int64_t workflow; /* 0 for any */
 } JobPage;
 
 /* JobRecord, newest first. A page of very large jobs ends early. */
 GArray *jobs_list(Database *database, const JobPage *page, bool *more, GError **error);
 
-/* As the core gave it, or JSON's null if it has given none. */
+/* As the core gave it. If it has given none: the job's reason as a text, or JSON's null. */
 json_t *jobs_explanation(Database *database, int64_t id, GError **error);

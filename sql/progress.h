@@ -2,7 +2,7 @@
  * Rows are claimed by their state, since ids commit out of order. */
 #pragma once
 
-#include "models/job.h"
+#include "models/step.h"
 #include "sql/database.h"
 
 /* Takes over `job`. */
@@ -12,6 +12,8 @@ typedef struct {
     const Fleet *fleet;
     JobVisitor visit;
     void *context;
+    /* A cohort that need not be read again, or NULL. Without this, jobs are read without steps. */
+    Cohort *(*find_cohort)(void *context, int64_t id);
 } JobReader;
 
 /* The claimed jobs that have not ended: the running ones first, in order of launch. Their

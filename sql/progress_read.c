@@ -1,11 +1,11 @@
 #include <inttypes.h>
 
 #include "sql/job_rows.h"
-#include "sql/progress.h"
+#include "sql/step_rows.h"
 
 #define ARRIVALS_PER_PAGE 10000
 
-static Job *row_new_job(Row row, GError **error)
+static Job *row_new_job(Database *database, Row row, const JobReader *reader, GError **error)
 {
     json_auto_t *json = row_json(row, "spec");
     g_auto(JobSpec) spec;
@@ -13,13 +13,15 @@ static Job *row_new_job(Row row, GError **error)
         g_prefix_error(error, "stored job %" PRId64 ": ", row_int(row, "id"));
         return NULL;
     }
-    return job_new(row_int(row, "id"), &spec, row_time(row, "submitted"));
+    g_autoptr(Job) job = job_new(row_int(row, "id"), &spec, row_time(row, "submitted"));
+    return row_step(database, row, reader, job, error) ? g_steal_pointer(&job) : NULL;
 }
 
-static bool visit_new_jobs(const PGresult *rows, const JobReader *reader, GError **error)
+static bool visit_new_jobs(Database *database, const PGresult *rows, const JobReader *reader,
+                           GError **error)
 {
     FOR_EACH_ROW (row, rows) {
-        Job *job = row_new_job(row, error);
+        Job *job = row_new_job(database, row, reader, error);
         if (!job) {
             return false;
         }
@@ -58,13 +60,13 @@ bool progress_read_open(Database *database, const JobReader *reader, GError **er
 {
     static const char sql[] = "WITH unclaimed AS (UPDATE jobs SET cancel_claimed = false"
                               "  WHERE state BETWEEN 'queued' AND 'running' AND cancel_claimed)"
-                              " SELECT jobs.*, " ATTEMPT_COLUMNS " FROM jobs"
+                              " SELECT jobs.*, " JOB_PARENT_FACTS ", " ATTEMPT_COLUMNS " FROM jobs"
                               " LEFT JOIN attempts ON job_id = id AND number = attempt"
                               " WHERE state BETWEEN 'queued' AND 'running'"
                               " ORDER BY CASE state WHEN 'running' THEN launched END, id";
     g_autoptr(PGresult) rows = query(database, sql, NO_VALUES, error);
     FOR_EACH_ROW (row, rows) {
-        Job *job = row_new_job(row, error);
+        Job *job = row_new_job(database, row, reader, error);
         if (!job) {
             return false;
         }
@@ -87,7 +89,7 @@ bool progress_read_arrivals(Database *database, const JobReader *reader, Time si
     for (int64_t after = 0;;) {
         g_autoptr(PGresult) rows = query(
             database, sql, VALUES(as_int(after), as_time(since), as_int(ARRIVALS_PER_PAGE)), error);
-        if (!visit_new_jobs(rows, reader, error)) {
+        if (!visit_new_jobs(database, rows, reader, error)) {
             return false;
         }
         if (PQntuples(rows) < ARRIVALS_PER_PAGE) {
@@ -100,10 +102,10 @@ bool progress_read_arrivals(Database *database, const JobReader *reader, Time si
 bool progress_read_new(Database *database, const JobReader *reader, int limit, GError **error)
 {
     /* Written as a range so that only the index on state gives the order. */
-    static const char sql[] =
-        "SELECT id, spec, submitted FROM jobs WHERE state <= 'new' ORDER BY state, id LIMIT $1";
+    static const char sql[] = "SELECT id, spec, submitted, " STEP_COLUMNS " FROM jobs"
+                              " WHERE state <= 'new' ORDER BY state, id LIMIT $1";
     g_autoptr(PGresult) rows = query(database, sql, VALUES(as_int(limit)), error);
-    return visit_new_jobs(rows, reader, error);
+    return visit_new_jobs(database, rows, reader, error);
 }
 
 bool progress_read_cancels(Database *database, GArray *ids, GError **error)

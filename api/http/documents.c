@@ -105,6 +105,9 @@ json_t *job_record_to_json(const JobRecord *record, const Fleet *fleet)
     put(json, "id", json_integer(record->id));
     put(json, "state", json_string_nocheck(job_state_names[record->state]));
     json_object_update(json, record->spec);
+    bool is_task = json_is_string(json_object_get(record->spec, "array"));
+    put(json, "workflow", record->workflow ? json_integer(record->workflow) : NULL);
+    put(json, "array_index", is_task ? json_integer(record->array_index) : NULL);
     put(json, "submitted", time_to_json(record->submitted));
     put(json, "cancel_requested", json_boolean(record->cancel_requested));
     put(json, "site", json_string(run.site));
@@ -120,4 +123,10 @@ json_t *job_record_to_json(const JobRecord *record, const Fleet *fleet)
     put(json, "currency", json_string_nocheck(fleet->currency));
     put(json, "figures", accounted ? tally_to_json(tally, tally) : NULL);
     return json;
+}
+
+json_t *bare_explanation(const char *summary)
+{
+    return json_pack("{ss sn sn s[] s[]}", "summary", summary, "chosen", "run_now", "alternatives",
+                     "ruled_out");
 }

@@ -13,3 +13,6 @@ static inline void put(json_t *object, const char *key, json_t *value)
 {
     json_object_set_new_nocheck(object, key, value ? value : json_null());
 }
+
+/* An explanation with no choice in it. */
+json_t *bare_explanation(const char *summary);

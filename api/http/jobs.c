@@ -1,11 +1,13 @@
 #include "api/http/documents.h"
 #include "api/http/handlers.h"
 #include "api/http/page.h"
+#include "sql/job_details.h"
 
 static const Field list_fields[] = {
     PAGE_FIELDS,
     {FIELD(ListQuery, state, FIELD_TEXT), .min = 1},
     {FIELD(ListQuery, project, FIELD_NAME)},
+    {FIELD(ListQuery, workflow, FIELD_NUMBER), .min = 1, .max = 1e15},
     {0},
 };
 
@@ -23,6 +25,7 @@ bool get_jobs(Request *request, GError **error)
     }
     g_autofree char *own_projects = caller_project_list(request->caller);
     page.projects = query.project ? query.project : own_projects;
+    page.workflow = (int64_t)query.workflow;
     page.limit = query.limit;
     bool more;
     g_autoptr(GArray) records = jobs_list(request->database, &page, &more, error);
@@ -40,9 +43,13 @@ bool get_jobs(Request *request, GError **error)
 bool get_job(Request *request, GError **error)
 {
     g_auto(JobRecord) record = {0};
-    return request_no_query(request, error) &&
-           jobs_read(request->database, request->id, &record, error) &&
-           reply_json(request, MHD_HTTP_OK, job_record_to_json(&record, request->fleet));
+    if (!request_no_query(request, error) ||
+        !jobs_read(request->database, request->id, &record, error)) {
+        return false;
+    }
+    json_auto_t *json = job_record_to_json(&record, request->fleet);
+    return (!record.is_step || job_details_add(request->database, record.id, json, error)) &&
+           reply_json(request, MHD_HTTP_OK, g_steal_pointer(&json));
 }
 
 bool delete_job(Request *request, GError **error)
@@ -56,10 +63,11 @@ bool get_explanation(Request *request, GError **error)
     json_t *explanation = request_no_query(request, error)
                               ? jobs_explanation(request->database, request->id, error)
                               : NULL;
-    if (json_is_null(explanation)) {
-        explanation = json_pack("{ss sn sn s[] s[]}", "summary",
-                                "The scheduler has made no decision on this job.", "chosen",
-                                "run_now", "alternatives", "ruled_out");
+    if (explanation && !json_is_object(explanation)) {
+        json_auto_t *reason = explanation;
+        explanation = bare_explanation(json_is_null(reason)
+                                           ? "The scheduler has made no decision on this job."
+                                           : json_string_value(reason));
     }
     return explanation && reply_json(request, MHD_HTTP_OK, explanation);
 }

@@ -14,6 +14,7 @@ typedef struct {
     char *host;
     char *site;
     char *vm;
+    double workflow;
     char *project;
     bool kept_disks;
 } ListQuery;

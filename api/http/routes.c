@@ -4,6 +4,7 @@
 
 #include "api/http/data.h"
 #include "api/http/handlers.h"
+#include "api/http/workflows.h"
 
 #define ID_PLACEHOLDER "{id}"
 #define NAME_PLACEHOLDER "{name}"
@@ -30,6 +31,12 @@ static const Route routes[] = {
      .handle = delete_upload},
     {"GET", "/v1/stores", LANE_QUICK, ROLE_VIEWER, SCOPE_CALLER, .handle = get_stores},
     {"GET", "/v1/links", LANE_QUICK, ROLE_VIEWER, SCOPE_CALLER, .handle = get_links},
+    {"POST", "/v1/workflows", LANE_SLOW, ROLE_SUBMITTER, SCOPE_CALLER,
+     .body_limit_bytes = WORKFLOW_BODY_LIMIT_BYTES, .handle = post_workflow},
+    {"GET", "/v1/workflows", LANE_SLOW, ROLE_VIEWER, SCOPE_CALLER, .handle = get_workflows},
+    {"GET", "/v1/workflows/{id}", LANE_SLOW, ROLE_VIEWER, SCOPE_CALLER, .handle = get_workflow},
+    {"DELETE", "/v1/workflows/{id}", LANE_SLOW, ROLE_SUBMITTER, SCOPE_CALLER,
+     .handle = delete_workflow},
     {"GET", "/v1/sites", LANE_SLOW, ROLE_VIEWER, SCOPE_CALLER, .handle = get_sites},
     {"POST", "/v1/hosts/{name}/reports", LANE_REPORT, ROLE_AGENT,
      .body_limit_bytes = REPORT_LIMIT_BYTES},

@@ -5,17 +5,42 @@
 #include "api/http/data.h"
 #include "api/http/documents.h"
 #include "api/http/handlers.h"
+#include "api/http/workflows.h"
 #include "models/admission.h"
+#include "models/workflow.h"
 
-#define KEY_HEADER "Idempotency-Key"
 #define KEY_LENGTH_LIMIT 255
 
 static const Field query_fields[] = {{.name = "dry_run", .kind = FIELD_BOOL}, {0}};
 
-static bool check_key(const char *key, GError **error)
+bool submission_options(const Request *request, bool *dry_run, GError **error)
 {
+    const char *key = request_header(request, IDEMPOTENCY_HEADER);
+    *dry_run = false;
+    if (!request_query(request, query_fields, dry_run, error)) {
+        return false;
+    }
     return !key || (*key && strlen(key) <= KEY_LENGTH_LIMIT && g_str_is_ascii(key)) ||
-           fail_field(error, "", KEY_HEADER, "must be 1 to %d ASCII characters", KEY_LENGTH_LIMIT);
+           fail_field(error, "", IDEMPOTENCY_HEADER, "must be 1 to %d ASCII characters",
+                      KEY_LENGTH_LIMIT);
+}
+
+char *submission_key(const Request *request, const char *project)
+{
+    const char *key = request_header(request, IDEMPOTENCY_HEADER);
+    return key && project ? g_strconcat(project, "\n", key, NULL) : g_strdup(key);
+}
+
+bool reply_submitted(Request *request, const char *collection, json_t *document, bool replayed)
+{
+    int64_t id = json_integer_value(json_object_get(document, "id"));
+    g_autofree char *location = g_strdup_printf("/v1/%s/%" PRId64, collection, id);
+    reply_json(request, MHD_HTTP_CREATED, document);
+    reply_header(request, MHD_HTTP_HEADER_LOCATION, location);
+    if (replayed) {
+        reply_header(request, "Idempotent-Replayed", "true");
+    }
+    return true;
 }
 
 static bool quote_job(Request *request, GError **error)
@@ -46,12 +71,15 @@ static bool measure_job(Request *request, GError **error)
 
 bool prepare_job(Request *request, GError **error)
 {
-    bool dry_run = false;
-    const char *key = request_header(request, KEY_HEADER);
-    if (!request_query(request, query_fields, &dry_run, error) || !check_key(key, error)) {
-        return false;
+    bool dry_run;
+    json_auto_t *json =
+        submission_options(request, &dry_run, error) ? request_json(request, error) : NULL;
+    if (workflow_is_needed(json)) {
+        request->route.lane = LANE_SLOW;
+        request->route.handle = post_workflow;
+        return true;
     }
-    json_auto_t *json = request_json(request, error);
+    job_json_tidy_script(json);
     g_auto(JobSpec) spec = {0};
     if (!json || !job_spec_from_json(json, &spec, error) ||
         !caller_settle_project(request->caller, &spec.project, error) ||
@@ -61,8 +89,7 @@ bool prepare_job(Request *request, GError **error)
     request->spec = job_spec_to_json(&spec);
     request->submission = (Submission){
         .spec_json = json_dumps(request->spec, JSON_STYLE | JSON_COMPACT),
-        .idempotency_key =
-            key && spec.project ? g_strconcat(spec.project, "\n", key, NULL) : g_strdup(key),
+        .idempotency_key = submission_key(request, spec.project),
         .project = g_strdup(spec.project),
         .deadline = spec.deadline,
         .submitted = wall_clock(),
@@ -103,11 +130,5 @@ bool post_job(Request *request, GError **error)
                !jobs_read(request->database, submission->id, &record, error)) {
         return false;
     }
-    reply_json(request, MHD_HTTP_CREATED, job_record_to_json(&record, request->fleet));
-    g_autofree char *location = g_strdup_printf("/v1/jobs/%" PRId64, record.id);
-    reply_header(request, MHD_HTTP_HEADER_LOCATION, location);
-    if (replayed) {
-        reply_header(request, "Idempotent-Replayed", "true");
-    }
-    return true;
+    return reply_submitted(request, "jobs", job_record_to_json(&record, request->fleet), replayed);
 }

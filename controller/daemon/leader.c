@@ -200,10 +200,15 @@ static void submit_job(void *context, Job *job)
     core_handle(turn->leader->core, &(Event){.kind = EVENT_JOB_SUBMITTED, .job = job});
 }
 
+static Cohort *find_cohort(void *turn, int64_t id)
+{
+    return core_find_cohort(((Turn *)turn)->leader->core, id);
+}
+
 static bool hear_new_jobs(Turn *turn, GError **error)
 {
     Leader *leader = turn->leader;
-    JobReader reader = {leader->fleet, submit_job, turn};
+    JobReader reader = {leader->fleet, submit_job, turn, find_cohort};
     if (!progress_read_new(leader->database, &reader, CLAIM_LIMIT, error)) {
         return false;
     }

@@ -31,6 +31,11 @@ static void recall_run(void *core, const JobSpec *spec, double runtime_s, double
     core_recall_run(core, spec, runtime_s, slowdown);
 }
 
+static Cohort *find_cohort(void *core, int64_t id)
+{
+    return core_find_cohort(core, id);
+}
+
 static void recall_job(void *core, Job *job)
 {
     core_recall_arrival(core, &job->spec, job->submitted);
@@ -61,13 +66,14 @@ Core *restore_core(const Fleet *fleet, Database *database, const Installation *i
     Time now = wall_clock();
     Time ledger_end = installation->settled_until == TIME_NEVER ? now : installation->settled_until;
     g_autoptr(Core) core = core_new(fleet, ledger_end, true, error);
-    bool restored = core && balancing_restore(database, now, restore_record, core, error) &&
-                    restore_bandwidths(core, fleet, database, error) &&
-                    past_runs_read(database, fleet, recall_run, core, error) &&
-                    restore_standings(core, database, error) &&
-                    progress_read_open(database, &(JobReader){fleet, restore_job, core}, error) &&
-                    progress_read_arrivals(database, &(JobReader){fleet, recall_job, core},
-                                           now - RECALL_S, error) &&
-                    hosts_reset(database, fleet, now, error);
+    bool restored =
+        core && balancing_restore(database, now, restore_record, core, error) &&
+        restore_bandwidths(core, fleet, database, error) &&
+        past_runs_read(database, fleet, recall_run, core, error) &&
+        restore_standings(core, database, error) &&
+        progress_read_open(database, &(JobReader){fleet, restore_job, core, find_cohort}, error) &&
+        progress_read_arrivals(database, &(JobReader){fleet, recall_job, .context = core},
+                               now - RECALL_S, error) &&
+        hosts_reset(database, fleet, now, error);
     return restored ? g_steal_pointer(&core) : NULL;
 }

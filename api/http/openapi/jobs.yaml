@@ -21,7 +21,12 @@ paths:
               unevaluatedProperties: false
       responses:
         "200": {$ref: "#/components/responses/Explanation"}
-        "201": {$ref: "#/components/responses/Job"}
+        "201":
+          description: The job or, for an array, the whole of it.
+          content:
+            application/json:
+              schema:
+                anyOf: [{$ref: "#/components/schemas/Job"}, {$ref: "#/components/schemas/Workflow"}]
         4XX: {$ref: "#/components/responses/Problem"}
         "503": {$ref: "#/components/responses/Problem"}
     get:
@@ -29,6 +34,7 @@ paths:
       summary: List jobs, newest first
       parameters:
         - $ref: "#/components/parameters/state"
+        - {name: workflow, in: query, description: Only the jobs of this workflow or array., schema: {type: integer, minimum: 1}}
         - $ref: "#/components/parameters/history_limit"
         - $ref: "#/components/parameters/cursor"
       responses:
@@ -126,7 +132,7 @@ components:
         deadline: {$ref: "#/components/schemas/Time"}
         sites: {type: [array, "null"], minItems: 1, items: {type: string}}
         home_site: {type: [string, "null"]}
-        after: {type: [array, "null"], maxItems: 0}
+        after: {type: [array, "null"], items: {type: [integer, string]}, description: "Jobs, arrays or workflows that must succeed first."}
     Job:
       allOf: [{$ref: "#/components/schemas/JobSpec"}]
       type: object

@@ -67,7 +67,8 @@ static void test_a_cancel_during_the_turn_beats_the_launch(void)
     int64_t kept = submit();
     int64_t cancelled = submit();
     g_autoptr(GPtrArray) jobs = g_ptr_array_new_with_free_func((GDestroyNotify)job_free);
-    g_assert_true(progress_read_new(database, &(JobReader){fleet, launch, jobs}, 100, NULL));
+    g_assert_true(
+        progress_read_new(database, &(JobReader){fleet, launch, .context = jobs}, 100, NULL));
     g_assert_true(jobs_cancel(database, cancelled, NULL));
 
     g_autoptr(GHashTable) withdrawn = g_hash_table_new(NULL, NULL);

@@ -1,0 +1,343 @@
+#include <inttypes.h>
+#include <string.h>
+
+#include "sql/query.h"
+#include "sql/workflows.h"
+
+#define BYTES_PER_MIB (1024 * 1024)
+#define ROWS_PER_STATEMENT 20000
+
+static const char workflow_sql[] =
+    "INSERT INTO workflows (id, kind, name, project, submitted, deadline, job_count,"
+    "  critical_path_s, idempotency_key, digest) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)"
+    " ON CONFLICT (idempotency_key) DO NOTHING RETURNING id";
+
+static const char jobs_sql[] =
+    "INSERT INTO jobs (id, submitted, spec, project, deadline, workflow_id, cohort_id, parents,"
+    "  array_index, head_s, tail_s, due)"
+    " SELECT unnest($1), unnest($2), unnest($3), unnest($4), unnest($5), unnest($6), unnest($7),"
+    "  unnest($8)::bigint[], unnest($9), unnest($10), unnest($11), unnest($12)";
+
+static const char cohorts_sql[] = "INSERT INTO cohorts (id, parents, shared)"
+                                  " SELECT unnest($1), unnest($2)::bigint[], unnest($3)";
+
+typedef struct {
+    Database *database;
+    WorkflowSubmission *submission;
+    const Workflow *workflow;
+    GHashTable *outside;   /* an Outside, by its id */
+    int64_t *wait_cohorts; /* for each wait that is shared, once it is stored */
+    Batch *jobs;
+    Batch *cohorts;
+    size_t stored_bytes;
+    int64_t link_count;
+} Writer;
+
+/* A job, array or workflow that was submitted before. */
+typedef struct {
+    int64_t id;
+    char *jobs; /* their ids, with commas between */
+    int64_t count;
+} Outside;
+
+static void outside_free(void *data)
+{
+    g_free(((Outside *)data)->jobs);
+    g_free(data);
+}
+
+static void writer_clear(Writer *writer)
+{
+    g_hash_table_unref(writer->outside);
+    g_free(writer->wait_cohorts);
+    batch_free(writer->jobs);
+    batch_free(writer->cohorts);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Writer, writer_clear)
+
+static bool count_links(Writer *writer, int64_t count, GError **error)
+{
+    writer->link_count += count;
+    return writer->link_count <= WORKFLOW_LINK_LIMIT ||
+           fail_field(error, "", "after", "makes more than the limit of %d links",
+                      WORKFLOW_LINK_LIMIT);
+}
+
+/* What the caller may not see is refused in the words for what does not exist. */
+static bool find_outside(Writer *writer, int64_t id, GError **error)
+{
+    static const char sql[] = "SELECT string_agg(id::text, ',') AS jobs, count(*) AS count,"
+                              "  bool_and($2 IS NULL OR coalesce("
+                              "   project = ANY(string_to_array($2, ',')), false)) AS is_visible"
+                              " FROM (SELECT id, project FROM jobs WHERE id = $1 UNION ALL"
+                              "  SELECT id, project FROM jobs WHERE workflow_id = $1) AS found";
+    if (g_hash_table_contains(writer->outside, &id)) {
+        return true;
+    }
+    g_autoptr(PGresult) rows =
+        query(writer->database, sql,
+              VALUES(as_int(id), as_text(writer->submission->visible_projects)), error);
+    Row row = {rows, 0};
+    if (!rows || !row_bool(row, "is_visible")) {
+        return rows && fail_field(error, "", "after", "there is no job %" PRId64, id);
+    }
+    Outside *outside = g_new(Outside, 1);
+    *outside = (Outside){id, g_strdup(row_text(row, "jobs")), row_int(row, "count")};
+    g_hash_table_insert(writer->outside, &outside->id, outside);
+    return count_links(writer, outside->count, error);
+}
+
+static bool find_all_outside(Writer *writer, GError **error)
+{
+    const Workflow *workflow = writer->workflow;
+    g_autofree bool *is_done = g_new0(bool, workflow->waits->len + 1);
+    for (guint i = 0; i < workflow->members->len; i++) {
+        const Member *member = workflow_member(workflow, i);
+        if (member->wait == NO_INDEX || is_done[member->wait]) {
+            continue;
+        }
+        is_done[member->wait] = true;
+        const GArray *links = member_wait(workflow, member)->links;
+        for (guint j = 0; j < links->len && g_array_index(links, int64_t, j) < 0; j++) {
+            if (!find_outside(writer, -g_array_index(links, int64_t, j), error)) {
+                return workflow_blame(workflow, member, error);
+            }
+        }
+    }
+    writer->link_count = 0;
+    return true;
+}
+
+static int64_t job_id(const Writer *writer, const Member *member, int task)
+{
+    return g_array_index(writer->submission->ids, int64_t, member->first_job + task);
+}
+
+/* Appends the array of ids that the member waits for, or nothing. */
+static bool list_parents(Writer *writer, const Member *member, GString *text, GError **error)
+{
+    const Wait *wait = member_wait(writer->workflow, member);
+    for (guint i = 0; wait && i < wait->links->len; i++) {
+        int64_t link = g_array_index(wait->links, int64_t, i);
+        const Outside *outside =
+            link < 0 ? g_hash_table_lookup(writer->outside, &(int64_t){-link}) : NULL;
+        const Member *parent = outside ? NULL : workflow_member(writer->workflow, link);
+        if (!count_links(writer, outside ? outside->count : member_job_count(parent), error)) {
+            return false;
+        }
+        if (outside) {
+            g_string_append(g_string_append_c(text, ','), outside->jobs);
+        }
+        for (int task = 0; parent && task < member_job_count(parent); task++) {
+            char digits[sizeof ",9223372036854775807"];
+            g_snprintf(digits, sizeof digits, ",%" PRId64, job_id(writer, parent, task));
+            g_string_append(text, digits);
+        }
+    }
+    if (wait) {
+        text->str[0] = '{';
+        g_string_append_c(text, '}');
+    }
+    return true;
+}
+
+/* Moves what is large out of an array's spec, so that it is stored once. */
+static char *take_shared(json_t *spec)
+{
+    json_auto_t *shared =
+        json_pack("{sO sO* sO*}", "array", json_object_get(spec, "array"), "script",
+                  json_object_get(spec, "script"), "env", json_object_get(spec, "env"));
+    json_object_del(spec, "script");
+    json_object_del(spec, "env");
+    return json_to_text(shared);
+}
+
+/* Sets `cohort` if the member shares one, and otherwise leaves its parents in `parents`. */
+static bool add_cohort(Writer *writer, Member *member, int64_t *cohort, GString *parents,
+                       GError **error)
+{
+    const Wait *wait = member_wait(writer->workflow, member);
+    bool is_array = member->array.count > 0;
+    int64_t *shared_cohort =
+        !is_array && wait && wait->users > 1 ? &writer->wait_cohorts[member->wait] : NULL;
+    *cohort = shared_cohort ? *shared_cohort : 0;
+    if (*cohort) {
+        return true;
+    }
+    if (!list_parents(writer, member, parents, error)) {
+        return false;
+    }
+    if (is_array || shared_cohort) {
+        const WorkflowSubmission *submission = writer->submission;
+        *cohort = submission->kind == KIND_ARRAY ? submission->id : job_id(writer, member, 0);
+        g_autofree char *shared = is_array ? take_shared(member->json) : NULL;
+        batch_add(writer->cohorts,
+                  VALUES(as_int(*cohort), as_text(wait ? parents->str : NULL), as_text(shared)));
+        writer->stored_bytes += shared ? strlen(shared) : 0;
+        g_string_truncate(parents, 0);
+    }
+    if (shared_cohort) {
+        *shared_cohort = *cohort;
+    }
+    return true;
+}
+
+static bool send_jobs(Writer *writer, GError **error)
+{
+    g_autoptr(Batch) full = writer->jobs;
+    writer->jobs = batch_new();
+    return batch_run(writer->database, jobs_sql, full, error);
+}
+
+static char *spec_to_text(const Writer *writer, Member *member)
+{
+    if (job_file_count(member->spec.data, DIRECTION_INPUT) > 0) {
+        workflow_number_inputs(writer->workflow, member,
+                               (const int64_t *)writer->submission->ids->data);
+        json_auto_t *whole = job_spec_to_json(&member->spec);
+        json_object_set(member->json, "inputs", json_object_get(whole, "inputs"));
+    }
+    return json_to_text(member->json);
+}
+
+static bool add_member(Writer *writer, Member *member, GString *parents, GError **error)
+{
+    const WorkflowSubmission *submission = writer->submission;
+    int64_t cohort;
+    if (!add_cohort(writer, member, &cohort, g_string_truncate(parents, 0), error)) {
+        return false;
+    }
+    g_autofree char *spec_text = spec_to_text(writer, member);
+    Value spec = as_text(spec_text);
+    writer->stored_bytes += spec.size * member_job_count(member);
+    if (writer->stored_bytes > (size_t)WORKFLOW_STORED_LIMIT_MIB * BYTES_PER_MIB) {
+        return fail_field(error, "", "jobs",
+                          "would take more than the limit of %d MiB; an array stores its script "
+                          "and env only once",
+                          WORKFLOW_STORED_LIMIT_MIB);
+    }
+    g_autoptr(GArray) indices = member_indices(member);
+    for (int task = 0; task < member_job_count(member); task++) {
+        StepTiming timing = member_timing(member, task, &submission->pace);
+        batch_add(writer->jobs,
+                  VALUES(as_int(job_id(writer, member, task)), as_time(member->submitted), spec,
+                         as_text(member->spec.project), as_time(member->spec.deadline),
+                         null_unless(submission->kind != KIND_JOB, as_int(submission->id)),
+                         null_unless(cohort != 0, as_int(cohort)),
+                         as_text(parents->len ? parents->str : NULL),
+                         null_unless(indices != NULL,
+                                     as_int(indices ? g_array_index(indices, int, task) : 0)),
+                         as_number(timing.head_s), as_number(timing.tail_s), as_time(timing.due)));
+        if ((member->first_job + task + 1) % ROWS_PER_STATEMENT == 0 && !send_jobs(writer, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool add_members(Writer *writer, GError **error)
+{
+    g_autoptr(GString) parents = g_string_new(NULL);
+    for (guint i = 0; i < writer->workflow->order->len; i++) {
+        if (!add_member(writer, workflow_in_order(writer->workflow, i), parents, error)) {
+            return false;
+        }
+    }
+    return send_jobs(writer, error) &&
+           batch_run(writer->database, cohorts_sql, writer->cohorts, error);
+}
+
+static void take_ids(WorkflowSubmission *submission, const PGresult *rows, int first)
+{
+    for (Row row = {rows, first}; row.index < PQntuples(rows); row.index++) {
+        g_array_append_vals(submission->ids, &(int64_t){row_int(row, "id")}, 1);
+    }
+}
+
+/* They are drawn after those outside have been found, and so are higher. */
+static bool draw_ids(Database *database, WorkflowSubmission *submission, GError **error)
+{
+    int own_ids = submission->kind != KIND_JOB;
+    g_autoptr(PGresult) rows =
+        query(database, "SELECT nextval('jobs_id_seq') AS id FROM generate_series(1, $1)",
+              VALUES(as_int(own_ids + submission->workflow->job_count)), error);
+    if (rows) {
+        submission->id = row_int((Row){rows, 0}, "id");
+        take_ids(submission, rows, own_ids);
+    }
+    return rows != NULL;
+}
+
+static bool add_workflow(Database *database, WorkflowSubmission *submission, GError **error)
+{
+    const Workflow *workflow = submission->workflow;
+    const Member *first = workflow_member(workflow, 0);
+    Time deadline = first->spec.deadline;
+    for (guint i = 1; i < workflow->members->len; i++) {
+        deadline = MAX(deadline, workflow_member(workflow, i)->spec.deadline);
+    }
+    const char *name =
+        submission->kind == KIND_WORKFLOW ? workflow_group(workflow, 0)->name : first->spec.name;
+    g_autoptr(PGresult) rows =
+        query(database, workflow_sql,
+              VALUES(as_int(submission->id), as_text(workflow_kind_names[submission->kind]),
+                     as_text(name), as_text(submission->project), as_time(first->submitted),
+                     as_time(deadline), as_int(workflow->job_count),
+                     as_number(workflow_length_s(workflow, &submission->pace)),
+                     as_text(submission->idempotency_key), as_text(submission->digest)),
+              error);
+    submission->is_replayed = rows && PQntuples(rows) == 0;
+    return rows != NULL;
+}
+
+static bool replay(Database *database, WorkflowSubmission *submission, GError **error)
+{
+    g_autoptr(PGresult) earlier = query(
+        database, "SELECT id, kind, digest = $2 AS same FROM workflows WHERE idempotency_key = $1",
+        VALUES(as_text(submission->idempotency_key), as_text(submission->digest)), error);
+    if (!earlier) {
+        return false;
+    }
+    Row row = {earlier, 0};
+    submission->id = row_int(row, "id");
+    if (!row_bool(row, "same")) {
+        return fail_field(error, "", "Idempotency-Key",
+                          "was used for %s %" PRId64 ", which differs from this one",
+                          row_text(row, "kind"), submission->id);
+    }
+    g_autoptr(PGresult) rows =
+        query(database, "SELECT id FROM jobs WHERE workflow_id = $1 ORDER BY id",
+              VALUES(as_int(submission->id)), error);
+    g_array_set_size(submission->ids, 0);
+    take_ids(submission, rows, 0);
+    return rows != NULL;
+}
+
+bool workflows_submit(Database *database, WorkflowSubmission *submission, bool only_checks,
+                      GError **error)
+{
+    g_auto(Writer) writer = {
+        .database = database,
+        .submission = submission,
+        .workflow = submission->workflow,
+        .outside = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, outside_free),
+        .wait_cohorts = g_new0(int64_t, submission->workflow->waits->len),
+        .jobs = batch_new(),
+        .cohorts = batch_new(),
+    };
+    submission->ids = g_array_new(FALSE, FALSE, sizeof(int64_t));
+    bool is_found = find_all_outside(&writer, error);
+    if (!is_found || only_checks) {
+        return is_found;
+    }
+    if (!draw_ids(database, submission, error) || !database_begin(database, error)) {
+        return false;
+    }
+    if (!add_workflow(database, submission, error) ||
+        !(submission->is_replayed ? replay(database, submission, error)
+                                  : add_members(&writer, error))) {
+        query_script(database, "ROLLBACK", NULL);
+        return false;
+    }
+    return query_notify(database, NOTICE_JOBS, error) && database_commit(database, error);
+}
