@@ -1,9 +1,12 @@
 #include "models/series.h"
 
+#include <math.h>
+
 #include "models/issued.h"
 #include "models/tariff.h"
 
 #define MEAN_YEAR_S 31556952
+#define ISSUED_HALF_LIFE_S (12 * HOUR_S)
 
 struct Series {
     GArray *points;  /* SeriesPoint, with no gaps */
@@ -111,6 +114,8 @@ void series_reader_open(SeriesReader *reader, const Series *series, Time known_a
     reader->shift_s = reader->sees_all ? 0 : year_shift_s(series, known_at);
     reader->last = find(series, known_at - reader->shift_s);
     reader->fitted = false;
+    reader->departure = 0;
+    reader->departed = -TIME_NEVER;
     reader->rate = (SeriesPoint){.end = -TIME_NEVER};
 }
 
@@ -121,11 +126,6 @@ static SeriesPoint known_or_predicted(SeriesReader *reader, Time time)
     Time first = point_at(series, 0)->start;
     Time end = point_at(series, reader->last)->end;
     Time known_hours = (end - first) / HOUR_S;
-    const SeriesPoint *issued =
-        series->issued && time >= end ? issued_find(series->issued, time, reader->known_at) : NULL;
-    if (issued) {
-        return (SeriesPoint){MAX(issued->start, end), issued->end, issued->value, true};
-    }
     if (time < end || known_hours < PREDICTOR_LEAST_HOURS) {
         return extend(series, reader->last, time);
     }
@@ -139,14 +139,42 @@ static SeriesPoint known_or_predicted(SeriesReader *reader, Time time)
                          predictor_at(&reader->predictor, hour - known_hours), true};
 }
 
+static double faded(double departure, Time elapsed_s)
+{
+    return departure * exp2((double)-elapsed_s / ISSUED_HALF_LIFE_S);
+}
+
+/* An issued forecast is joined to the last known value, and the builtin one to its end, since a
+ * step at either seam would draw jobs to one side of it. */
+static SeriesPoint known_or_issued(SeriesReader *reader, Time time)
+{
+    SeriesPoint point = known_or_predicted(reader, time);
+    const Issued *forecasts = reader->series->issued;
+    const SeriesPoint *last = point_at(reader->series, reader->last);
+    if (!forecasts || time < last->end) {
+        return point;
+    }
+    double least = MIN(0, MIN(point.value, last->value));
+    const SeriesPoint *issued = issued_find(forecasts, time, reader->known_at);
+    if (!issued) {
+        point.value = MAX(least, point.value + faded(reader->departure, time - reader->departed));
+        return point;
+    }
+    const SeriesPoint *expected = issued_find(forecasts, last->start, reader->known_at);
+    double error = expected ? faded(last->value - expected->value, issued->start - last->start) : 0;
+    double value = MAX(MIN(least, issued->value), issued->value + error);
+    reader->departure = value - point.value;
+    reader->departed = time;
+    return (SeriesPoint){MAX(issued->start, last->end), issued->end, value, true};
+}
+
 /* A tariff is a contract, so its future is known. */
 static SeriesPoint reader_at(SeriesReader *reader, Time time)
 {
     const Tariff *tariff = reader->series->tariff;
-    SeriesPoint point =
-        reader->sees_all
-            ? series_data_at(reader->series, time)
-            : shifted(known_or_predicted(reader, time - reader->shift_s), reader->shift_s);
+    SeriesPoint point = reader->sees_all ? series_data_at(reader->series, time)
+                                         : shifted(known_or_issued(reader, time - reader->shift_s),
+                                                   reader->shift_s);
     if (tariff && reader->rate.end <= time) {
         reader->rate = tariff_rate_at(tariff, time);
     }

@@ -77,6 +77,8 @@ typedef struct {
     bool fitted;
     Predictor predictor;
     SeriesPoint rate;
+    double departure; /* of the last issued value that was read, from the builtin one */
+    Time departed;
 } SeriesReader;
 
 void series_reader_open(SeriesReader *reader, const Series *series, Time known_at);
