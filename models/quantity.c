@@ -1,5 +1,7 @@
 #include "models/quantity.h"
 
+#define SERIES_PAST_S (20 * (Time)YEAR_S)
+
 const char *const quantity_names[] = {"carbon",      "price",    "generation",
                                       "temperature", "humidity", NULL};
 
@@ -25,6 +27,35 @@ const json_t *site_setting(const Site *site, Quantity quantity)
         [QUANTITY_HUMIDITY] = site->weather.source,
     };
     return settings[quantity];
+}
+
+bool point_admit(SeriesPoint *point, Quantity quantity, Time now, GError **error)
+{
+    static const struct {
+        double least;
+        double most;
+    } ranges[QUANTITY_COUNT] = {
+        [QUANTITY_CARBON] = {0, 1e4},
+        [QUANTITY_PRICE] = {-1e12, 1e12},
+        [QUANTITY_GENERATION] = {0, 1e12},
+        [QUANTITY_TEMPERATURE] = {LOWEST_TEMPERATURE_C, HIGHEST_TEMPERATURE_C},
+        [QUANTITY_HUMIDITY] = {0, 100},
+    };
+    Time length_s = point->end - point->start;
+    if (length_s < MINUTE_S || length_s > POINT_LENGTH_LIMIT_S) {
+        return fail(error, ERROR_INPUT, "the interval from %s must last from a minute to %d days",
+                    time_format(point->start).text, (int)(POINT_LENGTH_LIMIT_S / DAY_S));
+    }
+    if (point->start < now - SERIES_PAST_S || point->end > now + SERIES_FUTURE_S) {
+        return fail(error, ERROR_INPUT, "%s is not from %d years ago to %d days ahead",
+                    time_format(point->start).text, (int)(SERIES_PAST_S / YEAR_S),
+                    (int)(SERIES_FUTURE_S / DAY_S));
+    }
+    point->estimated |= point->start > now && quantity != QUANTITY_PRICE;
+    return (point->value >= ranges[quantity].least && point->value <= ranges[quantity].most) ||
+           fail(error, ERROR_INPUT, "the %s at %s must be from %g to %g, not %g",
+                quantity_names[quantity], time_format(point->start).text, ranges[quantity].least,
+                ranges[quantity].most, point->value);
 }
 
 GArray *points_new(void)

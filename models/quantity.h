@@ -3,6 +3,9 @@
 
 #include "models/fleet.h"
 
+#define POINT_LENGTH_LIMIT_S (31 * DAY_S)
+#define SERIES_FUTURE_S (400 * DAY_S)
+
 typedef enum {
     QUANTITY_CARBON,
     QUANTITY_PRICE,
@@ -24,6 +27,10 @@ Series **site_series(Site *site, Quantity quantity);
 
 /* The site's setting for it, or NULL. Temperature and humidity share `weather`. */
 const json_t *site_setting(const Site *site, Quantity quantity);
+
+/* Checks a point that is delivered at `now`. One that lies ahead becomes an estimate, unless it is
+ * a price, which a market or a contract may have fixed. */
+bool point_admit(SeriesPoint *point, Quantity quantity, Time now, GError **error);
 
 /* An estimated point is a forecast, or a value that its source may yet revise. */
 typedef struct {

@@ -5,7 +5,6 @@
 #include "models/quantity.h"
 #include "sql/database.h"
 
-#define POINT_LENGTH_LIMIT_S (31 * DAY_S)
 #define FORECASTS_KEPT_S (35 * DAY_S)
 
 typedef struct {

@@ -3,7 +3,9 @@
 #include <string.h>
 
 #include "api/http/data.h"
+#include "api/http/feeds.h"
 #include "api/http/handlers.h"
+#include "api/http/membership.h"
 #include "api/http/workflows.h"
 
 #define ID_PLACEHOLDER "{id}"
@@ -41,8 +43,15 @@ static const Route routes[] = {
     {"POST", "/v1/hosts/{name}/reports", LANE_REPORT, ROLE_AGENT,
      .body_limit_bytes = REPORT_LIMIT_BYTES},
     {"GET", "/v1/server-models", LANE_QUICK, ROLE_VIEWER, .handle = get_server_models},
+    {"GET", "/v1/sites/{name}/series", LANE_SLOW, ROLE_VIEWER, SCOPE_CALLER, .handle = get_series},
+    {"PUT", "/v1/sites/{name}/series", LANE_SLOW, ROLE_OPERATOR,
+     .body_limit_bytes = SERIES_BODY_LIMIT_BYTES, .handle = put_series},
+    {"GET", "/v1/sites/{name}/points", LANE_SLOW, ROLE_VIEWER, SCOPE_CALLER, .handle = get_points},
+    {"GET", "/v1/feeds", LANE_SLOW, ROLE_VIEWER, SCOPE_CALLER, .handle = get_feeds},
+    {"POST", "/v1/hosts", LANE_ASK, ROLE_ADMIN, .handle = post_host},
     {"GET", "/v1/hosts", LANE_SLOW, ROLE_VIEWER, .handle = get_hosts},
     {"GET", "/v1/hosts/{name}", LANE_SLOW, ROLE_VIEWER, .handle = get_host},
+    {"DELETE", "/v1/hosts/{name}", LANE_ASK, ROLE_ADMIN, .handle = delete_host},
     {"PATCH", "/v1/hosts/{name}", LANE_ASK, ROLE_OPERATOR, .handle = patch_host},
     {"GET", "/v1/vms", LANE_SLOW, ROLE_VIEWER, .handle = get_vms},
     {"GET", "/v1/vms/{name}", LANE_QUICK, ROLE_VIEWER, .handle = get_vm},

@@ -1,4 +1,5 @@
 #include "api/http/documents.h"
+#include "api/http/feeds.h"
 #include "api/http/handlers.h"
 #include "sql/hosts.h"
 
@@ -36,6 +37,7 @@ static json_t *site_to_json(const Fleet *fleet, const Site *site, const GArray *
     json_t *json = json_object();
     put(json, "name", json_string(site->name));
     put(json, "carbon", signal_to_json(&site->carbon, "g_per_kwh", now));
+    put_carbon_kind(json_object_get(json, "carbon"), &site->carbon.provenance);
     put(json, "price", signal_to_json(&site->price, "per_mwh", now));
     put(json, "synthetic", json_boolean(site_is_synthetic(site)));
     put(json, "estimated", json_boolean(estimated));
@@ -44,6 +46,7 @@ static json_t *site_to_json(const Fleet *fleet, const Site *site, const GArray *
     put(json, "busy_cores", json_integer(busy_cores));
     put(json, "hosts", json_integer(hosts));
     put(json, "hosts_up", json_integer(hosts_up));
+    put(json, "feeds", json_array());
     return json;
 }
 
@@ -52,7 +55,8 @@ bool get_sites(Request *request, GError **error)
     g_autoptr(GArray) statuses = request_no_query(request, error)
                                      ? hosts_read(request->database, request->fleet, error)
                                      : NULL;
-    if (!statuses) {
+    json_auto_t *feeds = statuses ? read_feeds(request, error) : NULL;
+    if (!feeds) {
         return false;
     }
     const Fleet *fleet = request->fleet;
@@ -60,6 +64,12 @@ bool get_sites(Request *request, GError **error)
     json_t *sites = json_array();
     for (const Site *site = fleet->sites; site < fleet->sites + fleet->site_count; site++) {
         json_array_append_new(sites, site_to_json(fleet, site, statuses, now));
+    }
+    size_t index;
+    json_t *feed;
+    json_array_foreach (feeds, index, feed) {
+        json_t *site = json_array_get(sites, fleet_find_site(fleet, text_in(feed, "site")));
+        json_array_append(json_object_get(site, "feeds"), feed);
     }
     return reply_json(request, MHD_HTTP_OK,
                       json_pack("{so ss so}", "time", time_to_json(now), "currency",

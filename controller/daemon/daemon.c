@@ -4,6 +4,7 @@
 
 #include "controller/core/core.h"
 #include "controller/daemon/leader.h"
+#include "controller/world/poller.h"
 #include "datacenter/libvirt/boot_files.h"
 #include "sql/calls.h"
 #include "sql/installation.h"
@@ -16,7 +17,9 @@ struct Daemon {
     Fleet *fleet; /* the last that the leader was given */
     Time next_refresh;
     Cluster *cluster;
+    char *database_url;
     Database *database;
+    Poller *poller; /* while it leads */
     Leader *leader; /* NULL while another controller leads, or the database is lost */
     char *trouble;  /* the last that was reported, until leading works again */
 };
@@ -80,6 +83,7 @@ bool daemon_check_fleet(const Fleet *fleet, GError **error)
 static void stop_leading(Daemon *daemon)
 {
     g_clear_pointer(&daemon->leader, leader_free);
+    g_clear_pointer(&daemon->poller, poller_free);
     g_clear_pointer(&daemon->fleet, fleet_free);
 }
 
@@ -87,6 +91,7 @@ static bool start_leading(Daemon *daemon, GError **error)
 {
     daemon->fleet = world_fleet(daemon->world);
     daemon->leader = leader_new(daemon->fleet, daemon->database, error);
+    daemon->poller = daemon->leader ? poller_new(daemon->fleet->base, daemon->database_url) : NULL;
     return daemon->leader != NULL;
 }
 
@@ -144,6 +149,7 @@ Daemon *daemon_new(World *world, const char *database_url, Cluster *cluster, GEr
     g_autoptr(Daemon) daemon = g_new0(Daemon, 1);
     daemon->world = world;
     daemon->cluster = cluster;
+    daemon->database_url = g_strdup(database_url);
     daemon->database = database_new(database_url);
     if (!try_to_lead(daemon, error)) {
         return NULL;
@@ -159,6 +165,7 @@ void daemon_free(Daemon *daemon)
 {
     stop_leading(daemon);
     database_free(daemon->database);
+    g_free(daemon->database_url);
     g_free(daemon->trouble);
     g_free(daemon);
 }

@@ -1,1 +1,1 @@
-sunward_part(world sql formats)
+sunward_part(world sql feeds)

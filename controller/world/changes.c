@@ -3,6 +3,8 @@
  */
 #include "controller/world/world_private.h"
 
+#include <string.h>
+
 #include "controller/world/membership.h"
 #include "sql/calls.h"
 #include "sql/hosts.h"
@@ -147,6 +149,17 @@ static bool release_hosts(const Change *change, const Fleet *after, GError **err
     return statuses != NULL;
 }
 
+/* Its place in the amended document means nothing to whoever sent the host. */
+static void name_own_field(GError *error)
+{
+    g_autofree char *field = error_field(error);
+    const char *last_dot = field ? strrchr(field, '.') : NULL;
+    if (last_dot && strstr(field, ".hosts[")) {
+        g_autofree char *whole = error->message;
+        error->message = g_strdup(whole + (last_dot + 1 - field));
+    }
+}
+
 /* After world_begin. */
 static bool try_change(const Change *change, const json_t *asked, GError **error)
 {
@@ -162,6 +175,9 @@ static bool try_change(const Change *change, const json_t *asked, GError **error
                  (!change->before ||
                   (change->world->check(after, error) && release_hosts(change, after, error))) &&
                  world_touch_fleet(change->database, error);
+    if (!works && joiner) {
+        name_own_field(*error);
+    }
     if (!works) {
         world_roll_back(change->database);
         world_withdraw_offer(change->world);

@@ -5,7 +5,6 @@
 
 /* What the builtin forecast looks back on, and a little more. */
 #define SERIES_HISTORY_S (35 * DAY_S)
-#define SERIES_FUTURE_S (400 * DAY_S)
 
 /* Gives a site of `view` its stored values within the period. */
 bool stored_series_load(Database *database, Fleet *view, int site, Period period, GError **error);

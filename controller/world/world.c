@@ -2,6 +2,7 @@
 
 #include "controller/world/membership.h"
 #include "controller/world/stored_series.h"
+#include "datacenter/feeds/feed.h"
 #include "datacenter/formats/file.h"
 #include "datacenter/formats/scenario.h"
 #include "models/fleet_view.h"
@@ -33,7 +34,7 @@ bool world_offer(World *world, const char *text, GError **error)
     }
     g_autofree char *own =
         text ? g_strdup(text) : file_read_text(world->path, CONFIG_FILE_LIMIT_MIB, error);
-    Fleet *fleet = own ? scenario_parse_fleet(world->path, own, NULL, error) : NULL;
+    Fleet *fleet = own ? scenario_parse_fleet(world->path, own, feeds_declare, error) : NULL;
     if (fleet) {
         configuration_clear(&world->offered);
         world->offered = (Configuration){g_steal_pointer(&own), fleet};

@@ -46,7 +46,7 @@ static bool check_no_complaint(const json_t *json, GError **error)
         return true;
     }
     g_autofree char *text = json_dumps(complaint, JSON_STYLE | JSON_ENSURE_ASCII);
-    return fail(error, ERROR_INPUT, "the service replied with an error, not data: %.500s", text);
+    return fail(error, ERROR_INPUT, REPLY_COMPLAINT "%.500s", text);
 }
 
 json_t *reply_load_json(const char *text, GError **error)

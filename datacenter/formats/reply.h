@@ -7,6 +7,9 @@
 #include "models/provenance.h"
 #include "models/weather.h"
 
+/* In an error, what comes before the service's own words. */
+#define REPLY_COMPLAINT "the service replied with an error, not data: "
+
 typedef struct {
     Provenance provenance;
     SignalKind kind;

@@ -152,8 +152,7 @@ static bool add_document(const xmlNode *root, Reply *reply, GError **error)
     if (refused) {
         const xmlNode *reason = child(root, "Reason");
         g_autofree char *text = g_strescape(text_of(reason, "text", "no reason"), "\"");
-        return fail(error, ERROR_INPUT, "the service replied with an error, not data: %.500s",
-                    text);
+        return fail(error, ERROR_INPUT, REPLY_COMPLAINT "%.500s", text);
     }
     Time issued_at;
     if (time_parse(text_of(root, "createdDateTime", ""), NULL, &issued_at, NULL)) {

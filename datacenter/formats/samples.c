@@ -36,10 +36,10 @@ G_GNUC_PRINTF(2, 3) static void flaws_add(Flaws *flaws, const char *format, ...)
 
 static void flaws_warn(const Flaws *flaws, const char *path, const char *what, const char *remedy)
 {
-    if (flaws->count > NAMED_FLAWS_LIMIT) {
+    if (path && flaws->count > NAMED_FLAWS_LIMIT) {
         g_warning("%s: %s %s and %zu more; %s", path, what, flaws->places->str,
                   flaws->count - NAMED_FLAWS_LIMIT, remedy);
-    } else if (flaws->count > 0) {
+    } else if (path && flaws->count > 0) {
         g_warning("%s: %s %s; %s", path, what, flaws->places->str, remedy);
     }
 }
@@ -223,7 +223,7 @@ static bool collect(const GArray *samples, const char *path, GArray *points, GEr
     return true;
 }
 
-Series *samples_to_series(GArray *samples, SampleTiming timing, const char *path, GError **error)
+GArray *samples_to_points(GArray *samples, SampleTiming timing, const char *path, GError **error)
 {
     drop_skipped(samples, path);
     g_array_sort(samples, compare_samples);
@@ -238,11 +238,16 @@ Series *samples_to_series(GArray *samples, SampleTiming timing, const char *path
         return NULL;
     }
     if (points->len == 0) {
-        fail(error, ERROR_INPUT,
-             "%s: no time has exactly one value; the file must hold one series, with a date and a "
-             "time of day on each row",
-             path);
+        fail_at(error, path, 0,
+                "no time has exactly one value; the file must hold one series, with a date and a "
+                "time of day on each row");
         return NULL;
     }
-    return series_new(&g_array_index(points, SeriesPoint, 0), points->len);
+    return g_steal_pointer(&points);
+}
+
+Series *samples_to_series(GArray *samples, SampleTiming timing, const char *path, GError **error)
+{
+    g_autoptr(GArray) points = samples_to_points(samples, timing, path, error);
+    return points ? series_new(&g_array_index(points, SeriesPoint, 0), points->len) : NULL;
 }

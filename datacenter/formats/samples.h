@@ -18,3 +18,7 @@ typedef struct {
 /* Uses up `samples`, an array of Sample. Warns of gaps, of times that do not exist and of two
  * values for one time, a line for each kind; all of those are filled as the series fills gaps. */
 Series *samples_to_series(GArray *samples, SampleTiming timing, const char *path, GError **error);
+
+/* The same as an array of SeriesPoint, with the gaps left open. Without `path` it warns of nothing.
+ */
+GArray *samples_to_points(GArray *samples, SampleTiming timing, const char *path, GError **error);
