@@ -47,8 +47,10 @@ static void status_clear(void *status)
 GArray *hosts_read(Database *database, const Fleet *fleet, GError **error)
 {
     static const char sql[] =
-        "SELECT name, up, message, since, 0::bigint AS cores FROM hosts"
-        " UNION ALL SELECT host, NULL, NULL, NULL, sum(cores)"
+        "SELECT name, up, message, since, 0::bigint AS cores,"
+        " NOT up AND record::json ->> 'power' NOT IN ('on', 'wake_failed') AS is_resting"
+        " FROM hosts LEFT JOIN host_records USING (name)"
+        " UNION ALL SELECT host, NULL, NULL, NULL, sum(cores), NULL"
         " FROM attempts, json_to_recordset(shares) AS share (host text, cores integer)"
         " WHERE ended IS NULL AND host IS NOT NULL GROUP BY host";
     g_autoptr(PGresult) rows = query(database, sql, NO_VALUES, error);
@@ -69,6 +71,7 @@ GArray *hosts_read(Database *database, const Fleet *fleet, GError **error)
         status->busy_cores += (int)row_int(row, "cores");
         if (row_has(row, "up")) {
             status->up = row_bool(row, "up");
+            status->is_resting = row_bool(row, "is_resting");
             status->message = g_strdup(row_text(row, "message"));
             status->since = row_time(row, "since");
         }

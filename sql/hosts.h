@@ -6,6 +6,7 @@
 
 typedef struct {
     bool up;
+    bool is_resting; /* put to sleep, or on its way there or back */
     char *message;
     Time since; /* TIME_NEVER if nothing is known */
     int busy_cores;

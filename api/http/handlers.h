@@ -82,6 +82,10 @@ bool get_caller(Request *request, GError **error);
 /* auditor.c */
 bool get_audit(Request *request, GError **error);
 
+/* metrics.c */
+bool get_metrics(Request *request, GError **error);
+bool get_status(Request *request, GError **error);
+
 /* streams.c */
 bool get_events(Request *request, GError **error);
 

@@ -1,3 +1,5 @@
+#include "api/http/sites.h"
+
 #include "api/http/documents.h"
 #include "api/http/feeds.h"
 #include "api/http/handlers.h"
@@ -20,6 +22,7 @@ static json_t *site_to_json(const Fleet *fleet, const Site *site, const GArray *
 {
     int hosts = 0;
     int hosts_up = 0;
+    int hosts_down = 0;
     int busy_cores = 0;
     double it_w = 0;
     for (int index = 0; index < site->pool_count; index++) {
@@ -28,6 +31,7 @@ static json_t *site_to_json(const Fleet *fleet, const Site *site, const GArray *
             const HostStatus *status = &g_array_index(statuses, HostStatus, host);
             hosts++;
             hosts_up += status->up;
+            hosts_down += !status->up && !status->is_resting;
             busy_cores += status->busy_cores;
             it_w += server_power_w(pool->model, (double)status->busy_cores / pool->model->cores);
         }
@@ -46,18 +50,17 @@ static json_t *site_to_json(const Fleet *fleet, const Site *site, const GArray *
     put(json, "busy_cores", json_integer(busy_cores));
     put(json, "hosts", json_integer(hosts));
     put(json, "hosts_up", json_integer(hosts_up));
+    put(json, "hosts_down", json_integer(hosts_down));
     put(json, "feeds", json_array());
     return json;
 }
 
-bool get_sites(Request *request, GError **error)
+json_t *read_sites(const Request *request, GError **error)
 {
-    g_autoptr(GArray) statuses = request_no_query(request, error)
-                                     ? hosts_read(request->database, request->fleet, error)
-                                     : NULL;
+    g_autoptr(GArray) statuses = hosts_read(request->database, request->fleet, error);
     json_auto_t *feeds = statuses ? read_feeds(request, error) : NULL;
     if (!feeds) {
-        return false;
+        return NULL;
     }
     const Fleet *fleet = request->fleet;
     Time now = wall_clock();
@@ -71,7 +74,13 @@ bool get_sites(Request *request, GError **error)
         json_t *site = json_array_get(sites, fleet_find_site(fleet, text_in(feed, "site")));
         json_array_append(json_object_get(site, "feeds"), feed);
     }
-    return reply_json(request, MHD_HTTP_OK,
-                      json_pack("{so ss so}", "time", time_to_json(now), "currency",
-                                fleet->currency, "sites", sites));
+    return sites;
+}
+
+bool get_sites(Request *request, GError **error)
+{
+    json_t *sites = request_no_query(request, error) ? read_sites(request, error) : NULL;
+    return sites && reply_json(request, MHD_HTTP_OK,
+                               json_pack("{so ss so}", "time", time_to_json(wall_clock()),
+                                         "currency", request->fleet->currency, "sites", sites));
 }

@@ -13,8 +13,9 @@ ALTER TABLE events ALTER lines SET STORAGE EXTERNAL;
 -- The most that /metrics has shown of each sum. A correction may lower the ledger's, and Prometheus
 -- would take a counter that falls for one that started again from zero.
 CREATE TABLE counter_peaks (
-    name text,
-    site text,
-    peak float8 NOT NULL,
-    PRIMARY KEY (name, site)
+    site text PRIMARY KEY,
+    most_energy_j float8 NOT NULL,
+    most_measured_j float8 NOT NULL,
+    most_carbon_g float8 NOT NULL,
+    most_water_l float8 NOT NULL
 );
