@@ -2,6 +2,7 @@
 
 #include "controller/core/core_private.h"
 #include "controller/scheduler/gate.h"
+#include "models/course.h"
 
 static void note_row(Core *core, const char *kind, const char *name, json_t *record)
 {
@@ -15,9 +16,9 @@ static double core_s_of(const Job *job, const LedgerEntry *entry)
 {
     bool is_first = job->attempt.share_count > 0 && job->attempt.shares[0].host == entry->host &&
                     entry->figures.network_j == 0;
-    return is_first ? (double)job->spec.tasks * job->spec.cores_per_task *
-                          (double)(entry->end - entry->start)
-                    : 0;
+    return is_first
+               ? (double)job_tasks(job) * job_task_cores(job) * (double)(entry->end - entry->start)
+               : 0;
 }
 
 void sharing_count_use(Core *core)

@@ -28,6 +28,8 @@
     OPTION("host-memory", host_memory_gib, memory, "The least that its hosts have", "512G")        \
     OPTION("array", array, text, "A job for each index, with at most so many at once", "0-99%4")   \
     OPTION("after", after, list, "Jobs, arrays or workflows that must succeed first", "ID,ID")     \
+    OPTION("priority", priority, number, "Among its project's jobs (default 0)", "N")              \
+    OPTION("reservation", reservation, text, "The reservation that it runs in", "NAME")            \
     OPTION("image", image, text, "What its VMs boot (default the tiny guest)", "NAME")             \
     OPTION("name", name, text, "A label", "TEXT")                                                  \
     OPTION("project", project, text, "Whom it is accounted to", "NAME")
@@ -42,6 +44,7 @@ static char **inputs;
 static char **outputs;
 static char **variables;
 static char **settings;
+static gboolean interactive;
 static gboolean waits;
 static gboolean dry_run;
 
@@ -57,6 +60,8 @@ static const GOptionEntry options[] = {
      "A variable, by default with its value here; repeat it", "NAME[=VALUE]"},
     {"set", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &settings,
      "Any field of the API's job, in YAML; repeat it", "FIELD=VALUE"},
+    {"interactive", 0, 0, G_OPTION_ARG_NONE, &interactive,
+     "It may use the cores that are kept for interactive work", NULL},
     {"wait", 0, 0, G_OPTION_ARG_NONE, &waits, "Wait for its end; fail unless it succeeds", NULL},
     {"dry-run", 0, 0, G_OPTION_ARG_NONE, &dry_run, "Only say where and when it would run", NULL},
     {"idempotency-key", 0, 0, G_OPTION_ARG_STRING, &idempotency_key,
@@ -76,6 +81,9 @@ static bool apply_options(json_t *spec, GError **error)
         if (!typed_set(spec, fields[i].key, &options[i], fields[i].read, error)) {
             return false;
         }
+    }
+    if (interactive) {
+        json_object_set_new(spec, "interactive", json_true());
     }
     return job_set_variables(spec, variables, error) && job_set_fields(spec, settings, error);
 }
