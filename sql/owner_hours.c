@@ -28,7 +28,7 @@ static const char read_sql[] =
 #define CHANGED(EACH)                                                                              \
     EACH("it_energy_j") "," EACH("energy_j") "," EACH("measured_j") "," EACH("carbon_g") ","       \
     EACH("water_l") "," EACH("energy_cost") "," EACH("carbon_tax") "," EACH("corporation_tax") "," \
-    EACH("carbon_saved_g") "," EACH("cost_saved")
+    EACH("carbon_saved_g") "," EACH("cost_saved") "," EACH("onsite_j")
 #define ADD_CHANGE(column) column " = stored." column " + change." column
 #define OF_CHANGE(column) "change." column
 
@@ -36,7 +36,7 @@ static const char save_sql[] =
     "WITH changed AS (UPDATE ledger AS stored SET " CHANGED(ADD_CHANGE) ","
     ADD_CHANGE("reported_j") ", unreported = unreported - " COVERED
     "  FROM unnest($1, $2, $3::owner_kind[], $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15,"
-    "   $16, $17, $18, $19) AS change (start, host, owner, job_id, vm_uuid, site, from_s, to_s,"
+    "   $16, $17, $18, $19, $20) AS change (start, host, owner, job_id, vm_uuid, site, from_s, to_s,"
     "   reported_j, " CHANGED(COLUMN_NAME) ")"
     "  WHERE (stored.start, stored.host, stored.owner, stored.job_id, stored.vm_uuid, stored.site)"
     "   = (change.start, change.host, change.owner, change.job_id, change.vm_uuid, change.site)"
@@ -188,7 +188,7 @@ static void add_change(Batch *batch, const char *host, const Coverage *coverage,
                             as_number(change->carbon_g), as_number(change->water_l),
                             as_number(change->energy_cost), as_number(change->carbon_tax),
                             as_number(change->corporation_tax), as_number(change->carbon_saved_g),
-                            as_number(change->cost_saved)));
+                            as_number(change->cost_saved), as_int(change->onsite_j)));
 }
 
 bool owner_hours_save(Database *database, const Fleet *fleet, const Coverage *coverages, int count,

@@ -6,7 +6,7 @@
 
 /* Nothing announces a report, which would cost a turn of the core for each. */
 #define BUSY_POLL_S 1
-#define QUIET_POLL_S 5
+#define QUIET_POLL_S 2
 
 static MeteredHost *find_host(Metering *metering, int index)
 {

@@ -46,6 +46,7 @@ static Figures at_own_rates(const Figures *own, double ratio)
     double priced_ratio = facility_j > 0 ? ratio * facility_j / (double)own->energy_j : 0;
     return (Figures){
         .energy_j = llround(ratio * facility_j),
+        .onsite_j = llround(priced_ratio * (double)own->onsite_j),
         .carbon_g = priced_ratio * own->carbon_g,
         .water_l = ratio * own->water_l,
         .energy_cost = priced_ratio * own->energy_cost,
