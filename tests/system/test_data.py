@@ -18,7 +18,8 @@ def data_config(store, **settings):
     config["network"] = {"links": [{"between": ["north", "south"], "gbit_per_s": 0.01,
                                     "egress_price_per_gb": 20, "energy_kwh_per_gb": 5}]}
     place = {"site": "south", "directory": str(store)}
-    config["data"] = {"stores": {"archive": place, "secret": {**place, "projects": ["red"]}},
+    config["data"] = {"stores": {"archive": place, "secret": {**place, "projects": ["red"]},
+                                 "results": {**place, "writable": True}},
                       **settings}
     return config
 
@@ -65,7 +66,23 @@ def test_an_upload_belongs_to_its_project(controller):
     assert post_job(controller, headers=blue, inputs=secret).status == 422
     assert post_job(controller, "?dry_run=true", red, inputs=secret).status == 200
     stores = controller.request("GET", "/v1/stores", None, blue).json["stores"]
-    assert [store["name"] for store in stores] == ["archive"]
+    assert [store["name"] for store in stores] == ["archive", "results"]
+
+
+def test_an_output_belongs_to_the_project_of_its_job(controller):
+    red, blue = as_submitter(controller, "red"), as_submitter(controller, "blue")
+    job = controller.wait(controller.submit(project="red"))["id"]
+    # Simulated hosts return nothing, so an upload is made into the job's output.
+    controller.change("PUT", "/v1/uploads/result?project=red", b"bytes")
+    controller.sql(f"UPDATE files SET job_id = {job} WHERE name = 'result'")
+    path = f"/v1/jobs/{job}/outputs"
+    for method, query in (("GET", ""), ("GET", "?name=result"), ("DELETE", "?name=result")):
+        assert controller.request(method, path + query, None, blue).status == 404
+    inputs = [{"job": str(job), "file": "result"}]
+    assert post_job(controller, headers=blue, inputs=inputs).status in (404, 422)
+    assert controller.request("GET", f"{path}?name=result", None, red).body == b"bytes"
+    assert controller.request("DELETE", f"{path}?name=result", None, red).status == 200
+    assert controller.get(path)["outputs"] == []
 
 
 def test_limits_on_uploads(controller):
@@ -104,6 +121,7 @@ def test_a_waiting_job_keeps_its_upload_from_change_and_expiry(start_controller,
     ({"outputs": [{"path": "../a"}]}, "outputs[0].path", "relative path"),
     ({"outputs": [{"path": "a", "store": "archive"}]}, "outputs[0]", "not writable"),
     ({"outputs": [{"path": "a", "size_bytes": 1e9}]}, "outputs[0]", "send it to a store"),
+    ({"outputs": [{"path": "a", "store": "results"}], "array": "1-2"}, "outputs[0]", "%j"),
     ({"architecture": "riscv64"}, "architecture", "riscv64"),
     ({"labels": ["ssd", "gpu"]}, "labels", "gpu"),
     ({"host_memory_gib": 33}, "host_memory_gib", "33"),
@@ -115,7 +133,8 @@ def test_refusals(controller, fields, field, cause):
 
 
 def test_the_explanation_shows_why_the_nearer_site_wins(controller):
-    quote = post_job(controller, "?dry_run=true", inputs=[{"store": "archive", "file": "large"}]).json
+    inputs = [{"store": "archive", "file": "large"}]
+    quote = post_job(controller, "?dry_run=true", inputs=inputs).json
     assert quote["chosen"]["site"] == "south"
     assert [verdict["rule"] for verdict in quote["ruled_out"]] == ["transfer"]
     size_gb = 1000 * MIB / 1e9
@@ -134,6 +153,20 @@ def test_the_ledger_books_a_transfer(controller):
     assert job["figures"]["operating_cost"] == pytest.approx(20 * MIB / 1e9)
     assert job["figures"]["network_energy_kwh"] == pytest.approx(5 * MIB / 1e9, rel=1e-4)
     assert not any(link["transfers"] for link in controller.get("/v1/links")["links"])
+
+
+def test_a_step_takes_the_size_of_the_output_that_it_reads(controller):
+    def post(file):
+        return controller.request("POST", "/v1/workflows", {
+            "command": ["true"], "runtime_s": 1, "jobs": [
+                {"name": "make", "outputs": [{"path": "made", "size_bytes": 1234}]},
+                {"name": "use", "inputs": [{"job": "make", "file": file}]}]})
+
+    assert 'returns no output "maid"' in post("maid").json["detail"]
+    assert post("made").status == 201
+    use, make = controller.jobs()[:2]
+    [file] = controller.wait(use["id"], "succeeded")["inputs"]
+    assert (file["job"], file["size_bytes"]) == (str(make["id"]), 1234)
 
 
 def test_the_clients(controller, tmp_path):
@@ -180,3 +213,22 @@ def test_a_jobs_csv_has_files_and_requirements(tmp_path):
     assert ends("--set", "data.plan_transfers=false")["heavy"] == ("north", "17:40")
     warnings = run(scenario.config_path).stderr
     assert "needs its size" in warnings and 'label "gpu"' in warnings
+
+
+def test_a_workflow_leaves_time_for_its_last_transfer(tmp_path):
+    """Power is cleaner the later it is, so the first step takes all the slack that it is given."""
+    config = {**data_config(tmp_path), "workload": {"jobs": {"file": "jobs.csv"}}}
+    write_rows(tmp_path / "carbon.csv", [
+        {"time": f"2030-01-01T{hour:02}:00:00Z", "carbon": 900 - 30 * hour} for hour in range(24)])
+    config["sites"][0]["carbon"] = {"file": "carbon.csv"}
+    config["policy"]["forecast"] = "oracle"
+    scenario = Controller(tmp_path, config)
+    scenario.command()
+    job = {"submit": "2030-01-01T00:00:00Z", "runtime_s": 600, "sites": "north"}
+    write_rows(tmp_path / "jobs.csv", [
+        {**job, "name": "first", "after": "", "inputs": "", "deadline": ""},
+        {**job, "name": "last", "after": "first", "inputs": "archive:a@36GB",
+         "deadline": "2030-01-01T10:00:00Z"}])
+    result = simulate(scenario.config_path)
+    assert (result["jobs"], result["late"]) == (2, 0)
+    assert simulate(scenario.config_path, "--set", "data.plan_transfers=false")["late"] == 1
