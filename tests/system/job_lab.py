@@ -1,11 +1,16 @@
 """The VMs of jobs in the network lab."""
 
-import re
+import time
 from dataclasses import dataclass
 
 from controller import eventually
 from lab import BOOT_PATIENCE_S
 from network_lab import DISKS, NetworkHost
+
+# Where libvirt keeps these. Its files are far cheaper to poll than virsh.
+RUNNING = "/run/libvirt/qemu"
+SAVED = "/var/lib/libvirt/qemu/save"
+POLL_S = 0.2
 
 
 @dataclass
@@ -17,7 +22,7 @@ class TaskGuest:
         return self.host.shell(self.name, script)
 
     def description(self):
-        return self.host.virsh("dumpxml", self.name)
+        return self.host.file(f"{RUNNING}/{self.name}.xml").read_text()
 
 
 def job_fleet(network, bridge="jobs", **settings):
@@ -29,9 +34,9 @@ def job_fleet(network, bridge="jobs", **settings):
 
 
 def guests_of(network, job_id):
-    """By rank."""
-    guests = [TaskGuest(host, name) for host in network.hosts for name in host.domains()
-              if re.match(rf"sunward-{job_id}-", name)]
+    """Those that have a QEMU, by rank."""
+    guests = [TaskGuest(host, path.stem) for host in network.hosts
+              for path in host.file(RUNNING).glob(f"sunward-{job_id}-*.xml")]
     return sorted(guests, key=lambda guest: guest.name)
 
 
@@ -42,15 +47,19 @@ def await_line(controller, job_id, line, task=0):
         if line in logs["stdout"].splitlines():
             return logs["stdout"]
         assert not logs["complete"], (controller.job(job_id), logs)
+        time.sleep(POLL_S)
         return None
 
     return eventually(output, BOOT_PATIENCE_S)
 
 
+def overlays(host):
+    return list(host.file(DISKS).glob("sunward/*.overlay"))
+
+
 def leftovers(host):
     """Jobs' domains, overlays, saved states and filter bindings."""
-    files = [*host.file(DISKS).glob("sunward/*.overlay"),
-             *host.file("/var/lib/libvirt/qemu/save").iterdir()]
+    files = [*overlays(host), *host.file(SAVED).iterdir()]
     return ([name for name in host.domains() if name.startswith("sunward-")] + files
             + host.virsh("nwfilter-binding-list").split())
 

@@ -99,14 +99,14 @@ def test_tasks_on_two_hosts_talk_and_others_cannot(network, manage):
 
 def test_prolog_is_adopted_and_a_missing_output_fails_the_job(network, manage):
     controller = manage(config=job_fleet(network))
-    program = b"#!/bin/sh\nls /sys/class/net; exit\n" + 4 * DATA
+    program = b"#!/bin/sh\nls /sys/class/net; exit\n" + 3 * DATA
     assert controller.request("PUT", "/v1/uploads/program", program).status == 200
     job_id = controller.submit(["sh", "-c", "sha256sum <program; chmod +x program; ./program"],
                                inputs=[{"upload": "program", "path": "program"}],
                                outputs=[{"path": "result"}])
     guest, = eventually(lambda: guests_of(network, job_id), BOOT_PATIENCE_S)
     eventually(lambda: "state='connected'" in guest.description(), BOOT_PATIENCE_S)
-    eventually(lambda: guest.shell("[ -s /root/program ] && echo begun"))
+    guest.shell("until [ -s /root/program ]; do sleep 0.1; done")
     controller.kill()
     controller.start()
     job = finish(controller, job_id)
