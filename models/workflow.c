@@ -4,6 +4,7 @@
 #include <string.h>
 
 #define NESTING_LIMIT 16
+#define MIB_BYTES ((size_t)1 << 20)
 #define BYTE_ORDER_MARK "\uFEFF"
 
 static void member_clear(void *data)
@@ -80,6 +81,16 @@ GArray *member_indices(const Member *member)
     return indices;
 }
 
+bool workflow_grow(Workflow *workflow, size_t bytes, GError **error)
+{
+    workflow->size_bytes += bytes;
+    return workflow->size_bytes <= WORKFLOW_SIZE_LIMIT_MIB * MIB_BYTES ||
+           fail_field(error, "", "jobs",
+                      "would take more than the limit of %d MiB; only an array holds its script "
+                      "and env once for all its jobs",
+                      WORKFLOW_SIZE_LIMIT_MIB);
+}
+
 static char *item_path(const WorkflowGroup *group, int position)
 {
     return g_strdup_printf("%s%sjobs[%d]", group->path, *group->path ? "." : "", position);
@@ -151,6 +162,7 @@ typedef struct {
     int group;
     int depth;
     json_t *defaults;
+    size_t inherited_bytes;
     Time not_before;
     Time deadline;
     Time submitted;
@@ -238,6 +250,8 @@ static bool read_heading(const json_t *json, WorkflowGroup *group, Scope *scope,
          *key; key++) {
         json_object_del(own, *key);
     }
+    g_autofree char *own_text = json_dumps(own, JSON_COMPACT);
+    scope->inherited_bytes += strlen(own_text) + (group->name ? strlen(group->name) : 0);
     scope->defaults = inherit(own, scope->defaults);
     scope->deadline = MIN(scope->deadline, spec.deadline);
     scope->not_before = later_start(scope->not_before, spec.not_before);
@@ -270,7 +284,9 @@ static bool read_group(Workflow *workflow, Scope scope, const json_t *json, GErr
     bool read = true;
     for (int i = 0; read && i < (int)json_array_size(items); i++) {
         json_t *item = json_array_get(items, i);
-        if (!json_is_object(item)) {
+        if (!workflow_grow(workflow, scope.inherited_bytes, error)) {
+            read = false;
+        } else if (!json_is_object(item)) {
             g_autofree char *path = item_path(workflow_group(workflow, scope.group), i);
             read = fail_field(error, path, "", "must be an object");
         } else if (json_object_get(item, "jobs")) {

@@ -6,6 +6,7 @@
 
 #define WORKFLOW_JOB_LIMIT ARRAY_TASK_LIMIT
 #define WORKFLOW_LINK_LIMIT 5000000
+#define WORKFLOW_SIZE_LIMIT_MIB 256
 
 /* One job or one array. */
 typedef struct {
@@ -48,6 +49,7 @@ typedef struct {
     GHashTable *names; /* see workflow_link.c */
     bool takes_ids;    /* `after` may name jobs outside it */
     int job_count;
+    size_t size_bytes; /* see workflow_grow */
 } Workflow;
 
 /* With its first group, and no members. */
@@ -87,6 +89,10 @@ GArray *member_indices(const Member *member);
 /* Adds a blank member at the end of `group`. The pointer lasts until the next is added. */
 Member *workflow_add(Workflow *workflow, int group, int position, Time submitted);
 
+/* Counts what its jobs take beyond their document, which defaults and arrays multiply. Fails past
+ * the limit. */
+bool workflow_grow(Workflow *workflow, size_t bytes, GError **error);
+
 /* Reads one job, or {"jobs": [...]} whose items may be such lists again. The other keys of a list
  * are defaults for its jobs, except that `after`, `deadline` and `not_before` bind them all. The
  * members keep and change the objects of `json`. */
@@ -106,7 +112,7 @@ bool workflow_blame(const Workflow *workflow, const Member *member, GError **err
 bool workflow_link(Workflow *workflow, GError **error);
 
 /* `ids` holds the id of each job, in order. This replaces the names in the member's inputs by
- * them, and gives an input with no size that of the output. */
+ * them. */
 void workflow_number_inputs(const Workflow *workflow, Member *member, const int64_t *ids);
 
 /* What a fleet does to the length of a workflow. Zeros leave it out of account. */

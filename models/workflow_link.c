@@ -346,16 +346,6 @@ bool workflow_link(Workflow *workflow, GError **error)
     return true;
 }
 
-static double declared_size_bytes(const JobData *producer, const char *path)
-{
-    for (int i = 0; i < job_file_count(producer, DIRECTION_OUTPUT); i++) {
-        if (strcmp(job_file(producer, DIRECTION_OUTPUT, i)->path, path) == 0) {
-            return job_file(producer, DIRECTION_OUTPUT, i)->size_bytes;
-        }
-    }
-    return NAN;
-}
-
 void workflow_number_inputs(const Workflow *workflow, Member *member, const int64_t *ids)
 {
     Linker linker = {.workflow = (Workflow *)workflow, .group = member->group};
@@ -369,8 +359,5 @@ void workflow_number_inputs(const Workflow *workflow, Member *member, const int6
         g_free(file->job);
         file->job = g_strdup_printf("%" G_GINT64_FORMAT,
                                     producer ? ids[producer->first_job] : -target.first);
-        if (producer && isnan(file->size_bytes)) {
-            file->size_bytes = declared_size_bytes(producer->spec.data, file->file);
-        }
     }
 }

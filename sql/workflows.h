@@ -4,8 +4,6 @@
 #include "models/workflow.h"
 #include "sql/database.h"
 
-#define WORKFLOW_STORED_LIMIT_MIB 256
-
 typedef enum {
     KIND_JOB, /* one job that waits for earlier ones */
     KIND_ARRAY,

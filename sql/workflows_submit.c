@@ -1,10 +1,8 @@
 #include <inttypes.h>
-#include <string.h>
 
 #include "sql/query.h"
 #include "sql/workflows.h"
 
-#define BYTES_PER_MIB (1024 * 1024)
 #define ROWS_PER_STATEMENT 20000
 
 static const char workflow_sql[] =
@@ -29,7 +27,6 @@ typedef struct {
     int64_t *wait_cohorts; /* for each wait that is shared, once it is stored */
     Batch *jobs;
     Batch *cohorts;
-    size_t stored_bytes;
     int64_t link_count;
 } Writer;
 
@@ -173,7 +170,6 @@ static bool add_cohort(Writer *writer, Member *member, int64_t *cohort, GString 
         g_autofree char *shared = is_array ? take_shared(member->json) : NULL;
         batch_add(writer->cohorts,
                   VALUES(as_int(*cohort), as_text(wait ? parents->str : NULL), as_text(shared)));
-        writer->stored_bytes += shared ? strlen(shared) : 0;
         g_string_truncate(parents, 0);
     }
     if (shared_cohort) {
@@ -209,12 +205,8 @@ static bool add_member(Writer *writer, Member *member, GString *parents, GError 
     }
     g_autofree char *spec_text = spec_to_text(writer, member);
     Value spec = as_text(spec_text);
-    writer->stored_bytes += spec.size * member_job_count(member);
-    if (writer->stored_bytes > (size_t)WORKFLOW_STORED_LIMIT_MIB * BYTES_PER_MIB) {
-        return fail_field(error, "", "jobs",
-                          "would take more than the limit of %d MiB; an array stores its script "
-                          "and env only once",
-                          WORKFLOW_STORED_LIMIT_MIB);
+    if (!workflow_grow(submission->workflow, spec.size * (member_job_count(member) - 1), error)) {
+        return false;
     }
     g_autoptr(GArray) indices = member_indices(member);
     for (int task = 0; task < member_job_count(member); task++) {
