@@ -60,6 +60,7 @@ def show(label, before, after):
     elapsed_s, serve_s, postgres_s = (end - start for start, end in zip(before, after))
     print(f"{label}: controller {serve_s / elapsed_s:.1%} and PostgreSQL "
           f"{postgres_s / elapsed_s:.1%} of a core over {elapsed_s:.0f} s")
+    return elapsed_s, serve_s + postgres_s
 
 
 def send_reports(controller, connections, hosts, count):
@@ -103,14 +104,16 @@ def main(hosts=1000, seconds=60):
             time.sleep(REPORT_S)
             before = meter(controller)
             time.sleep(REPORT_S)
-            show("no reports", before, meter(controller))
+            idle_s, idle_cpu_s = show("no reports", before, meter(controller))
             connections = [socket.create_connection(("127.0.0.1", controller.port))
                            for _ in range(AGENTS)]
             count = AGENTS * seconds // REPORT_S
             before = meter(controller)
             send_reports(controller, connections, hosts, count)
             eventually(lambda: controller.sql("SELECT count(*) FROM host_reports") == "0")
-            show(f"{count} reports", before, meter(controller))
+            busy_s, busy_cpu_s = show(f"{count} reports", before, meter(controller))
+            each_s = (busy_cpu_s - idle_cpu_s * busy_s / idle_s) / count
+            print(f"the reports of {AGENTS} agents add {each_s * AGENTS / REPORT_S:.1%} of a core")
             size = controller.sql("SELECT pg_size_pretty(pg_database_size('postgres'))")
             controller.restart()
             eventually(lambda: controller.sql("SELECT sum(measured_j) FROM ledger")
