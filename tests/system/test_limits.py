@@ -1,0 +1,119 @@
+"""Each stated limit gives a clear refusal, from a controller whose memory is capped."""
+
+import contextlib
+import gzip
+import json
+import os
+import resource
+import select
+import socket
+import time
+from pathlib import Path
+
+import pytest
+
+from controller import Controller, eventually, simulated_config
+
+MIB = 1 << 20
+MEMORY_CAP_BYTES = 1024 * MIB
+SPEC = json.dumps({"command": ["true"], "runtime_s": 1}).encode()
+BATCH = b'{"jobs": [' + SPEC + b"]}"
+
+
+@pytest.fixture(scope="module")
+def capped(tmp_path_factory):
+    with Controller(tmp_path_factory.mktemp("capped"), simulated_config()) as controller:
+        pid = controller.process.pid
+        if "san.so" not in Path(f"/proc/{pid}/maps").read_text():  # sanitizers reserve terabytes
+            resource.prlimit(pid, resource.RLIMIT_DATA, (MEMORY_CAP_BYTES, MEMORY_CAP_BYTES))
+        yield controller
+        assert controller.request("POST", "/v1/jobs", SPEC).status == 201
+
+
+def connect(controller):
+    return socket.create_connection(("127.0.0.1", controller.port), timeout=60)
+
+
+def head(controller, length):
+    return (f"POST /v1/workflows HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {controller.token}\r\n"
+            f"Content-Length: {length}\r\n\r\n").encode()
+
+
+@pytest.mark.parametrize("body, cause", [
+    (b"[" * 100_000, "64 levels"),
+    (b"[" + b"{}," * 5_000_000 + b"{}]", "objects and lists"),
+    (b"[" + b"0," * 8_000_000 + b"0]", "values"),
+], ids=["nesting", "objects", "values"])
+def test_json_that_would_swell_is_refused(capped, body, cause):
+    reply = capped.request("POST", "/v1/workflows", body)
+    assert reply.status == 400 and cause in reply.json["detail"]
+
+
+def test_brackets_in_text_are_no_nesting(capped):
+    capped.submit(["echo", '\\"' + "[" * 1000])
+
+
+def test_a_compressed_body_is_never_inflated(capped):
+    reply = capped.request("POST", "/v1/jobs", gzip.compress(bytes(64 * MIB), 1),
+                           {"Content-Encoding": "gzip"})
+    assert (reply.status, reply.json["field"]) == (415, "Content-Encoding")
+
+
+def test_a_huge_body_is_refused_before_it_is_sent(capped):
+    with connect(capped) as client:
+        client.sendall(head(capped, 1 << 40))
+        assert client.recv(100).startswith(b"HTTP/1.1 413")
+
+
+def test_large_bodies_together_are_bounded_and_small_ones_still_pass(capped):
+    with contextlib.ExitStack() as stack:
+        clients = [stack.enter_context(connect(capped)) for _ in range(20)]
+        for client in clients:
+            client.sendall(head(capped, 16 * MIB) + b" " * (16 * MIB - len(BATCH)))
+        assert capped.request("POST", "/v1/jobs", SPEC).status == 201
+        statuses = []
+        for client in clients:
+            client.sendall(BATCH)
+            statuses.append(int(client.recv(100).split()[1]))
+    assert set(statuses) == {201, 503}
+    assert capped.request("POST", "/v1/workflows", b" " * (15 * MIB) + BATCH).status == 201
+
+
+def test_a_trickle_is_cut_off_while_others_are_served(capped):
+    with connect(capped) as in_headers, connect(capped) as in_body:
+        in_headers.sendall(b"GET /healthz HTTP/1.1\r\nX-Slow: ")
+        in_body.sendall(head(capped, 10_000))
+        waiting = [in_headers, in_body]
+        deadline = time.monotonic() + 50  # before the idle limit, which a trickle never meets
+        while waiting:
+            assert time.monotonic() < deadline
+            assert capped.request("GET", "/healthz").status == 200
+            for client in select.select(waiting, [], [], 0.5)[0]:
+                assert client.recv(1000).startswith(b"HTTP/1.1 408")
+                waiting.remove(client)
+            for client in waiting:
+                with contextlib.suppress(OSError):
+                    client.send(b" ")
+
+
+def test_connections_past_the_limit_are_told_so(start_controller):
+    controller = start_controller(arguments=["--max-connections", "20"])
+    descriptors = len(os.listdir(f"/proc/{controller.process.pid}/fd"))
+    with contextlib.ExitStack() as stack:
+        for _ in range(20):
+            stack.enter_context(connect(controller))
+        eventually(lambda: len(os.listdir(f"/proc/{controller.process.pid}/fd")) >= descriptors + 20)
+        reply = controller.request("GET", "/v1/jobs")
+        assert reply.status == 503 and "20 open connections" in reply.json["detail"]
+    eventually(lambda: controller.request("GET", "/v1/jobs").status == 200)
+
+
+def test_the_request_rate_is_limited_for_each_token(start_controller):
+    controller = start_controller(arguments=["--max-request-rate", "2"])
+    other = controller.change("POST", "/v1/tokens", {"name": "b", "role": "viewer"}, 201)["token"]
+    reply = eventually(lambda: (reply := controller.request("GET", "/v1/caller")).status == 429
+                       and reply)
+    assert reply.headers["Retry-After"] and "2 requests a second" in reply.json["detail"]
+    assert controller.request("GET", "/v1/caller", None,
+                              {"Authorization": f"Bearer {other}"}).status == 200
+    eventually(lambda: controller.request("GET", "/v1/caller").status == 200)
