@@ -1,6 +1,7 @@
 #include "sql/corrections.h"
 
 #include "models/quantity.h"
+#include "models/step.h"
 #include "sql/job_rows.h"
 #include "sql/tallies.h"
 
@@ -23,7 +24,8 @@ static const char take_sql[] =
 
 static const char read_sql[] =
     "SELECT ledger.*, ledger.ctid::text AS place, run.* FROM ledger LEFT JOIN LATERAL"
-    " (SELECT spec, submitted, model, driver, " ATTEMPT_COLUMNS " FROM jobs"
+    " (SELECT spec, submitted, model, driver, head_s, course IS NOT NULL AS has_course,"
+    "  " ATTEMPT_COLUMNS " FROM jobs"
     "  JOIN attempts ON attempts.job_id = id WHERE id = ledger.job_id AND ledger.job_id <> 0"
     "  AND attempts.site = ledger.site AND launched < $1 + interval '1 hour'"
     "  ORDER BY number DESC LIMIT 1) AS run ON true"
@@ -95,8 +97,12 @@ void correction_clear(Correction *correction)
     g_free(correction->site_it_j);
 }
 
+/* When a job was saved, moved or reshaped, and when it moved its files, is not in the ledger. */
 static Job *row_job(Row row, const Fleet *fleet, int site)
 {
+    if (row_bool(row, "has_course") || row_int(row, "network_j") > 0) {
+        return NULL;
+    }
     int host = fleet_find_host(fleet, row_text(row, "host"));
     int pool = host != NO_INDEX        ? fleet->hosts[host].pool
                : row_has(row, "model") ? fleet_find_pool(fleet, site, row_text(row, "model"),
@@ -109,6 +115,10 @@ static Job *row_job(Row row, const Fleet *fleet, int site)
     }
     Job *job = job_new(row_int(row, "job_id"), &spec, row_time(row, "submitted"));
     job->attempt = row_attempt(row);
+    if (row_has(row, "head_s")) {
+        job->step =
+            step_new(cohort_new(0, 0), 0, 0, &(StepTiming){.head_s = row_number(row, "head_s")});
+    }
     job->placement.pool = pool;
     job->placement.frequency_ghz = row_number(row, "attempt_ghz");
     return job;
@@ -153,7 +163,7 @@ GArray *corrections_read(Database *database, const Fleet *fleet, const Correctio
         StoredEntry entry = {
             .place = g_strdup(row_text(row, "place")),
             .site = site,
-            .owner = row_choice(row, "owner", owner_kind_names),
+            .attempt = row_attempt(row),
             .job = row_job(row, fleet, site),
             .operating_saved = row_number(row, "operating_saved"),
             .figures = tally.figures,

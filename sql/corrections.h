@@ -22,8 +22,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Correction, correction_clear)
 typedef struct {
     char *place; /* of the row */
     int site;
-    OwnerKind owner;
-    Job *job; /* with the attempt of that hour; NULL if there is none, or its pool is gone */
+    Attempt attempt; /* of that hour, without shares; its times are TIME_NEVER if there is none */
+    Job *job;        /* NULL unless its baseline can be worked out again from what is stored */
     double operating_saved;
     Figures figures;
     bool estimated;

@@ -2,6 +2,9 @@
 
 #include "sql/query.h"
 
+/* The leader may go on with the old values for a while, such as until a plan is made. */
+#define LEADER_LAG_S (10 * MINUTE_S)
+
 #define NAME_VALUES(name) as_text((name).site), as_text(quantity_names[(name).quantity])
 #define PROVENANCE_VALUES(provenance)                                                              \
     as_text((provenance)->service), as_text(carbon_accounting_names[(provenance)->accounting]),    \
@@ -103,7 +106,7 @@ static bool mark_ledger(Database *database, SeriesName name, Period change, GErr
         " (SELECT min(start) FROM ledger_by_site WHERE span_s = 3600), $5)), $4 FROM world";
     Time now = wall_clock();
     return (name.quantity != QUANTITY_CARBON && name.quantity != QUANTITY_PRICE) ||
-           change.from > now ||
+           change.from > now + LEADER_LAG_S ||
            query_run(database, sql,
                      VALUES(NAME_VALUES(name), as_time(time_floor(change.from, HOUR_S)),
                             as_time(change.to), as_time(time_floor(now, HOUR_S) - HOUR_S)),

@@ -35,7 +35,7 @@ static void reprice_energy(const Fleet *fleet, const Repricing *repricing, Figur
     double dearer = figures->energy_cost - old.energy_cost + figures->carbon_tax - old.carbon_tax;
     figures->corporation_tax -= dearer * rate_of(old.corporation_tax, money_taxable(&old),
                                                  fleet->policy.corporation_tax_ratio);
-    if (repricing->has_baseline) {
+    if (old.carbon_saved_g != 0 || old.cost_saved != 0) {
         figures->carbon_saved_g -= figures->carbon_g - old.carbon_g;
         figures->cost_saved -= dearer;
     }

@@ -182,8 +182,9 @@ static void report(Daemon *daemon, const GError *error)
 static void step_down(Daemon *daemon, const GError *cause)
 {
     report(daemon, cause);
+    g_clear_pointer(&daemon->leader, leader_free);
+    database_disconnect(daemon->database); /* before the poller, which may wait for its locks */
     stop_leading(daemon);
-    database_disconnect(daemon->database);
     if (daemon->cluster) {
         cluster_revive(daemon->cluster, NULL); /* if it fails, so does the next connection */
     }

@@ -32,10 +32,10 @@ bool follower_catch_up(Follower *follower, Core *core)
 }
 
 /* The part of the hour that an entry stands for. */
-static Period period_of(const Job *job, Time hour, Time settled_until)
+static Period period_of(Time launched, Time ended, Time hour, Time settled_until)
 {
-    Time from = job ? CLAMP(job->attempt.launched, hour, hour + HOUR_S - 1) : hour;
-    Time to = job && job->attempt.ended != TIME_NEVER ? job->attempt.ended : settled_until;
+    Time from = launched == TIME_NEVER ? hour : CLAMP(launched, hour, hour + HOUR_S - 1);
+    Time to = ended == TIME_NEVER ? settled_until : ended;
     return (Period){from, CLAMP(to, from + 1, hour + HOUR_S)};
 }
 
@@ -43,7 +43,7 @@ static void reprice_all(const Fleet *fleet, const Correction *correction, Time s
                         GArray *entries)
 {
     g_autofree double *site_it_w = g_new(double, fleet->site_count);
-    Period whole = period_of(NULL, correction->hour, settled_until);
+    Period whole = period_of(TIME_NEVER, TIME_NEVER, correction->hour, settled_until);
     for (int site = 0; site < fleet->site_count; site++) {
         site_it_w[site] = correction->site_it_j[site] / (double)(whole.to - whole.from);
     }
@@ -51,10 +51,10 @@ static void reprice_all(const Fleet *fleet, const Correction *correction, Time s
         StoredEntry *entry = &g_array_index(entries, StoredEntry, i);
         Repricing repricing = {
             .site = entry->site,
-            .period = period_of(entry->job, correction->hour, settled_until),
+            .period = period_of(entry->attempt.launched, entry->attempt.ended, correction->hour,
+                                settled_until),
             .stale = correction->stale[entry->site],
             .job = entry->job,
-            .has_baseline = entry->owner == OWNER_KIND_JOB,
             .operating_saved = entry->operating_saved,
             .site_it_w = site_it_w,
         };

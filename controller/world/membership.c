@@ -6,10 +6,9 @@
  * name, and hands user and host to ssh, which takes a leading dash for an option. */
 #define ADDRESS "([A-Za-z0-9][A-Za-z0-9._-]*|\\[[0-9A-Fa-f:.]+\\])(:[0-9]{1,5})?"
 #define USER "([A-Za-z0-9_][A-Za-z0-9._-]*@)?"
-#define PARAMETER "(socket|keyfile|known_hosts|pkipath)=/[A-Za-z0-9._/-]+"
 #define LIBVIRT_URI                                                                                \
     "\\Aqemu(\\+(ssh|libssh|libssh2|tls|tcp|unix))?://(" USER ADDRESS ")?/(system|session)"        \
-    "(\\?" PARAMETER "(&" PARAMETER ")*)?\\z"
+    "(\\?socket=/[A-Za-z0-9._/-]+)?\\z"
 #define MIGRATION_URI "\\Atcp://" ADDRESS "/?\\z"
 
 typedef struct {
@@ -44,8 +43,8 @@ static bool check_uri(const char *key, const char *uri, GError **error)
     return !uri || g_regex_match_simple(LIBVIRT_URI, uri, 0, 0) ||
            fail_field(error, "", key,
                       "must look like qemu+ssh://USER@HOST/system, over ssh, libssh, libssh2, tls, "
-                      "tcp or unix, with no parameters but the paths socket, keyfile, known_hosts "
-                      "and pkipath; any other URI goes in the configuration file");
+                      "tcp or unix, with no parameter but socket; any other URI goes in the "
+                      "configuration file");
 }
 
 bool membership_check_host(const json_t *host, GError **error)
