@@ -83,15 +83,38 @@ void line_book(Planner *planner, Ticket *ticket, const Placement *placement)
     reserve_track(planner, ticket);
 }
 
-static int most_free_cores(const Planner *planner, int only_pool)
+/* The most cores that any pool could give now. It spares the search for jobs that cannot start. */
+typedef struct {
+    int cores;
+    int lasting_cores; /* to a job that would run past `until` */
+    Time until;
+} Room;
+
+/* `reserved` has no demand if there is no reservation. */
+static Room room_now(const Planner *planner, int only_pool, const Booking *reserved)
 {
-    int most = 0;
+    bool limits_length = reserved->demand && !part_of(planner, PART_PLACEMENT)->goal;
+    Room room = {.until = limits_length ? reserved->placement.start : TIME_NEVER};
     for (int pool = 0; pool < planner->fleet->pool_count; pool++) {
-        if (only_pool == NO_INDEX || pool == only_pool) {
-            most = MAX(most, planner_free_cores(planner, pool));
+        if (only_pool != NO_INDEX && pool != only_pool) {
+            continue;
         }
+        int cores = planner_free_cores(planner, pool);
+        room.cores = MAX(room.cores, cores);
+        if (limits_length && pool == reserved->placement.pool) {
+            const Profile *free = timeline_pool_profile(planner->timeline, pool);
+            cores = MIN(cores, profile_at(free, room.until).units);
+        }
+        room.lasting_cores = MAX(room.lasting_cores, cores);
     }
-    return most;
+    return room;
+}
+
+static bool may_fit(const Room *room, const Demand *demand, Time now)
+{
+    /* On some server model it may take less than its runtime_s. */
+    bool lasts = !demand->ratios_offset && now + (Time)demand->runtime_s > room->until;
+    return demand->cores <= (lasts ? room->lasting_cores : room->cores);
 }
 
 /* Returns whether to walk on. */
@@ -146,26 +169,27 @@ static void walk_line(Planner *planner, GQueue *line, int pool)
     /* Some jobs are booked ahead, and a pool's first is looked at in case the pool has gone. */
     bool rests_when_full = pool == NO_INDEX && !part_of(planner, PART_BACKFILLING)->books_ahead &&
                            !part_of(planner, PART_PLACEMENT)->goal;
-    int free_cores = most_free_cores(planner, pool);
-    if (rests_when_full && !any_fits(line, free_cores)) {
+    Walk walk = {planner, .latest_start = TIME_NEVER};
+    Room room = room_now(planner, pool, &walk.reserved);
+    if (rests_when_full && !any_fits(line, room.cores)) {
         await_more_cores(planner);
         return;
     }
     sort(planner, line);
-    Walk walk = {planner, search_in(planner, pool), .latest_start = TIME_NEVER};
+    walk.search = search_in(planner, pool);
     for (GList *link = line->head, *next; link; link = next) {
         Ticket *ticket = link->data;
         next = link->next;
-        if (free_cores <= 0 && (rests_when_full || walk.is_passing)) {
+        if (room.cores <= 0 && (rests_when_full || walk.is_passing)) {
             break;
         }
-        if (walk.is_passing && ticket->booking.demand->cores > free_cores) {
+        if (walk.is_passing && !may_fit(&room, ticket->booking.demand, planner->now)) {
             continue;
         }
         if (!take_turn(&walk, ticket)) {
             break;
         }
-        free_cores = ticket->booking.running ? most_free_cores(planner, pool) : free_cores;
+        room = room_now(planner, pool, &walk.reserved);
     }
     if (walk.reserved.demand) {
         timeline_release(planner->timeline, &walk.reserved);
