@@ -6,6 +6,7 @@
 
 struct Tariff {
     Timetable *rates;
+    double exchange_rate;
     Surcharge surcharge;
 };
 
@@ -13,7 +14,18 @@ Tariff *tariff_new(const json_t *rates, GTimeZone *zone, Surcharge surcharge, co
                    GError **error)
 {
     static const Field rate = {"per_mwh", .min = -RATE_LIMIT, .max = RATE_LIMIT};
-    Tariff tariff = {timetable_new(rates, &rate, zone, path, error), surcharge};
+    static const Field own_fields[] = {
+        {FIELD(Tariff, exchange_rate, FIELD_NUMBER), .min = 1e-9, .max = 1e9},
+        {0},
+    };
+    Tariff tariff = {.exchange_rate = 1, .surcharge = surcharge};
+    const char *key = own_fields->name;
+    json_auto_t *own = json_pack("{sO*}", key, json_object_get(rates, key));
+    json_auto_t *timetable = json_copy((json_t *)rates);
+    json_object_del(timetable, key);
+    if (codec_decode(own_fields, own, path, &tariff, error)) {
+        tariff.rates = timetable_new(timetable, &rate, zone, path, error);
+    }
     return tariff.rates ? g_memdup2(&tariff, sizeof tariff) : NULL;
 }
 
@@ -27,7 +39,9 @@ void tariff_free(Tariff *tariff)
 
 SeriesPoint tariff_rate_at(const Tariff *tariff, Time time)
 {
-    return timetable_at(tariff->rates, time);
+    SeriesPoint rate = timetable_at(tariff->rates, time);
+    rate.value *= tariff->exchange_rate;
+    return rate;
 }
 
 SeriesPoint tariff_charge(const Tariff *tariff, SeriesPoint price, SeriesPoint rate)

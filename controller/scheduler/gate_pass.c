@@ -1,12 +1,16 @@
 /* One pass over the gate: in order, each job goes in, holds the next free slot, or waits on. */
 #include "controller/scheduler/gate_private.h"
 
-/* How many waiting jobs of a lane are looked past for one that fits a gap. */
+/* How many jobs behind the first of their lane are tried in a pass, for one that fits a gap. */
 #define BACKFILL_DEPTH 64
+
+/* So many jobs hold a slot in a pool, apart from those that wait for their quota. */
+#define HEAD_LIMIT 2
 
 /* Jobs that a replan may still bring in time go in up to this many in a pool. */
 #define HOPEFUL_LIMIT 32
 
+#define REASON_TURN "It waits behind jobs that have a better claim by priority or fair share."
 #define REASON_BEHIND "It waits behind other jobs of its project."
 #define REASON_BEHIND_QUOTA "It waits behind other jobs of its project, which has a quota."
 #define REASON_OVER_BUDGET "It alone would use more than its project's budget for a whole period."
@@ -25,6 +29,8 @@ typedef struct {
     Planner *planner;
     Contest contest;
     bool *contested; /* by pool: a job with a better claim waits for it */
+    int *heads;      /* by pool */
+    int depth;       /* how much of BACKFILL_DEPTH is used */
 } Pass;
 
 /* Returns false, since the job stays. */
@@ -35,13 +41,6 @@ static bool tell(Planner *planner, Ticket *ticket, const char *reason)
         planner_defer(planner, ticket, NULL, reason);
     }
     return false;
-}
-
-static bool tell_behind(Planner *planner, Ticket *ticket)
-{
-    const Project *project = ticket->seat->standing->project;
-    return tell(planner, ticket,
-                project->max_cores || project->max_jobs ? REASON_BEHIND_QUOTA : REASON_BEHIND);
 }
 
 static CapKind find_obstacle(const Planner *planner, const Demand *demand)
@@ -60,10 +59,40 @@ static CapKind find_obstacle(const Planner *planner, const Demand *demand)
     return found;
 }
 
-static bool fits_free_cores(const Planner *planner, const Demand *demand)
+static bool pass_over(Planner *planner, Ticket *ticket)
 {
-    for (int pool = 0; pool < planner->fleet->pool_count; pool++) {
-        if (demand_may_use(demand, pool) && planner_free_cores(planner, pool) >= demand->cores) {
+    Lane *lane = ticket->seat->lane;
+    bool has_quota = lane->standing->project->max_cores || lane->standing->project->max_jobs;
+    if (lane->is_blocked) {
+        return tell(planner, ticket, has_quota ? REASON_BEHIND_QUOTA : REASON_BEHIND);
+    }
+    lane->is_blocked = true;
+    return tell(planner, ticket,
+                has_quota && find_obstacle(planner, ticket->booking.demand) == CAP_QUOTA
+                    ? obstacle_reasons[CAP_QUOTA]
+                    : REASON_TURN);
+}
+
+/* Far cheaper than a search, and false only if that would find no start now. */
+static bool might_start(const Planner *planner, const Demand *demand)
+{
+    for (int index = 0; index < planner->fleet->pool_count; index++) {
+        const Pool *pool = &planner->fleet->pools[index];
+        if (demand_may_use(demand, index) && planner_free_cores(planner, index) >= demand->cores &&
+            profile_room(timeline_pool_profile(planner->timeline, index), planner->now,
+                         planner->now +
+                             demand_duration_s(demand, pool, server_top_ghz(pool->model)),
+                         (Amount){demand->cores, 0}, 1)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool may_hold_slot(const Pass *pass, const Lane *lane)
+{
+    for (int pool = 0; !lane->is_blocked && pool < pass->planner->fleet->pool_count; pool++) {
+        if (lane->pools[pool] && pass->heads[pool] < HEAD_LIMIT) {
             return true;
         }
     }
@@ -87,7 +116,8 @@ static bool hold_slot(Pass *pass, Ticket *ticket, const Placement *placement)
     }
     ticket_set_timer(ticket, &planner->starts, placement->start);
     g_ptr_array_add(planner->gate->heads, ticket);
-    ticket->seat->lane->has_head = true;
+    ticket->seat->lane->is_blocked = true;
+    pass->heads[placement->pool] += obstacle != CAP_QUOTA;
     for (int pool = 0; obstacle != CAP_QUOTA && pool < planner->fleet->pool_count; pool++) {
         pass->contested[pool] |= demand_may_use(booking->demand, pool);
     }
@@ -175,8 +205,8 @@ static bool place(Pass *pass, Ticket *ticket, Option *option)
     if (reservations_lend(planner, ticket, &loan)) {
         return book(pass, ticket, &loan.placement);
     }
-    return ticket->seat->lane->has_head ? tell_behind(planner, ticket)
-                                        : hold_slot(pass, ticket, &option->placement);
+    return may_hold_slot(pass, ticket->seat->lane) ? hold_slot(pass, ticket, &option->placement)
+                                                   : pass_over(planner, ticket);
 }
 
 /* A job that its reservation cannot hold runs as any other. */
@@ -202,9 +232,10 @@ static bool consider(Pass *pass, Ticket *ticket)
     if (lane->overspent) {
         return tell(planner, ticket, lane->overspent);
     }
-    bool may_book_ahead = is_new && (has_hope(planner, demand) || ticket->spec->reservation);
-    if (lane->has_head && !may_book_ahead && !fits_free_cores(planner, demand)) {
-        return tell_behind(planner, ticket);
+    bool needs_search =
+        is_new && (!lane->is_blocked || has_hope(planner, demand) || ticket->spec->reservation);
+    if (!needs_search && !may_hold_slot(pass, lane) && !might_start(planner, demand)) {
+        return pass_over(planner, ticket);
     }
     Option option;
     bool is_member;
@@ -226,15 +257,17 @@ static bool consider(Pass *pass, Ticket *ticket)
 static void take_turns(Pass *pass)
 {
     for (Lane *lane; (lane = contest_pick(&pass->contest, pass->planner->gate->lanes));) {
-        /* The order changes only when a job goes in, or a starving one has had its turn. */
-        for (bool keeps_turn = true; keeps_turn && lane->next;) {
-            Ticket *ticket = g_tree_node_key(lane->next);
-            lane->next = g_tree_node_next(lane->next);
-            bool has_left = consider(pass, ticket);
-            lane->passed_over += !has_left;
-            lane->next = lane->passed_over > BACKFILL_DEPTH ? NULL : lane->next;
-            keeps_turn = !has_left && lane->passed_over > 1;
+        Ticket *ticket = g_tree_node_key(lane->next);
+        bool was_starving = contest_is_starving(&pass->contest, lane);
+        if (lane->passed_over > 0 && pass->depth >= BACKFILL_DEPTH) {
+            lane->next = NULL;
+            continue;
         }
+        lane->next = g_tree_node_next(lane->next);
+        bool has_left = consider(pass, ticket);
+        pass->depth += !has_left && lane->passed_over > 0;
+        lane->passed_over += !has_left;
+        pass->contest.has_shifted = has_left || (was_starving && lane->next);
     }
 }
 
@@ -320,7 +353,8 @@ void gate_place_waiting(Planner *planner)
     seat_arrivals(planner, unsettled);
     planner->scheduler->place_waiting(planner);
     g_autofree bool *contested = g_new0(bool, planner->fleet->pool_count);
-    Pass pass = {planner, contest_open(planner), contested};
+    g_autofree int *heads = g_new0(int, planner->fleet->pool_count);
+    Pass pass = {planner, contest_open(planner), contested, .heads = heads};
     take_turns(&pass);
     for (guint i = 0; i < unsettled->len; i++) {
         Ticket *ticket = unsettled->pdata[i];

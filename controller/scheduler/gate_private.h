@@ -16,7 +16,7 @@ typedef struct {
     /* Within a pass: */
     GTreeNode *next; /* NULL once it has had its turn */
     int passed_over;
-    bool has_head;
+    bool is_blocked;       /* one of its jobs has found no room */
     const char *overspent; /* the reason, once a job has not fitted its budget */
 } Lane;
 
@@ -38,8 +38,8 @@ struct Gate {
     const Sharing *sharing;
     GHashTable *seats;
     GPtrArray *lanes;
-    /* Tickets: the first that had no room in each lane. Each holds the next free slot against the
-     * jobs behind it, but only until the next pass. */
+    /* Tickets: the first that had no room in each of the best lanes. Each holds the next free slot
+     * against the jobs behind it, but only until the next pass. */
     GPtrArray *heads;
     guint pass;
     GPtrArray *reservations; /* Holding */
@@ -81,12 +81,17 @@ typedef struct {
     Time now;
     double load; /* these two over the projects that have jobs waiting */
     double shares;
+    guint done;       /* the lanes that have had their turn */
+    bool has_shifted; /* the order of the others may have changed */
 } Contest;
 
 Contest contest_open(Planner *planner);
 
 /* The lane whose turn it is, or NULL. */
-Lane *contest_pick(const Contest *contest, const GPtrArray *lanes);
+Lane *contest_pick(Contest *contest, GPtrArray *lanes);
+
+/* Whether the job that is next in the lane has waited longer than anyone should have to. */
+bool contest_is_starving(const Contest *contest, const Lane *lane);
 
 /* Whether the project has had more than this part of its fair share. */
 bool contest_exceeds(const Contest *contest, const Standing *standing, double ratio);

@@ -116,6 +116,12 @@ def test_exchange_rates_and_carbon_tax_go_by_site(tmp_path):
         assert report["carbon_tax"] == pytest.approx(0.001 if chosen == "tokyo" else 0)
 
 
+def test_a_tariff_may_be_in_another_currency(tmp_path):
+    price = {"tariff": {"per_mwh": 2000, "exchange_rate": 0.05}}
+    report, _ = replay(tmp_path, [job("a")], sites=[site(price=price)])
+    assert report["energy_cost"] == pytest.approx(0.01)
+
+
 @pytest.mark.parametrize("issued, start", [(0, 5), (1, 0)])
 def test_a_forecast_is_seen_only_once_it_is_issued(tmp_path, issued, start):
     rows = [{"issued": at(when), "time": at(hour), "value": 10 if hour == dip else 100}
