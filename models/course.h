@@ -3,6 +3,7 @@
 #pragma once
 
 #include "models/job.h"
+#include "models/migration.h"
 #include "models/shape.h"
 
 /* What the driver has been asked to do to the attempt, and has not yet answered. */
@@ -21,16 +22,60 @@ struct Course {
     /* During a move, where the tasks come from; attempt.shares is where they go. */
     Share *origin;
     int origin_count;
-    bool abandons; /* its stop does not wait for hosts that are silent */
-    Time since;    /* it has computed at its present pace; TIME_NEVER while it does not */
-    double done_s; /* by this attempt, before `since` */
-    double paid_s; /* the most that an earlier attempt was billed for */
-    int losses;    /* attempts lost with a host */
+    bool abandons;   /* its stop does not wait for hosts that are silent */
+    Time since;      /* it has computed at its present pace; TIME_NEVER while it does not */
+    Time held_since; /* it has held its present cores */
+    double done_s;   /* by this attempt, before `since` */
+    double paid_s;   /* the most that an earlier attempt was billed for */
+    int losses;      /* attempts lost with a host */
     int suspensions;
     int moves;
 };
 
+/* A time in which a job with a course computed without a change. */
+typedef struct {
+    int64_t job_id;
+    int site;
+    Time start;
+    Time end;
+    int cores;
+    double frequency_ghz;
+} Stretch;
+
+/* The job's course; one that has none gets that of its run so far. */
+Course *job_course(Job *job);
 void course_free(Course *course);
+
+json_t *course_to_json(const Fleet *fleet, const Course *course);
+Course *course_from_json(const Fleet *fleet, const json_t *json, GError **error);
+
+/* As [{host, tasks, cores}]. A host that has left the fleet is read as NO_INDEX. */
+json_t *shares_to_json(const Fleet *fleet, const Share *shares, int count, int cores_per_task);
+Share *shares_from_json(const Fleet *fleet, const json_t *list, int *count);
+
+/* Share: those whose host is not among the others. */
+GArray *shares_not_on(const Share *shares, int count, const Share *others, int other_count);
+
+/* Share: the hosts that a moving job leaves. */
+GArray *job_hosts_being_left(const Job *job);
+
+/* The work that the job does in a second, at its own size. */
+double job_pace_at(const Job *job, const Pool *pool, double frequency_ghz);
+
+/* What its attempt has done by `time`, and when it will have done `work_s` at its present pace. */
+double job_work_s(const Fleet *fleet, const Job *job, Time time);
+Time job_time_of_work(const Fleet *fleet, const Job *job, Time since, double work_s);
+
+/* The work that is billed by `time`. What a lost attempt did is billed once. */
+double job_billed_s(const Fleet *fleet, const Job *job, Time time);
+
+/* How long it takes to save a job of so many tasks, or to restore it once its hosts are awake. */
+Time course_save_s(const Fleet *fleet, const JobSpec *spec, int tasks, int pool);
+Time course_wake_s(const Pool *pool);
+
+/* For all its tasks together. False if they cannot move between these pools. */
+bool course_estimate_move(const Fleet *fleet, const Job *job, int from_pool, int to_pool,
+                          MigrationEstimate *move);
 
 /* The number of the attempt's tasks, which for a moldable job may not be the spec's. */
 static inline int job_tasks(const Job *job)

@@ -75,7 +75,8 @@ static double stretch(const Fleet *fleet, const Job *job)
 {
     const ServerModel *model = fleet->pools[job->placement.pool].model;
     return model_runtime_ratio(&job->spec, model) *
-           server_stretch(model, job->placement.frequency_ghz, job->spec.cpu_bound);
+           server_stretch(model, job->placement.frequency_ghz, job->spec.cpu_bound) /
+           (job->course ? job->course->size.speedup : 1);
 }
 
 Time job_stretched_s(const Fleet *fleet, const Job *job, double top_s)

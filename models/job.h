@@ -92,6 +92,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Job, job_free)
 
 bool job_state_is_final(JobState state);
 
+static inline bool job_state_has_attempt(JobState state)
+{
+    return state == JOB_RUNNING || state == JOB_SUSPENDED;
+}
+
 /* The time that `top_s` of the job's work at the top frequency takes at its placed frequency,
  * rounded up to a second. */
 Time job_stretched_s(const Fleet *fleet, const Job *job, double top_s);

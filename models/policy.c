@@ -12,6 +12,8 @@ static const Field policy_fields[] = {
     {FIELD(Policy, sleep_after_idle_s, FIELD_INT), .max = YEAR_S},
     {FIELD(Policy, awake_spare_hosts, FIELD_INT), .max = 1e6},
     {FIELD(Policy, default_slack_s, FIELD_INT), .max = YEAR_S},
+    {FIELD(Policy, save_mib_per_s, FIELD_NUMBER), .min = 1, .max = 1e6},
+    {FIELD(Policy, speed_up_rigid_jobs, FIELD_BOOL)},
     {FIELD(Policy, balancer, FIELD_TEXT), .min = 1, .max = 100},
     {FIELD(Policy, balancer_mode, FIELD_CHOICE), .choices = balancer_mode_names},
     {FIELD(Policy, plan_expiry_s, FIELD_INT), .min = 1, .max = 7 * DAY_S},
@@ -36,6 +38,7 @@ bool policy_from_json(const json_t *json, Policy *policy, GError **error)
 {
     *policy = (Policy){
         .sleep_after_idle_s = 10 * MINUTE_S,
+        .save_mib_per_s = 200,
         .plan_expiry_s = 30 * MINUTE_S,
         .inventory_interval_s = MINUTE_S,
         .cpu_overcommit = 4,

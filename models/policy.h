@@ -21,8 +21,11 @@ typedef struct {
     ForecastKind forecast;
     bool host_sleep;
     int sleep_after_idle_s;
-    int awake_spare_hosts; /* empty hosts that each site keeps on */
-    int default_slack_s;   /* how long a job without a deadline may be delayed or slowed */
+    int awake_spare_hosts;    /* empty hosts that each site keeps on */
+    int default_slack_s;      /* how long a job without a deadline may be delayed or slowed */
+    double save_mib_per_s;    /* at which a host saves or restores the memory of a suspended job */
+    bool speed_up_rigid_jobs; /* for another job's deadline, in a replay; a served fleet always may
+                               */
 
     char *balancer; /* NULL for the default; the balancer's table checks the name */
     BalancerMode balancer_mode;

@@ -8,7 +8,7 @@
 
 #include "models/job_spec.h"
 
-#define SHAPE_SIZE_LIMIT 32
+#define SHAPE_SIZE_LIMIT 16
 
 typedef enum {
     SHAPE_RIGID,
@@ -41,4 +41,10 @@ static inline Size size_of_spec(const JobSpec *spec)
 static inline bool size_equal(const Size *a, const Size *b)
 {
     return a->tasks == b->tasks && a->cores_per_task == b->cores_per_task;
+}
+
+/* Whether the planner may do more with it than run it once, at one size, on the same hosts. */
+static inline bool job_is_flexible(const JobSpec *spec)
+{
+    return spec->shape || spec->preemptible || spec->migratable;
 }

@@ -23,6 +23,7 @@ typedef struct {
     Time start;
     Time end;
     double frequency_ghz;
+    int cores; /* 0 if it only spans the stretches of a job that changed course */
 } WorkloadRun;
 
 Workload *workload_new(void);

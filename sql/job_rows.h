@@ -12,8 +12,8 @@
 /* What cancelling sets: a job that waits ends at once, and the core stops any other. */
 #define JOB_CANCELLATION                                                                           \
     "cancel_requested = true,"                                                                     \
-    " state = CASE state WHEN 'running' THEN state ELSE 'cancelled' END,"                          \
-    " reason = CASE state WHEN 'running' THEN reason ELSE 'It was cancelled.' END"
+    " state = CASE WHEN state >= 'running' THEN state ELSE 'cancelled' END,"                       \
+    " reason = CASE WHEN state >= 'running' THEN reason ELSE 'It was cancelled.' END"
 
 /* Without the shares. */
 Attempt row_attempt(Row row);

@@ -59,7 +59,7 @@ bool jobs_cancel(Database *database, int64_t id, GError **error)
 {
     static const char sql[] =
         "UPDATE jobs SET " JOB_CANCELLATION
-        " WHERE id = $1 AND state::text IN ('new', 'queued', 'planned', 'running')"
+        " WHERE id = $1 AND state::text IN ('new', 'queued', 'planned', 'running', 'suspended')"
         " AND NOT cancel_requested";
     return database_begin(database, error) && query_run(database, sql, VALUES(as_int(id)), error) &&
            query_notify(database, NOTICE_CANCELS, error) && database_commit(database, error);

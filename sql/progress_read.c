@@ -1,5 +1,6 @@
 #include <inttypes.h>
 
+#include "models/course.h"
 #include "sql/job_rows.h"
 #include "sql/step_rows.h"
 
@@ -40,30 +41,25 @@ static int row_pool(Row row, const Fleet *fleet)
                            row_choice(row, "driver", driver_names));
 }
 
-static void read_shares(Row row, const Fleet *fleet, Job *job)
+static bool read_hosts_and_course(Row row, const Fleet *fleet, Job *job, GError **error)
 {
     json_auto_t *shares = row_json(row, "shares");
-    job->attempt.share_count = (int)json_array_size(shares);
-    job->attempt.shares = g_new(Share, job->attempt.share_count);
-    for (int i = 0; i < job->attempt.share_count; i++) {
-        const json_t *share = json_array_get(shares, i);
-        const char *name = json_string_value(json_object_get(share, "host"));
-        int host = name ? fleet_find_host(fleet, name) : NO_INDEX;
-        job->attempt.shares[i] = (Share){
-            .host = host,
-            .tasks = (int)json_integer_value(json_object_get(share, "tasks")),
-        };
-    }
+    json_auto_t *course = row_json(row, "course");
+    job->attempt.shares = shares_from_json(fleet, shares, &job->attempt.share_count);
+    job->course = course ? course_from_json(fleet, course, error) : NULL;
+    return job->course || !course;
 }
 
 bool progress_read_open(Database *database, const JobReader *reader, GError **error)
 {
     static const char sql[] = "WITH unclaimed AS (UPDATE jobs SET cancel_claimed = false"
-                              "  WHERE state BETWEEN 'queued' AND 'running' AND cancel_claimed)"
+                              "  WHERE state BETWEEN 'queued' AND 'suspended' AND cancel_claimed)"
                               " SELECT jobs.*, " JOB_PARENT_FACTS ", " ATTEMPT_COLUMNS " FROM jobs"
                               " LEFT JOIN attempts ON job_id = id AND number = attempt"
-                              " WHERE state BETWEEN 'queued' AND 'running'"
-                              " ORDER BY CASE state WHEN 'running' THEN launched END, id";
+                              " WHERE state BETWEEN 'queued' AND 'suspended'"
+                              " ORDER BY CASE WHEN state >= 'running' THEN"
+                              "  greatest(launched, (course::json->>'held_since')::timestamptz)"
+                              " END, id";
     g_autoptr(PGresult) rows = query(database, sql, NO_VALUES, error);
     FOR_EACH_ROW (row, rows) {
         Job *job = row_new_job(database, row, reader, error);
@@ -75,7 +71,10 @@ bool progress_read_open(Database *database, const JobReader *reader, GError **er
         job->placement = row_placement(row);
         job->placement.pool = row_pool(row, reader->fleet);
         job->attempt = row_attempt(row);
-        read_shares(row, reader->fleet, job);
+        if (!read_hosts_and_course(row, reader->fleet, job, error)) {
+            job_free(job);
+            return false;
+        }
         reader->visit(reader->context, job);
     }
     return rows != NULL;

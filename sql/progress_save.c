@@ -1,15 +1,16 @@
+#include "models/course.h"
 #include "sql/progress.h"
 #include "sql/query.h"
 
 /* States are compared as text, or the planner might read the index on state for each row. */
 static const char jobs_sql[] =
-    "WITH given AS (SELECT * FROM unnest($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) WITH ORDINALITY"
-    "  AS given (id, state, site, model, driver, planned_start, planned_end, frequency_ghz,"
-    "   attempt, reason, position)),"
+    "WITH given AS (SELECT * FROM unnest($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)"
+    "  WITH ORDINALITY AS given (id, state, site, model, driver, planned_start, planned_end,"
+    "   frequency_ghz, attempt, reason, course, position)),"
     " saved AS (UPDATE jobs SET state = given.state::job_state, site = given.site,"
     "   model = given.model, driver = given.driver, planned_start = given.planned_start,"
     "   planned_end = given.planned_end, frequency_ghz = given.frequency_ghz,"
-    "   attempt = given.attempt, reason = given.reason"
+    "   attempt = given.attempt, reason = given.reason, course = given.course"
     "  FROM given WHERE jobs.id = given.id AND jobs.state::text <> 'cancelled' RETURNING position)"
     " SELECT position FROM given EXCEPT SELECT position FROM saved";
 
@@ -18,6 +19,9 @@ static const char attempts_sql[] =
     "  exited, ended, outcome, exit_code)"
     " SELECT * FROM unnest($1, $2, $3, $4::json[], $5, $6, $7, $8, $9, $10, $11::outcome[], $12)"
     " ON CONFLICT (job_id, number) DO UPDATE SET ready = excluded.ready,"
+    "  site = coalesce(nullif(excluded.site, ''), attempts.site),"
+    "  shares = CASE excluded.site WHEN '' THEN attempts.shares ELSE excluded.shares END,"
+    "  frequency_ghz = coalesce(nullif(excluded.frequency_ghz, 0), attempts.frequency_ghz),"
     "  started = excluded.started, exited = excluded.exited, ended = excluded.ended,"
     "  outcome = excluded.outcome, exit_code = excluded.exit_code WHERE attempts.ended IS NULL";
 
@@ -34,6 +38,8 @@ static void add_job(Batch *batch, const Fleet *fleet, const Job *job)
 {
     const Pool *pool = placed_pool(fleet, job);
     const Placement *placement = &job->placement;
+    json_auto_t *json = job->course ? course_to_json(fleet, job->course) : NULL;
+    g_autofree char *course = json ? json_to_text(json) : NULL;
     batch_add(batch,
               VALUES(as_int(job->id), as_text(job_state_names[job->state]),
                      as_text(pool ? fleet->sites[pool->site].name : NULL),
@@ -41,22 +47,17 @@ static void add_job(Batch *batch, const Fleet *fleet, const Job *job)
                      as_text(pool ? driver_names[pool->driver] : NULL), as_time(placement->start),
                      as_time(placement->end),
                      null_unless(placement->frequency_ghz > 0, as_number(placement->frequency_ghz)),
-                     as_int(job->attempt.number), as_text(job->reason)));
+                     as_int(job->attempt.number), as_text(job->reason), as_text(course)));
 }
 
 static char *shares_to_text(const Fleet *fleet, const Job *job)
 {
-    json_auto_t *shares = json_array();
-    for (int i = 0; i < job->attempt.share_count; i++) {
-        const Share *share = &job->attempt.shares[i];
-        const char *host = share->host == NO_INDEX ? NULL : fleet->hosts[share->host].name;
-        json_array_append_new(shares, json_pack("{ss? si si}", "host", host, "tasks", share->tasks,
-                                                "cores", share->tasks * job->spec.cores_per_task));
-    }
+    json_auto_t *shares =
+        shares_to_json(fleet, job->attempt.shares, job->attempt.share_count, job_task_vcpus(job));
     return json_to_text(shares);
 }
 
-/* The site, the shares and the frequency count only the first time, when the job launches. */
+/* The site, the shares and the frequency are its last; a job without a placement leaves them. */
 static void add_attempt(Batch *batch, const Fleet *fleet, const Job *job)
 {
     const Pool *pool = placed_pool(fleet, job);

@@ -1,6 +1,7 @@
 #include "controller/core/baseline.h"
 
 #include "models/admission.h"
+#include "models/course.h"
 #include "models/generation.h"
 #include "models/model_runtimes.h"
 #include "models/step.h"
@@ -37,11 +38,25 @@ static double pue_with_job(const Fleet *fleet, const Job *job, const Pool *pool,
     return facility_w * generation_grid_share(site, time, facility_w).value / it_w;
 }
 
+/* The baseline neither pauses nor does any work twice. */
+static Time work_s(const Fleet *fleet, const Job *job, Time time)
+{
+    return job->course ? (Time)job_billed_s(fleet, job, time)
+                       : job_unstretched_s(fleet, job, time - job->attempt.launched);
+}
+
+void baseline_scale(Baseline *baseline, double ratio)
+{
+    baseline->carbon_g *= ratio;
+    baseline->energy_cost_and_tax *= ratio;
+    baseline->operating_cost *= ratio;
+}
+
 Baseline baseline_of(const Fleet *fleet, const Job *job, Time from, Time to,
                      const double *site_it_w)
 {
-    Time done_before_s = job_unstretched_s(fleet, job, from - job->attempt.launched);
-    Time done_s = job_unstretched_s(fleet, job, to - job->attempt.launched);
+    Time done_before_s = work_s(fleet, job, from);
+    Time done_s = work_s(fleet, job, to);
     Baseline sum = {0};
     double total_cores = 0;
     for (const Pool *pool = fleet->pools; pool < fleet->pools + fleet->pool_count; pool++) {

@@ -24,3 +24,6 @@ void baseline_compare(const Baseline *baseline, int cores, double it_energy_j, F
 
 /* Whether the site is among those that the job's baseline is averaged over. */
 bool baseline_counts_site(const Fleet *fleet, const JobSpec *spec, int site);
+
+/* For a job whose own size has `ratio` times the cores that it runs on. */
+void baseline_scale(Baseline *baseline, double ratio);

@@ -16,6 +16,7 @@ Core *core_new(const Fleet *fleet, Time now, bool explains, GError **error)
         .jobs = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, open_job_free),
         .changed = g_ptr_array_new(),
         .held = g_ptr_array_new(),
+        .changes_held = g_ptr_array_new(),
         .retries = g_ptr_array_new(),
         .output = {.jobs = g_ptr_array_new(),
                    .vms = g_ptr_array_new(),
@@ -23,6 +24,7 @@ Core *core_new(const Fleet *fleet, Time now, bool explains, GError **error)
                    .plans = g_ptr_array_new(),
                    .hosts = g_ptr_array_new(),
                    .entries = g_array_new(FALSE, FALSE, sizeof(LedgerEntry)),
+                   .stretches = g_array_new(FALSE, FALSE, sizeof(Stretch)),
                    .commands = g_array_new(FALSE, FALSE, sizeof(Command)),
                    .settled_until = now,
                    .status_changed = true},
@@ -51,6 +53,8 @@ void core_free(Core *core)
     habits_clear(&core->habits);
     g_free(core->frequencies.can_set);
     g_ptr_array_unref(core->held);
+    g_ptr_array_unref(core->changes_held);
+    g_array_unref(core->output.stretches);
     g_hash_table_unref(core->jobs);
     g_ptr_array_unref(core->changed);
     g_ptr_array_unref(core->retries);
@@ -187,6 +191,9 @@ Time core_decide(Core *core)
     }
     note_carbon(core);
     lifecycle_enforce_time_limits(core);
+    if (core->losses_due <= core->now) {
+        losses_advance(core);
+    }
     if (core->frequencies.can_set && core->frequencies.is_stale) {
         frequencies_review(core);
     }
@@ -201,6 +208,7 @@ Time core_decide(Core *core)
     Time power_due = power_advance(core);
     wakeup = MIN(MIN(wakeup, vms_due), MIN(wake_due, power_due));
     wakeup = MIN(wakeup, heap_first_time(&core->time_limits));
+    wakeup = MIN(wakeup, core->losses_due);
     Command replan = {COMMAND_REPLAN, .replan = planner_review(core->planner, &wakeup)};
     if (replan.replan) {
         g_array_append_val(core->output.commands, replan);
@@ -236,6 +244,9 @@ void core_clear_output(Core *core)
     core->entries_noted = 0;
     g_array_set_size(core->output.entries, 0);
     g_array_set_size(core->output.commands, 0);
+    if (core->output.stretches->len > 0) {
+        g_array_set_size(core->output.stretches, 0);
+    }
     core->output.status_changed = false;
     core->output.bandwidths = NULL;
     vms_clear_output(core);

@@ -9,6 +9,7 @@
 #include "controller/scheduler/replan.h"
 #include "models/bandwidth.h"
 #include "models/command.h"
+#include "models/course.h"
 #include "models/event.h"
 #include "models/figures.h"
 #include "models/step.h"
@@ -24,6 +25,7 @@ typedef struct {
     GPtrArray *hosts;       /* const HostRecord *, likewise */
     const Control *control; /* NULL unless it changed; the first output has it */
     GArray *entries;        /* LedgerEntry */
+    GArray *stretches;      /* Stretch: those that have ended */
     GArray *commands;       /* Command, in order */
     Time settled_until;     /* with these entries, the ledger is complete up to here */
     bool status_changed;    /* core_status has something new */
@@ -38,9 +40,9 @@ Core *core_new(const Fleet *fleet, Time now, bool explains, GError **error);
 void core_free(Core *core);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Core, core_free)
 
-/* Takes over a stored job that is queued, planned or running. Call it before the first turn, with
- * the running jobs first and in order of launch. A placement whose pool is no longer in the fleet
- * has pool NO_INDEX, and a share on a host that has left has host NO_INDEX. */
+/* Takes over a stored job that is not final. Call it before the first turn, with those that have
+ * an attempt first, by their launch or their course's held_since. A placement whose pool is no
+ * longer in the fleet has pool NO_INDEX, and a share on a host that has left has host NO_INDEX. */
 void core_restore(Core *core, Job *job);
 
 /* The cohort of an open step, or NULL. A job of that cohort must be given this one. */

@@ -8,11 +8,14 @@
 #include "controller/core/vms.h"
 #include "controller/scheduler/planner.h"
 
+typedef struct Departure Departure;
+
 /* An open job, with all that the core keeps about it. */
 typedef struct {
     Job *job;
     Ticket ticket;
     Account *account;
+    Departure *departure; /* while it moves */
     HeapNode time_limit;
     HeapNode wake_ahead;
     bool is_held; /* launched, and its start waits for hosts to wake */
@@ -44,6 +47,8 @@ struct Core {
     Heap wakes_ahead;
     GPtrArray *held; /* OpenJob */
     Steps steps;
+    GPtrArray *changes_held; /* OpenJob: a resume or a move waits for hosts to wake */
+    Time losses_due;
     Vms vms;
     Recovery recovery;
     Habits habits;
@@ -76,8 +81,53 @@ void lifecycle_follow_wake(Core *core);
 PlannerListener lifecycle_listener(Core *core, bool explains);
 void open_job_free(void *data);
 
+/* Orders OpenJob pointers by id. */
+int open_job_compare(const void *a, const void *b);
+
+void lifecycle_command(Core *core, CommandKind kind, const Job *job);
+void lifecycle_claim_hosts(Core *core, const Attempt *attempt, int change);
+void lifecycle_arm_time_limit(Core *core, OpenJob *open);
+
+/* POWER_ON only if all its hosts are, and POWER_WAKE_FAILED if any is. */
+PowerState lifecycle_hosts_power(const Core *core, const Attempt *attempt);
+
+/* From here on the attempt should be gone. The first outcome stands. */
+void lifecycle_settle(Core *core, OpenJob *open, const Event *event);
+
+/* courses.c */
+void courses_launch(Core *core, OpenJob *open);
+void courses_steer(void *context, Ticket *ticket, AttemptChange change, json_t *explanation);
+void courses_note_change(Core *core, OpenJob *open, const Event *event);
+void courses_follow_wake(Core *core);
+void courses_settle(Core *core, OpenJob *open);
+void courses_end_attempt(Core *core, OpenJob *open);
+void departure_free(Departure *departure);
+
+/* Takes the hosts of a stored attempt that has started, and repeats its last command. */
+void courses_restore(Core *core, OpenJob *open);
+
+/* Has a running preemptible job saved now. False if it cannot be. */
+bool courses_suspend(Core *core, OpenJob *open);
+
+/* A running job really runs at the top frequency from now on. */
+void courses_speed_up(Core *core, OpenJob *open);
+
+/* losses.c */
+void losses_note_down(Core *core, int index);
+
+/* Gives up the attempts that are due, and sets losses_due. */
+void losses_advance(Core *core);
+
+bool losses_allow_retry(const Core *core, const Job *job);
+
+/* Readies the course for another attempt. */
+void losses_start_over(Core *core, Job *job);
+
 /* transfers.c */
 void transfers_note(Core *core, const Job *job, const Transfer *transfer);
+/* Charges a job for what its tasks' move took of the network. */
+void transfers_charge(Core *core, const Job *job, double energy_j, double egress_cost);
+
 void transfers_begin_epilog(Core *core, OpenJob *open, Time time);
 
 /* Gives a new demand, not yet shared, the bandwidths that have been learned. */

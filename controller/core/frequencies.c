@@ -7,6 +7,10 @@ void frequencies_handle(Core *core, const Event *event)
 {
     Frequencies *frequencies = &core->frequencies;
     if (event->kind == EVENT_LEASE_LOST) {
+        OpenJob *open = g_hash_table_lookup(core->jobs, &event->job_id);
+        if (open) {
+            courses_speed_up(core, open);
+        }
         return;
     }
     if (!frequencies->can_set) {

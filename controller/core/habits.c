@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "controller/core/job_profile.h"
+#include "models/shape.h"
 
 #define GENERATION_SIZE 10000
 #define HASH_MULTIPLIER 31
@@ -107,7 +108,7 @@ Demand *habits_demand(const Habits *habits, const Fleet *fleet, int64_t id, cons
                       Time submitted)
 {
     const Habit *habit = NULL;
-    if (can_learn(spec)) {
+    if (can_learn(spec) && !job_is_flexible(spec)) {
         Kind kind = kind_of(spec);
         habit = find(habits->recent, &kind);
         habit = habit ? habit : find(habits->older, &kind);

@@ -4,6 +4,7 @@
 
 #include "controller/core/baseline.h"
 #include "controller/core/meters.h"
+#include "models/course.h"
 #include "models/money.h"
 #include "models/sharing.h"
 
@@ -72,22 +73,6 @@ static LedgerEntry *add_entry(Ledger *ledger, int host, Time start, Usage *usage
     return entry;
 }
 
-/* The seconds of work at the top frequency that the attempt has done by `time`. */
-static double billed_s(const Fleet *fleet, const Job *job, Time time)
-{
-    const Attempt *attempt = &job->attempt;
-    if (attempt->started > time) {
-        return 0;
-    }
-    Time end = attempt_command_end(attempt);
-    Time ran_s = MIN(time, end) - attempt->started;
-    if (end <= time && ran_s == job_stretched_s(fleet, job, job->spec.runtime_s)) {
-        return job->spec.runtime_s;
-    }
-    /* Time is counted in whole seconds, and a command that ran at all is billed for one. */
-    return MAX(job_unstretched_s(fleet, job, ran_s), end <= time);
-}
-
 /* Moves what some of the job's shares have used into `usage`, and returns their cores. */
 static int collect(Ledger *ledger, Account *account, int first, int count, Usage *usage)
 {
@@ -97,7 +82,7 @@ static int collect(Ledger *ledger, Account *account, int first, int count, Usage
     for (int i = first; i < first + count; i++) {
         const Share *share = &job->attempt.shares[i];
         const HostMeter *host = meters_read_host(&ledger->meters, share->host);
-        int cores = share->tasks * job->spec.cores_per_task;
+        int cores = share->tasks * job_task_cores(job);
         usage_add(usage, cores * account->dvfs_ratio, &host->per_core, &account->core_marks[i]);
         account->core_marks[i] = host->per_core;
         all_cores += cores;
@@ -113,7 +98,7 @@ static void charge(Ledger *ledger, Account *account)
     const Job *job = account->job;
     const Pool *pool = &fleet->pools[job->placement.pool];
     double held_s = (double)(ledger->meters.now - account->charged_until);
-    double newly_billed_s = billed_s(fleet, job, ledger->meters.now) - account->billed_s;
+    double newly_billed_s = job_billed_s(fleet, job, ledger->meters.now) - account->billed_s;
     if (held_s == 0 && newly_billed_s == 0) {
         return;
     }
@@ -122,6 +107,10 @@ static void charge(Ledger *ledger, Account *account)
     const Usage *site = &ledger->meters.sites[pool->site].per_watt;
     Baseline baseline = baseline_of(fleet, job, account->charged_until, ledger->meters.now,
                                     ledger->meters.site_it_w);
+    /* Work is billed, and its baseline run, at the job's own size. */
+    double own_ratio = (double)job->spec.tasks * job->spec.cores_per_task /
+                       ((double)job_tasks(job) * job_task_cores(job));
+    baseline_scale(&baseline, own_ratio);
     int joined = ledger->joins_hosts ? job->attempt.share_count : 1;
     for (int i = 0; i < job->attempt.share_count; i += joined) {
         const Share *share = &job->attempt.shares[i];
@@ -133,9 +122,10 @@ static void charge(Ledger *ledger, Account *account)
         usage_add(&host->idle, 1, &usage, &(Usage){0});
         entry->owner = OWNER_KIND_JOB;
         entry->job_id = job->id;
-        money_settle(fleet, pool,
-                     &(Work){.billed_core_s = cores * paid_s, .held_core_s = cores * held_s},
-                     &entry->figures);
+        money_settle(
+            fleet, pool,
+            &(Work){.billed_core_s = cores * own_ratio * paid_s, .held_core_s = cores * held_s},
+            &entry->figures);
         baseline_compare(&baseline, cores, it_j, &entry->figures);
         entry->operating_saved =
             baseline.is_unknown ? 0
@@ -276,7 +266,7 @@ static void hold_cores(Ledger *ledger, Account *account, int sign)
     for (int i = 0; i < job->attempt.share_count; i++) {
         const Share *share = &job->attempt.shares[i];
         HostMeter *host = meters_read_host(&ledger->meters, share->host);
-        int cores = sign * share->tasks * job->spec.cores_per_task;
+        int cores = sign * share->tasks * job_task_cores(job);
         account->site_mark = host->mark;
         account->core_marks[i] = host->per_core;
         host->busy_cores += cores;
@@ -294,7 +284,7 @@ Account *ledger_open(Ledger *ledger, const Job *job)
         .link.data = account,
         .dvfs_ratio = server_dvfs_ratio(pool->model, job->placement.frequency_ghz),
         .charged_until = ledger->meters.now,
-        .billed_s = billed_s(ledger->fleet, job, ledger->meters.now),
+        .billed_s = job_billed_s(ledger->fleet, job, ledger->meters.now),
     };
     hold_cores(ledger, account, 1);
     g_queue_push_tail_link(&ledger->accounts, &account->link);

@@ -2,6 +2,9 @@
 
 #include <math.h>
 
+#include "controller/scheduler/steering.h"
+#include "models/compare.h"
+
 /* Placing a job again is safe while its command never began, but must not go on for ever. */
 #define ATTEMPT_LIMIT 20
 
@@ -30,7 +33,7 @@ void lifecycle_record(Core *core, OpenJob *open)
     }
 }
 
-static void command(Core *core, CommandKind kind, const Job *job)
+void lifecycle_command(Core *core, CommandKind kind, const Job *job)
 {
     Command entry = {.kind = kind, .job = job};
     g_array_append_val(core->output.commands, entry);
@@ -50,6 +53,7 @@ static OpenJob *track(Core *core, Job *job)
         .job = job,
         .ticket.owner = open,
         .ticket.spec = &job->spec,
+        .ticket.job = job,
         .ticket.booking.demand = lifecycle_demand(core, job),
         .ticket.booking.placement = job->placement,
         .time_limit = {.order = job->id, .owner = open},
@@ -65,10 +69,15 @@ static OpenJob *track(Core *core, Job *job)
 void open_job_free(void *data)
 {
     OpenJob *open = data;
-    demand_unref(open->ticket.booking.demand);
-    booking_drop_hosts(&open->ticket.booking);
+    ticket_clear(&open->ticket);
+    departure_free(open->departure);
     job_free(open->job);
     g_free(open);
+}
+
+int open_job_compare(const void *a, const void *b)
+{
+    return COMPARE((*(OpenJob *const *)a)->job->id, (*(OpenJob *const *)b)->job->id);
 }
 
 OpenJob *lifecycle_open(Core *core, Job *job)
@@ -110,15 +119,14 @@ Time lifecycle_wake_ahead(Core *core)
     return heap_first_time(&core->wakes_ahead);
 }
 
-static void claim_hosts(Core *core, const Attempt *attempt, int change)
+void lifecycle_claim_hosts(Core *core, const Attempt *attempt, int change)
 {
     for (int i = 0; i < attempt->share_count; i++) {
         power_claim(core, attempt->shares[i].host, change);
     }
 }
 
-/* POWER_ON only if all its hosts are, and POWER_WAKE_FAILED if any is. */
-static PowerState hosts_power(const Core *core, const Attempt *attempt)
+PowerState lifecycle_hosts_power(const Core *core, const Attempt *attempt)
 {
     PowerState power = POWER_ON;
     for (int i = 0; i < attempt->share_count; i++) {
@@ -131,9 +139,9 @@ static PowerState hosts_power(const Core *core, const Attempt *attempt)
 static bool occupy(Core *core, OpenJob *open)
 {
     Job *job = open->job;
-    claim_hosts(core, &job->attempt, 1);
+    lifecycle_claim_hosts(core, &job->attempt, 1);
     open->account = ledger_open(core->ledger, job);
-    open->is_held = hosts_power(core, &job->attempt) != POWER_ON;
+    open->is_held = lifecycle_hosts_power(core, &job->attempt) != POWER_ON;
     if (open->is_held) {
         g_ptr_array_add(core->held, open);
     }
@@ -144,8 +152,11 @@ static void on_placed(void *context, Ticket *ticket, const char *reason, json_t 
 {
     OpenJob *open = ticket->owner;
     Job *job = open->job;
-    job->placement = ticket->booking.placement;
-    if (job->state != JOB_RUNNING) {
+    job->placement = ticket->steering ? ticket_placement(ticket) : ticket->booking.placement;
+    if (explanation && ticket->steering) {
+        ticket_explain_size(ticket, explanation);
+    }
+    if (!job_state_has_attempt(job->state)) {
         job->state = job->placement.pool == NO_INDEX ? JOB_QUEUED : JOB_PLANNED;
         replace_text(&job->reason, reason);
     }
@@ -176,37 +187,49 @@ static void on_launch(void *context, Ticket *ticket)
         .exited = TIME_NEVER,
         .ended = TIME_NEVER,
     };
+    if (ticket->steering || job->course) {
+        courses_launch(core, open);
+    }
     plan_wake(core, open);
     lifecycle_record(core, open);
     if (occupy(core, open)) {
-        command(core, COMMAND_START, job);
+        lifecycle_command(core, COMMAND_START, job);
     }
 }
 
 PlannerListener lifecycle_listener(Core *core, bool explains)
 {
-    return (PlannerListener){on_placed, on_launch, core, explains};
+    return (PlannerListener){on_placed, on_launch, core, explains, courses_steer};
 }
 
-/* The limit counts only once the driver has confirmed that the command runs. If it has passed by
+/* The limit counts only while the driver has confirmed that the command runs. If it has passed by
  * then, as after a restart, the driver gets a moment to report an exit that came first. */
-static void note_start(Core *core, OpenJob *open, Time time)
+void lifecycle_arm_time_limit(Core *core, OpenJob *open)
 {
-    Job *job = open->job;
-    if (job->attempt.started == TIME_NEVER) {
-        job->attempt.started = CLAMP(time, job->attempt.launched, core->now);
-        lifecycle_record(core, open);
-    }
-    if (!isnan(job->spec.time_limit_s) && !open->time_limit.position) {
-        Time limit =
-            job->attempt.started + job_stretched_s(core->fleet, job, job->spec.time_limit_s);
+    const Job *job = open->job;
+    Time since = job->course ? job->course->since : job->attempt.started;
+    if (!isnan(job->spec.time_limit_s) && !open->time_limit.position && since != TIME_NEVER) {
+        Time limit = job_time_of_work(core->fleet, job, since, job->spec.time_limit_s);
         heap_set(&core->time_limits, &open->time_limit,
                  limit > core->now ? limit : core->now + LATE_REPORT_GRACE_S);
     }
 }
 
-/* From here on the attempt should be gone. The first outcome stands. */
-static void settle(Core *core, OpenJob *open, const Event *event)
+static void note_start(Core *core, OpenJob *open, Time time)
+{
+    Job *job = open->job;
+    if (job->attempt.started == TIME_NEVER) {
+        job->attempt.started = CLAMP(time, job->attempt.launched, core->now);
+        if (job->course) {
+            job->course->since = job->attempt.started;
+            planner_note_change(core->planner, &open->ticket, false);
+        }
+        lifecycle_record(core, open);
+    }
+    lifecycle_arm_time_limit(core, open);
+}
+
+void lifecycle_settle(Core *core, OpenJob *open, const Event *event)
 {
     Attempt *attempt = &open->job->attempt;
     if (attempt->outcome != OUTCOME_NONE) {
@@ -221,9 +244,12 @@ static void settle(Core *core, OpenJob *open, const Event *event)
                      event->message ? event->message : endings[event->outcome].reason);
     }
     heap_remove(&core->time_limits, &open->time_limit);
+    if (open->job->course) {
+        courses_settle(core, open);
+    }
     lifecycle_record(core, open);
     if (!open->is_held) {
-        command(core, COMMAND_STOP, open->job);
+        lifecycle_command(core, COMMAND_STOP, open->job);
     }
 }
 
@@ -233,23 +259,30 @@ static void end_attempt(Core *core, OpenJob *open)
     Attempt *attempt = &job->attempt;
     attempt->ended = core->now;
     if (open->ticket.booking.running) {
-        claim_hosts(core, attempt, -1);
+        lifecycle_claim_hosts(core, attempt, -1);
     }
     if (open->account) {
         ledger_close(core->ledger, g_steal_pointer(&open->account));
     }
+    bool never_began = attempt->outcome == OUTCOME_UNREACHABLE;
+    bool runs_again = never_began ? attempt->number < ATTEMPT_LIMIT : losses_allow_retry(core, job);
+    if (job->course) {
+        courses_end_attempt(core, open);
+    }
+    planner_remove(core->planner, &open->ticket);
     if (attempt->outcome == OUTCOME_EXITED && attempt->started != TIME_NEVER &&
         job->placement.pool != NO_INDEX) {
         planner_note_end(core->planner, open->ticket.booking.demand,
-                         (double)job_unstretched_s(
-                             core->fleet, job, attempt_command_end(attempt) - attempt->started));
+                         job->course ? floor(job->course->done_s)
+                                     : (double)job_unstretched_s(core->fleet, job,
+                                                                 attempt_command_end(attempt) -
+                                                                     attempt->started));
     }
-    planner_remove(core->planner, &open->ticket);
     lifecycle_record(core, open);
-    bool never_began = attempt->outcome == OUTCOME_UNREACHABLE;
-    if (never_began && open->cancel_wanted) {
+    if ((never_began || runs_again) && open->cancel_wanted) {
         job->state = JOB_CANCELLED;
-    } else if (never_began && attempt->number < ATTEMPT_LIMIT) {
+    } else if (runs_again) {
+        losses_start_over(core, job);
         job->state = JOB_QUEUED;
         job->placement = PLACEMENT_NONE;
         g_ptr_array_add(core->retries, open);
@@ -264,7 +297,8 @@ static void end_attempt(Core *core, OpenJob *open)
 /* No driver has heard of a held attempt, so it ends at once. */
 static void give_up(Core *core, OpenJob *open, Outcome outcome, const char *message)
 {
-    settle(core, open, &(Event){.outcome = outcome, .time = core->now, .message = message});
+    lifecycle_settle(core, open,
+                     &(Event){.outcome = outcome, .time = core->now, .message = message});
     open->is_held = false;
     g_ptr_array_remove(core->held, open);
     end_attempt(core, open);
@@ -272,9 +306,10 @@ static void give_up(Core *core, OpenJob *open, Outcome outcome, const char *mess
 
 void lifecycle_follow_wake(Core *core)
 {
+    courses_follow_wake(core);
     for (guint i = 0; i < core->held->len;) {
         OpenJob *open = core->held->pdata[i];
-        PowerState power = hosts_power(core, &open->job->attempt);
+        PowerState power = lifecycle_hosts_power(core, &open->job->attempt);
         if (power == POWER_WAKE_FAILED) {
             give_up(core, open, OUTCOME_UNREACHABLE, "One of its hosts did not wake.");
         } else if (power == POWER_ON) {
@@ -282,7 +317,7 @@ void lifecycle_follow_wake(Core *core)
             g_ptr_array_remove_index(core->held, i);
             open->job->attempt.ready = core->now;
             lifecycle_record(core, open);
-            command(core, COMMAND_START, open->job);
+            lifecycle_command(core, COMMAND_START, open->job);
         } else {
             i++;
         }
@@ -297,8 +332,8 @@ void lifecycle_cancel(Core *core, OpenJob *open)
         give_up(core, open, OUTCOME_CANCELLED, NULL);
         return;
     }
-    if (job->state == JOB_RUNNING) {
-        settle(core, open, &(Event){.outcome = OUTCOME_CANCELLED, .time = core->now});
+    if (job_state_has_attempt(job->state)) {
+        lifecycle_settle(core, open, &(Event){.outcome = OUTCOME_CANCELLED, .time = core->now});
         return;
     }
     planner_remove(core->planner, &open->ticket);
@@ -313,7 +348,7 @@ void lifecycle_cancel(Core *core, OpenJob *open)
 void lifecycle_attempt_event(Core *core, OpenJob *open, const Event *event)
 {
     Attempt *attempt = &open->job->attempt;
-    if (open->job->state != JOB_RUNNING || event->attempt != attempt->number ||
+    if (!job_state_has_attempt(open->job->state) || event->attempt != attempt->number ||
         recovery_defers(core, open, event)) {
         return;
     }
@@ -324,8 +359,10 @@ void lifecycle_attempt_event(Core *core, OpenJob *open, const Event *event)
         transfers_begin_epilog(core, open, event->time);
     } else if (event->kind == EVENT_TRANSFER_ENDED) {
         transfers_note(core, open->job, &event->transfer);
+    } else if (event->kind == EVENT_ATTEMPT_CHANGED && should_run) {
+        courses_note_change(core, open, event);
     } else if (event->kind == EVENT_ATTEMPT_EXITED) {
-        settle(core, open, event);
+        lifecycle_settle(core, open, event);
     } else if (event->kind == EVENT_ATTEMPT_GONE && !should_run) {
         end_attempt(core, open);
     }
@@ -334,7 +371,7 @@ void lifecycle_attempt_event(Core *core, OpenJob *open, const Event *event)
 void lifecycle_enforce_time_limits(Core *core)
 {
     for (OpenJob *open; (open = heap_due(&core->time_limits, core->now));) {
-        settle(core, open, &(Event){.outcome = OUTCOME_TIME_LIMIT, .time = core->now});
+        lifecycle_settle(core, open, &(Event){.outcome = OUTCOME_TIME_LIMIT, .time = core->now});
     }
 }
 
@@ -345,6 +382,9 @@ static bool hosts_are_unchanged(const Fleet *fleet, const Job *job)
     for (int i = 0; is_whole && i < attempt->share_count; i++) {
         int host = attempt->shares[i].host;
         is_whole = host != NO_INDEX && fleet->hosts[host].pool == job->placement.pool;
+    }
+    for (int i = 0; is_whole && job->course && i < job->course->origin_count; i++) {
+        is_whole = job->course->origin[i].host != NO_INDEX;
     }
     return is_whole;
 }
@@ -363,22 +403,26 @@ static void restore_running(Core *core, OpenJob *open)
         end_attempt(core, open);
         return;
     }
-    ledger_set_time(core->ledger, attempt->launched);
-    if (hosts_power(core, attempt) == POWER_ON) {
+    Time held_since = job->course ? job->course->held_since : attempt->launched;
+    ledger_set_time(core->ledger, held_since);
+    if (job->state == JOB_RUNNING && lifecycle_hosts_power(core, attempt) == POWER_ON) {
         recovery_expect(core, open);
     }
-    core_set_time(core, attempt->launched);
+    core_set_time(core, held_since);
     open->ticket.booking.running = true;
     booking_set_hosts(&open->ticket.booking, attempt->shares, attempt->share_count);
     planner_add(core->planner, &open->ticket);
-    if (occupy(core, open)) {
-        command(core, attempt->outcome == OUTCOME_NONE ? COMMAND_START : COMMAND_STOP, job);
+    if (job->course && attempt->started != TIME_NEVER) {
+        courses_restore(core, open);
+    } else if (occupy(core, open)) {
+        lifecycle_command(core, attempt->outcome == OUTCOME_NONE ? COMMAND_START : COMMAND_STOP,
+                          job);
     }
 }
 
 void lifecycle_restore(Core *core, Job *job)
 {
-    if (job->state == JOB_RUNNING) {
+    if (job_state_has_attempt(job->state)) {
         restore_running(core, track(core, job));
     } else {
         plan_wake(core, lifecycle_open(core, job));

@@ -102,6 +102,9 @@ static bool went_off_late(const Core *core, const HostState *host)
 static void note_reachable(Core *core, HostState *host, bool is_up)
 {
     PowerState power = host->record.power;
+    if (!is_up) {
+        losses_note_down(core, host->record.host);
+    }
     host->is_up = is_up;
     if (is_up && host->record.fenced) {
         host->record.fenced = host->is_known = false;

@@ -56,7 +56,7 @@ Time recovery_advance(Core *core)
     g_ptr_array_sort(adopted, compare_exits);
     for (guint i = 0; i < adopted->len; i++) {
         OpenJob *open = adopted->pdata[i];
-        if (open->job->attempt.outcome == OUTCOME_EXITED) {
+        if (open->job->attempt.outcome == OUTCOME_EXITED && open->account) {
             ledger_set_time(core->ledger, open->job->attempt.exited);
             ledger_close(core->ledger, g_steal_pointer(&open->account));
         }

@@ -146,6 +146,7 @@ static json_t *fence(Core *core, const VmRequest *request, GError **error)
     host->record.fenced = true;
     power_note_known(core, index);
     vms_store_host(core, index);
+    core->losses_due = core->now;
     moves_follow_fence(core, index);
     guests_leave_fenced(core, index);
     drains_advance(core);

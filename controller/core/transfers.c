@@ -5,7 +5,6 @@
 
 #include "controller/core/baseline.h"
 #include "controller/scheduler/demand_staging.h"
-#include "models/compare.h"
 #include "models/money.h"
 
 /* Waiting jobs are placed again when a bandwidth moves by more than this factor. */
@@ -17,14 +16,9 @@ static Stage stage_at(const Core *core, const Job *job, int site)
 }
 
 /* The network's energy is priced at the grid of the job's site. */
-static LedgerEntry entry_at(const Core *core, const Job *job, const Pool *pool,
-                            const Transfer *transfer)
+static LedgerEntry entry_for(const Core *core, const Job *job, const Pool *pool, Staging staging)
 {
     const Site *site = &core->fleet->sites[pool->site];
-    Stage stage = stage_at(core, job, pool->site);
-    Staging staging =
-        staging_of_bytes(core->fleet, staging_route(&stage, transfer->direction, transfer->index),
-                         (double)transfer->size_bytes);
     SeriesPoint carbon = series_at(site->carbon.series, core->now);
     SeriesPoint price = series_at(site->price.series, core->now);
     double energy_kwh = staging.energy_j / J_PER_KWH;
@@ -44,6 +38,15 @@ static LedgerEntry entry_at(const Core *core, const Job *job, const Pool *pool,
     };
     money_settle(core->fleet, pool, &(Work){.egress_cost = staging.egress_cost}, &entry.figures);
     return entry;
+}
+
+static LedgerEntry entry_at(const Core *core, const Job *job, const Pool *pool,
+                            const Transfer *transfer)
+{
+    Stage stage = stage_at(core, job, pool->site);
+    SitePair route = staging_route(&stage, transfer->direction, transfer->index);
+    return entry_for(core, job, pool,
+                     staging_of_bytes(core->fleet, route, (double)transfer->size_bytes));
 }
 
 static double cost_of(const Figures *figures)
@@ -85,6 +88,16 @@ static void book(Core *core, const Job *job, const Transfer *transfer)
         figures->cost_saved != 0) {
         g_array_append_val(core->output.entries, entry);
     }
+}
+
+void transfers_charge(Core *core, const Job *job, double energy_j, double egress_cost)
+{
+    LedgerEntry entry = entry_for(core, job, &core->fleet->pools[job->placement.pool],
+                                  (Staging){.energy_j = energy_j, .egress_cost = egress_cost});
+    entry.figures.carbon_saved_g = -entry.figures.carbon_g;
+    entry.figures.cost_saved = -cost_of(&entry.figures);
+    entry.operating_saved = -entry.figures.operating_cost;
+    g_array_append_vals(core->output.entries, &entry, energy_j > 0 || egress_cost > 0);
 }
 
 static void learn(Core *core, SitePair route, const Transfer *transfer)
@@ -136,11 +149,6 @@ void core_restore_bandwidths(Core *core, Bandwidths *bandwidths)
     core->bandwidths.links = g_steal_pointer(&bandwidths->links);
 }
 
-static int compare_ids(const void *a, const void *b)
-{
-    return COMPARE((*(OpenJob *const *)a)->job->id, (*(OpenJob *const *)b)->job->id);
-}
-
 void transfers_follow_bandwidths(Core *core)
 {
     if (!core->bandwidth_surprised) {
@@ -155,13 +163,13 @@ void transfers_follow_bandwidths(Core *core)
             g_ptr_array_add(planned, open);
         }
     }
-    g_ptr_array_sort(planned, compare_ids);
+    g_ptr_array_sort(planned, open_job_compare);
     for (guint i = 0; i < planned->len; i++) {
         OpenJob *open = planned->pdata[i];
-        Demand *stale = open->ticket.booking.demand;
-        Demand *fresh = g_atomic_rc_box_dup(g_atomic_rc_box_get_size(stale), stale);
-        transfers_estimate(core, fresh, &open->job->spec);
         planner_remove(core->planner, &open->ticket);
+        Demand *stale = open->ticket.booking.demand;
+        Demand *fresh = demand_copy(stale);
+        transfers_estimate(core, fresh, &open->job->spec);
         open->ticket.booking.demand = fresh;
         demand_unref(stale);
         planner_add(core->planner, &open->ticket);

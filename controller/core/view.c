@@ -18,7 +18,7 @@ void view_offer_host(Core *core, int index)
     const HostState *host = &core->vms.hosts[index];
     planner_set_host(core->planner, index,
                      &(HostOffer){power_is_usable(host) && !host->record.drained, host->vm_cores,
-                                  host->vm_memory_mib});
+                                  host->vm_memory_mib, !power_is_usable(host)});
 }
 
 static void add_load(Load *hosts, int host, const Load *load)

@@ -34,6 +34,7 @@ typedef struct {
     int claims; /* attempts, moves under way and purges, which keep it on */
     int vm_cores;
     int vm_memory_mib;
+    Time down_at; /* when it was last reported to have gone down; 0 for never */
     Time idle_since;
     Time needed_until;
     Time may_go_off_until; /* a sleep that was reported as failed may yet happen */

@@ -69,6 +69,11 @@ Demand *demand_new(const Fleet *fleet, int64_t id, const JobSpec *spec, Time sub
     return demand;
 }
 
+Demand *demand_copy(const Demand *demand)
+{
+    return g_atomic_rc_box_dup(g_atomic_rc_box_get_size((void *)demand), (Demand *)demand);
+}
+
 Demand *demand_ref(Demand *demand)
 {
     return g_atomic_rc_box_acquire(demand);

@@ -22,6 +22,8 @@ typedef struct {
     Time release;       /* the earliest start */
     Time deadline;      /* TIME_NEVER for a job that is not to be delayed or slowed */
     int project;        /* among the configured ones, or NO_INDEX */
+    bool has_begun;     /* a later leg of a job, which is no new start */
+    bool keeps_hosts;   /* it lends cores that it must get back, so its pool is pinned */
     bool interactive;
     bool deadline_is_own;  /* and not the policy's default slack, which is never reported late */
     bool is_data_heavy;    /* its files take notably longer to reach some sites than others */
@@ -29,6 +31,7 @@ typedef struct {
 } Demand;
 
 Demand *demand_new(const Fleet *fleet, int64_t id, const JobSpec *spec, Time submitted);
+Demand *demand_copy(const Demand *demand);
 Demand *demand_ref(Demand *demand);
 void demand_unref(Demand *demand);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Demand, demand_unref)

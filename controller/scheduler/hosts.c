@@ -28,6 +28,8 @@ void planner_set_host(Planner *planner, int host, const HostOffer *offer)
     planner->offered_cores[host] =
         offer->takes_jobs ? (int)MAX(model->cores - MAX(vm_cores, memory_cores), 0) : 0;
     planner->sites_changed[pool->site] |= planner->hosts[host].vm_cores != vm_cores;
+    planner->sites_changed[pool->site] |= planner->hosts[host].is_silent != offer->is_silent;
+    planner->hosts[host].is_silent = offer->is_silent;
     planner->hosts[host].vm_cores = vm_cores;
     planner_review_host(planner, host);
 }
@@ -41,8 +43,9 @@ static void claim_pool(Planner *planner, int index, Amount *claims)
     bool has_waiting = false;
     for (GList *link = timeline_bookings(planner->timeline, index)->head; link; link = link->next) {
         const Booking *booking = link->data;
-        has_waiting |= !booking->running;
-        for (int i = 0; booking->running && i < booking->share_count; i++) {
+        bool runs = booking->running && booking->placement.start <= planner->now;
+        has_waiting |= !runs;
+        for (int i = 0; runs && i < booking->share_count; i++) {
             const Share *share = &booking->shares[i];
             claims[share->host].units += share->tasks * booking->demand->cores_per_task;
             claims[share->host].memory +=

@@ -4,6 +4,7 @@
 
 #include "controller/scheduler/gate_private.h"
 #include "controller/scheduler/line.h"
+#include "controller/scheduler/steering_private.h"
 
 /* An overrunning job is expected to last this much longer, and at least a quarter as long again. */
 #define LEAST_EXTENSION_S 10
@@ -56,6 +57,7 @@ void planner_free(Planner *planner)
     heap_clear(&planner->releases);
     heap_clear(&planner->starts);
     heap_clear(&planner->ends);
+    heap_clear(&planner->steps);
     g_array_unref(planner->shares);
     g_free(planner->offered_cores);
     g_free(planner->hosts);
@@ -215,14 +217,26 @@ static void occupy(Planner *planner, const Booking *booking, int sign)
     }
 }
 
-void planner_launch(Planner *planner, Ticket *ticket)
+void planner_pick_hosts(Planner *planner, Booking *booking)
 {
-    Booking *booking = &ticket->booking;
     if (!timeline_is_pinned(planner->timeline, booking->placement.pool)) {
         g_array_set_size(planner->shares, 0);
         occupancy_pick(planner->occupancy, booking->placement.pool, booking->demand->tasks,
                        planner->shares);
         booking_set_hosts(booking, (const Share *)planner->shares->data, (int)planner->shares->len);
+    }
+}
+
+static bool is_flexible(const Ticket *ticket)
+{
+    return ticket->job && job_is_flexible(&ticket->job->spec);
+}
+
+void planner_launch(Planner *planner, Ticket *ticket)
+{
+    Booking *booking = &ticket->booking;
+    if (!ticket->steering || !ticket->steering->legs) {
+        planner_pick_hosts(planner, booking);
     }
     booking->running = true;
     planner->history->late_jobs += booking->placement.end > booking->demand->deadline &&
@@ -230,6 +244,9 @@ void planner_launch(Planner *planner, Ticket *ticket)
     occupy(planner, booking, 1);
     ticket_enqueue(ticket, NULL);
     ticket_set_timer(ticket, &planner->ends, booking->placement.end);
+    if (is_flexible(ticket)) {
+        steering_launch(planner, ticket);
+    }
     planner->listener.launch(planner->listener.context, ticket);
 }
 
@@ -258,7 +275,9 @@ void planner_add(Planner *planner, Ticket *ticket)
     if (ticket->spec) {
         gate_note_added(planner, ticket);
     }
-    if (booking->running) {
+    if (booking->running && is_flexible(ticket)) {
+        steering_restore(planner, ticket);
+    } else if (booking->running) {
         timeline_book(planner->timeline, booking);
         occupy(planner, booking, 1);
         ticket_set_timer(ticket, &planner->ends, booking->placement.end);
@@ -279,6 +298,9 @@ void planner_remove(Planner *planner, Ticket *ticket)
     }
     if (booking->running) {
         occupy(planner, booking, -1);
+    }
+    if (ticket->steering) {
+        steering_remove(planner, ticket);
     }
     booking_drop_hosts(booking);
     booking->running = false;
@@ -309,6 +331,7 @@ void planner_follow_hosts(Planner *planner)
             planner->sites_changed[site] = false;
             waiting = waiting ? waiting : g_ptr_array_new();
             timeline_reset_site(planner->timeline, site, waiting);
+            steering_follow_site(planner, site);
         }
     }
     for (guint i = 0; waiting && i < waiting->len; i++) {
@@ -319,18 +342,30 @@ void planner_follow_hosts(Planner *planner)
     }
 }
 
+Time overrun_s(Time elapsed_s)
+{
+    return MAX(LEAST_EXTENSION_S, elapsed_s / EXTENSION_DIVISOR);
+}
+
 static void extend_overruns(Planner *planner)
 {
     for (Ticket *ticket; (ticket = heap_due(&planner->ends, planner->now));) {
-        Time elapsed_s = planner->now - ticket->booking.placement.start;
-        Time end = planner->now + MAX(LEAST_EXTENSION_S, elapsed_s / EXTENSION_DIVISOR);
+        if (ticket->steering && steering_goes_on(ticket)) {
+            ticket_set_timer(ticket, NULL, 0);
+            continue;
+        }
+        Time end = planner->now + overrun_s(planner->now - ticket->booking.placement.start);
         timeline_extend(planner->timeline, &ticket->booking, end);
         ticket_set_timer(ticket, &planner->ends, end);
-        planner->listener.placed(planner->listener.context, ticket, NULL, NULL);
+        if (!ticket->booking.demand->has_begun || ticket->steering) {
+            haste_for_itself(planner, ticket);
+            planner->listener.placed(planner->listener.context, ticket, NULL, NULL);
+        }
     }
 }
 
-/* A running job cannot be sped up, so a slowed one waits for a replan that may want it faster. */
+/* A slowed job waits for a replan that may want it faster, since a running one is rarely sped up.
+ */
 static bool waits_for_replan(const Planner *planner, const Placement *placement)
 {
     return placement->frequency_ghz <
@@ -352,7 +387,7 @@ static void launch_due(Planner *planner)
         }
         if (timeline_is_overbooked(planner->timeline, booking)) {
             mend_site(planner, planner->fleet->pools[booking->placement.pool].site);
-        } else {
+        } else if (!ticket->steering || !steering_intercepts(planner, ticket)) {
             planner_launch(planner, ticket);
         }
     }
@@ -373,6 +408,9 @@ Time planner_decide(Planner *planner)
     }
     extend_overruns(planner);
     planner_follow_hosts(planner);
+    if (planner->steps.count > 0) {
+        steering_advance(planner);
+    }
     /* Jobs that are due go first, so that what they need is settled before others are placed. */
     launch_due(planner);
     for (Ticket *ticket; (ticket = heap_due(&planner->releases, planner->now));) {
@@ -381,8 +419,12 @@ Time planner_decide(Planner *planner)
     }
     planner->wakeup = TIME_NEVER;
     (planner->gate ? gate_place_waiting : planner->scheduler->place_waiting)(planner);
+    if (planner->steps.count > 0) {
+        steering_advance(planner);
+    }
     launch_due(planner);
     Time next_start = MAX(heap_first_time(&planner->starts), planner->now + 1);
+    next_start = MIN(next_start, heap_first_time(&planner->steps));
     return MIN(MIN(planner->wakeup, heap_first_time(&planner->releases)),
                MIN(next_start, heap_first_time(&planner->ends)));
 }

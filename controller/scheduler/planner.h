@@ -7,9 +7,11 @@
 #include "controller/scheduler/scheduler.h"
 #include "controller/scheduler/timeline.h"
 #include "models/carbon_policy.h"
+#include "models/course.h"
 #include "models/heap.h"
 
 typedef struct Seat Seat;
+typedef struct Steering Steering;
 
 /* Zero it, and set booking.demand and owner. A stored job also has its placement set, and if it
  * runs, its hosts. */
@@ -17,7 +19,9 @@ typedef struct {
     Booking booking; /* first, so that a booking leads to its ticket */
     void *owner;
     const JobSpec *spec; /* for sharing; NULL leaves the ticket out of it */
+    const Job *job;      /* NULL leaves it to run as it is launched */
     /* The planner's own: */
+    Steering *steering; /* once a flexible job is booked */
     GQueue *queue;
     GList link;
     Heap *heap;
@@ -34,6 +38,9 @@ typedef struct {
     void (*launch)(void *context, Ticket *ticket);
     void *context;
     bool explains;
+    /* A job that has started has a new plan, size or frequency, and is to undergo `change` now.
+     * The callee takes over `explanation`, which may be NULL. */
+    void (*steer)(void *context, Ticket *ticket, AttemptChange change, json_t *explanation);
 } PlannerListener;
 
 /* Every host starts down. */
@@ -49,6 +56,7 @@ typedef struct {
     bool takes_jobs; /* it is up or can be woken, and is not drained */
     int vm_cores;    /* kept for web VMs, those on their way to it included */
     int vm_memory_mib;
+    bool is_silent; /* it is not up, and cannot be woken */
 } HostOffer;
 
 /* Cheap unless the cores that are left for jobs change; then its site's plan is checked again. */

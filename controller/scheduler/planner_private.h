@@ -16,6 +16,8 @@
 typedef struct {
     GQueue hurried; /* booked, and waiting only for room */
     GQueue backlog; /* not booked, because `hurried` is full; or the pool's own line */
+    GQueue holding; /* steered jobs that keep cores through a pause */
+    GQueue eager;   /* saved jobs that wait only for room */
     bool freed;     /* has gained capacity that the plan did not expect */
 } PoolQueues;
 
@@ -70,6 +72,7 @@ struct Planner {
     Heap releases; /* tickets that may not start for some time */
     Heap starts;
     Heap ends;
+    Heap steps;     /* Steering */
     GArray *shares; /* scratch */
 };
 
@@ -92,6 +95,12 @@ void planner_defer(Planner *planner, Ticket *ticket, GQueue *queue, const char *
 
 /* Holds the ticket back if it may not start within `lead_s`. */
 bool planner_hold_until_release(Planner *planner, Ticket *ticket, Time lead_s);
+
+/* Gives hosts to a booking that starts now, unless its pool is pinned and it has them. */
+void planner_pick_hosts(Planner *planner, Booking *booking);
+
+/* How much longer a job is expected to last that has outrun its estimate. */
+Time overrun_s(Time elapsed_s);
 
 /* Starts a booked ticket. */
 void planner_launch(Planner *planner, Ticket *ticket);

@@ -1,5 +1,5 @@
 /* Books each job as it arrives, and moves jobs up when capacity comes free early. */
-#include "controller/scheduler/planner_private.h"
+#include "controller/scheduler/steering_private.h"
 
 /* Jobs that wait only for room are booked up to this many in a pool. The rest queue behind them at
  * no cost, however many they are. */
@@ -24,6 +24,9 @@ void reserve_track(Planner *planner, Ticket *ticket)
         ticket_enqueue(ticket, queue);
     }
     ticket_set_timer(ticket, &planner->starts, placement->start);
+    if (ticket->job && job_is_flexible(&ticket->job->spec)) {
+        steering_note_booked(planner, ticket);
+    }
 }
 
 bool reserve_is_deferred(const Planner *planner, const Demand *demand, const Placement *placement)

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "controller/scheduler/replan_private.h"
+#include "controller/scheduler/steering_private.h"
 
 #define REVIEW_INTERVAL_S (30 * MINUTE_S)
 
@@ -242,6 +243,7 @@ bool planner_adopt(Planner *planner, Replan *replan)
     if (is_current && replan->has_plan) {
         planner_follow_hosts(planner);
         follow_plan(planner, replan);
+        haste_for_others(planner);
     }
     replan_free(replan);
     return sets_tax;

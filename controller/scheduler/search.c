@@ -31,13 +31,20 @@ bool search_may_use(const Search *search, const Demand *demand, int pool)
     return demand_may_use(demand, pool) && (search->pool == NO_INDEX || search->pool == pool);
 }
 
+Time search_margin_s(const Search *search, const Pool *pool, Time duration_s)
+{
+    double margin_s = search->outlook->overrun_ratio * (double)duration_s;
+    if (pool->driver != DRIVER_SIMULATED) {
+        margin_s = MINUTE_S + MAX(margin_s, REAL_OVERRUN_RATIO * (double)duration_s);
+    }
+    return duration_ceil_s(margin_s);
+}
+
 Time search_latest_start(const Search *search, const Request *request, Time due)
 {
-    double margin_s = search->outlook->overrun_ratio * (double)request->duration_s;
-    if (search->fleet->pools[request->pool].driver != DRIVER_SIMULATED) {
-        margin_s = MINUTE_S + MAX(margin_s, REAL_OVERRUN_RATIO * (double)request->duration_s);
-    }
-    return MIN(due - request->duration_s - duration_ceil_s(margin_s), search->now + HORIZON_S);
+    Time margin_s =
+        search_margin_s(search, &search->fleet->pools[request->pool], request->duration_s);
+    return MIN(due - request->duration_s - margin_s, search->now + HORIZON_S);
 }
 
 static int frequency_index(const ServerModel *model, double frequency_ghz)
@@ -91,7 +98,7 @@ static double waking_cost(const Search *search, const RunCost *run, Time start)
     return (1 - expected_hosts / BUSY_POOL_HOSTS) * pool_core_awake_w(pool) * cost_per_w;
 }
 
-static double search_cost(const Search *search, const Demand *demand, const Placement *placement)
+double search_cost(const Search *search, const Demand *demand, const Placement *placement)
 {
     if (!search->outlook) {
         return 0;

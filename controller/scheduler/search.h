@@ -33,6 +33,12 @@ void search_sooner(const Search *search, const Demand *demand, Placement *placem
 /* Deadlines first, then profit: the cheapest run in time, or else the earliest. */
 bool search_best(const Search *search, const Demand *demand, Option *best);
 
+/* What a placement costs a search; 0 if that is blind to cost. */
+double search_cost(const Search *search, const Demand *demand, const Placement *placement);
+
+/* What a run of this length keeps free before its deadline, for an overrun. */
+Time search_margin_s(const Search *search, const Pool *pool, Time duration_s);
+
 /* The last start that leaves a margin for an overrun before `due`, within the horizon. */
 Time search_latest_start(const Search *search, const Request *request, Time due);
 

@@ -46,10 +46,11 @@ static void take_run(Timeline *timeline, Booking *booking, int sign)
     }
 }
 
-static void take_start(Timeline *timeline, const Placement *placement, int sign)
+static void take_start(Timeline *timeline, const Booking *booking, int sign)
 {
+    const Placement *placement = &booking->placement;
     Profile *starts = &site_line(timeline, placement->pool)->starts;
-    if (starts->steps) {
+    if (starts->steps && !booking->demand->has_begun) {
         profile_take(starts, placement->start, placement->start + MINUTE_S, times(ONE_START, sign));
     }
 }
@@ -77,7 +78,7 @@ static void hold(Timeline *timeline, Booking *booking)
 void timeline_book(Timeline *timeline, Booking *booking)
 {
     hold(timeline, booking);
-    take_start(timeline, &booking->placement, 1);
+    take_start(timeline, booking, 1);
 }
 
 bool timeline_try_book(Timeline *timeline, Booking *booking)
@@ -99,17 +100,24 @@ void timeline_release(Timeline *timeline, Booking *booking)
 {
     take_run(timeline, booking, -1);
     if (!booking->running) {
-        take_start(timeline, &booking->placement, -1);
+        take_start(timeline, booking, -1);
     }
     g_queue_unlink(&timeline->pools[booking->placement.pool].bookings, &booking->link);
     booking->link.data = NULL;
 }
 
-void timeline_extend(Timeline *timeline, Booking *booking, Time end)
+void timeline_retime(Timeline *timeline, Booking *booking, const Placement *placement)
 {
     take_run(timeline, booking, -1);
-    booking->placement.end = end;
+    booking->placement = *placement;
     take_run(timeline, booking, 1);
+}
+
+void timeline_extend(Timeline *timeline, Booking *booking, Time end)
+{
+    Placement placement = booking->placement;
+    placement.end = end;
+    timeline_retime(timeline, booking, &placement);
 }
 
 /* Returns the power that its VMs may draw. */
@@ -255,7 +263,7 @@ bool timeline_next_starts(const Timeline *timeline, const Request *request,
         limits[count++] =
             (Limit){&site->power, power_amount(timeline->fleet, request), request->duration_s};
     }
-    if (site->starts.steps) {
+    if (site->starts.steps && !demand->has_begun) {
         limits[count++] = (Limit){&site->starts, ONE_START, MINUTE_S};
     }
     CapNeed needs[CAP_KIND_COUNT];

@@ -10,8 +10,9 @@
 #include "controller/scheduler/profile.h"
 
 typedef struct {
-    int cores;    /* that jobs may use, with their share of the memory */
-    int vm_cores; /* that web VMs may keep busy, which counts against a power cap */
+    int cores;      /* that jobs may use, with their share of the memory */
+    int vm_cores;   /* that web VMs may keep busy, which counts against a power cap */
+    bool is_silent; /* it should answer, and does not */
 } HostRoom;
 
 typedef struct Timeline Timeline;
@@ -34,6 +35,9 @@ void timeline_release(Timeline *timeline, Booking *booking);
 /* Moves the end of a running booking. */
 void timeline_extend(Timeline *timeline, Booking *booking, Time end);
 
+/* Changes its frequency too. */
+void timeline_retime(Timeline *timeline, Booking *booking, const Placement *placement);
+
 /* Counts a site's capacity afresh with only its running bookings. The others are released and
  * appended to `waiting`, by start. */
 void timeline_reset_site(Timeline *timeline, int site, GPtrArray *waiting);
@@ -46,6 +50,12 @@ void timeline_forget(Timeline *timeline, Time now);
 
 /* Whether an overrun has taken something that this booking needs at its start. */
 bool timeline_is_overbooked(const Timeline *timeline, const Booking *booking);
+
+/* Whether the demand needs its pool pinned. */
+bool demand_is_large(const Fleet *fleet, const Demand *demand, int pool);
+
+/* It stays so at least until the past is next forgotten. */
+void timeline_pin(Timeline *timeline, int pool);
 
 bool timeline_is_pinned(const Timeline *timeline, int pool);
 

@@ -6,7 +6,7 @@
 bool demand_is_large(const Fleet *fleet, const Demand *demand, int pool)
 {
     const ServerModel *model = fleet->pools[pool].model;
-    return demand->cores_per_task > 1 ||
+    return demand->cores_per_task > 1 || demand->keeps_hosts ||
            (int64_t)demand->task_memory_mib[pool] * model->cores > server_memory_mib(model);
 }
 
@@ -36,6 +36,7 @@ static bool pick_hosts(Timeline *timeline, const Request *request, Time start)
     Amount task = task_amount(request->demand, request->pool);
     Placement placement = request_placement(request, start);
     if (timeline->picked_id != 0 && timeline->picked_id == request->demand->id &&
+        timeline->picked_tasks == request->demand->tasks && timeline->picked_cores == task.units &&
         placement_equal(&timeline->picked_for, &placement)) {
         return true;
     }
@@ -57,6 +58,8 @@ static bool pick_hosts(Timeline *timeline, const Request *request, Time start)
         }
     }
     timeline->picked_for = placement;
+    timeline->picked_tasks = request->demand->tasks;
+    timeline->picked_cores = task.units;
     timeline->picked_id = left == 0 ? request->demand->id : 0;
     return left == 0;
 }
@@ -98,6 +101,13 @@ static void pin(Timeline *timeline, int index)
     line->pinned = true;
 }
 
+void timeline_pin(Timeline *timeline, int pool)
+{
+    if (!timeline->pools[pool].pinned) {
+        pin(timeline, pool);
+    }
+}
+
 bool timeline_needs_hosts(Timeline *timeline, const Demand *demand, int pool)
 {
     if (!timeline->pools[pool].pinned && demand_is_large(timeline->fleet, demand, pool)) {
@@ -124,9 +134,7 @@ bool timeline_own_hosts_fit(const Timeline *timeline, const Booking *booking)
 Amount timeline_host_peak(Timeline *timeline, int host, Time now)
 {
     int pool = timeline->fleet->hosts[host].pool;
-    if (!timeline->pools[pool].pinned) {
-        pin(timeline, pool);
-    }
+    timeline_pin(timeline, pool);
     Amount size = timeline_host_size(timeline, host);
     Amount least = profile_least(&timeline->hosts[host], now);
     return (Amount){size.units - least.units, size.memory - least.memory};

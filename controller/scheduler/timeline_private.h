@@ -29,6 +29,8 @@ struct Timeline {
     GArray *picked; /* Share: the last hosts that were found, kept while nothing is booked */
     Placement picked_for;
     int64_t picked_id; /* of the job; quotes, whose id is 0, are never remembered */
+    int picked_tasks;  /* with these, since a job may be tried at several sizes */
+    int picked_cores;
     Profile host_starts;
 };
 
@@ -41,9 +43,6 @@ static inline Amount task_amount(const Demand *demand, int pool)
 {
     return (Amount){demand->cores_per_task, MAX(demand->task_memory_mib[pool], 0)};
 }
-
-/* Whether fragments could shut its tasks out. */
-bool demand_is_large(const Fleet *fleet, const Demand *demand, int pool);
 
 /* The cores and MiB that jobs may use. */
 Amount timeline_host_size(const Timeline *timeline, int host);

@@ -98,10 +98,15 @@ static void note_end(Replay *replay, const Job *job)
         return;
     }
     WorkloadRun run = {workload_job(replay, job->id),
-                       replay->fleet->pools[job->placement.pool].site, job->attempt.started,
-                       job->attempt.exited, job->placement.frequency_ghz};
+                       replay->fleet->pools[job->placement.pool].site,
+                       job->attempt.started,
+                       job->attempt.exited,
+                       job->placement.frequency_ghz,
+                       job->course ? 0 : job->spec.tasks * job->spec.cores_per_task};
     g_array_append_val(result->runs, run);
     measures_add(result->measures, job);
+    result->suspensions += job->course ? job->course->suspensions : 0;
+    result->job_moves += job->course ? job->course->moves : 0;
     result->failed += job->state != JOB_SUCCEEDED;
     result->mean_wait_s += (double)(run.start - job->submitted);
     if (run.end > job->spec.deadline) {
@@ -147,6 +152,16 @@ static void take_output(Replay *replay)
         figures_add(&replay->result->sites[site], &entry->figures);
         replay->result->objective += objective_of(fleet, site, entry);
         replay->result->estimated |= entry->estimated;
+    }
+    for (guint i = 0; i < output->stretches->len; i++) {
+        const Stretch *stretch = &g_array_index(output->stretches, Stretch, i);
+        WorkloadRun run = {workload_job(replay, stretch->job_id),
+                           stretch->site,
+                           stretch->start,
+                           stretch->end,
+                           stretch->frequency_ghz,
+                           stretch->cores};
+        g_array_append_val(replay->result->stretches, run);
     }
     for (guint i = 0; i < output->jobs->len; i++) {
         const Job *job = output->jobs->pdata[i];
@@ -292,6 +307,7 @@ static Simulation *simulation_new(const Replay *replay, Time start)
     *result = (Simulation){
         .sites = g_new0(Figures, replay->fleet->site_count),
         .runs = g_array_sized_new(FALSE, FALSE, sizeof(WorkloadRun), replay->workload->jobs->len),
+        .stretches = g_array_new(FALSE, FALSE, sizeof(WorkloadRun)),
         .refusals = g_ptr_array_new_with_free_func(g_free),
         .start = start,
         .measures = measures_new(replay->fleet, start),
@@ -341,6 +357,7 @@ void simulation_free(Simulation *simulation)
 {
     if (simulation) {
         g_array_unref(simulation->runs);
+        g_array_unref(simulation->stretches);
         g_ptr_array_unref(simulation->refusals);
         g_array_unref(simulation->placements);
         g_string_chunk_free(simulation->names);

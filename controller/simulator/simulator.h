@@ -10,7 +10,10 @@
 typedef struct {
     Figures totals;
     Figures *sites;
-    GArray *runs;        /* WorkloadRun, in order of ending */
+    GArray *runs;      /* WorkloadRun, in order of ending */
+    GArray *stretches; /* WorkloadRun: the parts of the jobs that changed course */
+    int suspensions;
+    int job_moves;
     GPtrArray *refusals; /* a message for each job that can never fit */
     double objective;    /* of the jobs, as the planners count it at the configured taxes */
     Time start;

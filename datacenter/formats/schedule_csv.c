@@ -2,19 +2,27 @@
 
 #include "datacenter/formats/csv_writer.h"
 
-bool schedule_csv_write(const char *path, const Fleet *fleet, const GArray *runs, GError **error)
+static void write_runs(FILE *file, const Fleet *fleet, const GArray *runs)
+{
+    for (guint i = 0; i < runs->len; i++) {
+        const WorkloadRun *run = &g_array_index(runs, WorkloadRun, i);
+        if (run->cores > 0) {
+            csv_writer_text(file, run->job->spec.name);
+            fprintf(file, ",%s,%s,%s,%d,%.15g\n", fleet->sites[run->site].name,
+                    time_format(run->start).text, time_format(run->end).text, run->cores,
+                    run->frequency_ghz);
+        }
+    }
+}
+
+bool schedule_csv_write(const char *path, const Fleet *fleet, const GArray *runs,
+                        const GArray *stretches, GError **error)
 {
     FILE *file = csv_writer_open(path, "job,site,start,end,cores,frequency_ghz", error);
     if (!file) {
         return false;
     }
-    for (guint i = 0; i < runs->len; i++) {
-        const WorkloadRun *run = &g_array_index(runs, WorkloadRun, i);
-        const JobSpec *spec = &run->job->spec;
-        csv_writer_text(file, spec->name);
-        fprintf(file, ",%s,%s,%s,%d,%.15g\n", fleet->sites[run->site].name,
-                time_format(run->start).text, time_format(run->end).text,
-                spec->tasks * spec->cores_per_task, run->frequency_ghz);
-    }
+    write_runs(file, fleet, runs);
+    write_runs(file, fleet, stretches);
     return csv_writer_close(file, path, error);
 }

@@ -5,4 +5,5 @@
 #include "models/workload.h"
 
 /* `runs` holds WorkloadRun. */
-bool schedule_csv_write(const char *path, const Fleet *fleet, const GArray *runs, GError **error);
+bool schedule_csv_write(const char *path, const Fleet *fleet, const GArray *runs,
+                        const GArray *stretches, GError **error);

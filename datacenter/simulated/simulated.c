@@ -8,7 +8,8 @@ typedef struct {
     int64_t job_id;
     int attempt;
     bool started;
-    Time end;                  /* of its command */
+    int change;                /* the number of the one that is under way, or 0 */
+    Time end;                  /* of its command; TIME_NEVER while it is being saved */
     SimulatedStaging *staging; /* or NULL */
     HeapNode timer;
     int cores_per_task;
@@ -54,14 +55,16 @@ static void forget(Simulated *self, Run *run)
     g_hash_table_remove(self->runs, &run->job_id);
 }
 
-static void start(Driver *driver, const Job *job)
+/* When its command ends, if it computes from `since` on. */
+static Time end_of(const Simulated *self, const Job *job, Time since)
 {
-    Simulated *self = (Simulated *)driver;
-    if (g_hash_table_contains(self->runs, &job->id)) {
-        return;
-    }
     double runtime_s =
         self->actual_runtime ? self->actual_runtime(self->sink.context, job) : job->spec.runtime_s;
+    return job_time_of_work(self->fleet, job, since, runtime_s);
+}
+
+static Run *run_new(Simulated *self, const Job *job)
+{
     int share_count = self->web_vms ? job->attempt.share_count : 0;
     SimulatedStaging *staging = simulated_staging_new(self->fleet, job);
     Time begin = job->attempt.ready + (staging ? staging->prolog_s : 0);
@@ -70,9 +73,10 @@ static void start(Driver *driver, const Job *job)
         .job_id = job->id,
         .attempt = job->attempt.number,
         .staging = staging,
-        .end = begin + job_stretched_s(self->fleet, job, runtime_s),
+        .end = end_of(self, job,
+                      job->course && job->course->since != TIME_NEVER ? job->course->since : begin),
         .timer = {.order = job->id, .owner = run},
-        .cores_per_task = job->spec.cores_per_task,
+        .cores_per_task = job_task_cores(job),
         .share_count = share_count,
     };
     for (int i = 0; i < share_count; i++) {
@@ -81,6 +85,79 @@ static void start(Driver *driver, const Job *job)
     hold_cores(self, run, 1);
     g_hash_table_insert(self->runs, &run->job_id, run);
     heap_set(&self->timers, &run->timer, begin);
+    return run;
+}
+
+static void start(Driver *driver, const Job *job)
+{
+    Simulated *self = (Simulated *)driver;
+    if (!g_hash_table_contains(self->runs, &job->id)) {
+        run_new(self, job);
+    }
+}
+
+static Time change_duration_s(const Fleet *fleet, const Job *job)
+{
+    const Course *course = job->course;
+    MigrationEstimate move;
+    if (course->change == CHANGE_MOVE &&
+        course_estimate_move(fleet, job, fleet->hosts[course->origin->host].pool,
+                             job->placement.pool, &move)) {
+        return (Time)move.duration_s;
+    }
+    return course_save_s(fleet, &job->spec, job_tasks(job), job->placement.pool);
+}
+
+/* The course says how far the job has come, so its run is simply made anew. */
+static void change(Driver *driver, const Job *job)
+{
+    Simulated *self = (Simulated *)driver;
+    const Course *course = job->course;
+    Run *run = g_hash_table_lookup(self->runs, &job->id);
+    if (run && run->change == course->change_number) {
+        return;
+    }
+    if (run) {
+        forget(self, run);
+    }
+    Time done = MAX(self->now, course->held_since) + change_duration_s(self->fleet, job);
+    run = run_new(self, job);
+    run->started = true;
+    run->change = course->change_number;
+    run->end = course->change == CHANGE_SAVE ? TIME_NEVER : end_of(self, job, done);
+    heap_set(&self->timers, &run->timer, done);
+}
+
+static void throttle(Driver *driver, const Job *job)
+{
+    Simulated *self = (Simulated *)driver;
+    Run *run = g_hash_table_lookup(self->runs, &job->id);
+    if (!run || run->change || (run->staging && run->staging->in_epilog)) {
+        return;
+    }
+    hold_cores(self, run, -1);
+    run->cores_per_task = job_task_cores(job);
+    hold_cores(self, run, 1);
+    if (!run->started) {
+        run->end = end_of(self, job,
+                          job->course->since != TIME_NEVER ? job->course->since : run->timer.time);
+    } else if (job->course->since != TIME_NEVER) {
+        run->end = end_of(self, job, job->course->since);
+        heap_set(&self->timers, &run->timer, run->end);
+    }
+}
+
+static void end_change(Simulated *self, Run *run, Event event)
+{
+    event.kind = EVENT_ATTEMPT_CHANGED;
+    event.change = run->change;
+    run->change = 0;
+    if (run->end == TIME_NEVER) {
+        forget(self, run);
+    } else {
+        heap_set(&self->timers, &run->timer, run->end);
+    }
+    report(self, event);
 }
 
 static void stop(Driver *driver, const Job *job)
@@ -142,6 +219,10 @@ static Time advance(Driver *driver, Time now)
     Time next = advance_hosts(self, now);
     for (Run *run; (run = heap_due(&self->timers, now));) {
         Event event = {EVENT_ATTEMPT_STARTED, run->job_id, run->attempt, .time = run->timer.time};
+        if (run->change) {
+            end_change(self, run, event);
+            continue;
+        }
         if (!run->started) {
             run->started = true;
             heap_set(&self->timers, &run->timer, run->end);
@@ -184,6 +265,10 @@ Driver *simulated_driver_new(const Fleet *fleet, const DriverSink *sink,
     *self = (Simulated){
         .driver = {.start = start,
                    .stop = stop,
+                   .save = change,
+                   .resume = change,
+                   .move = change,
+                   .throttle = throttle,
                    .migrate = migrate,
                    .abort = abort_migration,
                    .purge = purge,

@@ -152,8 +152,8 @@ static bool run(const CliCall *call, GError **error)
         return false;
     }
     const Trial *first = trials->pdata[0];
-    if (options.schedule &&
-        !schedule_csv_write(options.schedule, first->fleet, first->result->runs, error)) {
+    if (options.schedule && !schedule_csv_write(options.schedule, first->fleet, first->result->runs,
+                                                first->result->stretches, error)) {
         return false;
     }
     if (options.placements && !vm_files_write_placements(options.placements, first->fleet,
