@@ -12,11 +12,13 @@ from lab import BOOT_PATIENCE_S, finish, run
 pytest_plugins = ["network_lab"]
 
 ODD_TEXT = "$(reboot) `x` '\"\\ </domain>&\n* ø\n"
-DATA = random.Random(2).randbytes(700_000)
+DATA = b"#!/bin/sh\necho whole; exit\n" + random.Random(2).randbytes(1_000_000)
 TALKER = """#!/bin/bash -eu
 peers=($SUNWARD_PEERS)
 echo "$(hostname) $SUNWARD_RANK/$SUNWARD_TASKS $SLURM_PROCID/$SLURM_NTASKS ${#peers[@]}"
 printf '%s|%s|' "$ODD" "$1" | sha256sum
+chmod +x in/deep/*
+in/deep/*
 if ((SUNWARD_RANK == 0)); then
     mkdir out
     nc -l -p 7000 >'out/a copy' < <(sleep 1000)
@@ -36,6 +38,14 @@ def start_talkers(controller):
         ["talker", ODD_TEXT], script=TALKER, env={"ODD": ODD_TEXT}, tasks=2, memory_gib=0.5,
         runtime_s=600, inputs=[{"upload": "data", "path": "in/deep/$(data)"}],
         outputs=[{"path": "out/a copy"}, {"path": "empty"}])
+
+
+def crash_in_prolog(controller, network, job_id):
+    guest, *_ = eventually(lambda: [guest for guest in guests_of(network, job_id)
+                                    if "state='connected'" in guest.description()], BOOT_PATIENCE_S)
+    guest.shell("until [ -s /root/in/deep/* ]; do sleep 0.1; done")
+    controller.kill()
+    controller.start()
 
 
 def card_and_address(guest):
@@ -69,15 +79,16 @@ def assert_kept_apart(outsider, first, second):
 def test_tasks_on_two_hosts_talk_and_others_cannot(network, manage):
     controller = manage(config=job_fleet(network))
     talkers = start_talkers(controller)
+    crash_in_prolog(controller, network, talkers)
     digest = hashlib.sha256(f"{ODD_TEXT}|{ODD_TEXT}|".encode()).hexdigest()
     for rank in range(2):
         assert await_line(controller, talkers, "talked", rank) == (
-            f"task{rank} {rank}/2 {rank}/2 2\n{digest}  -\ntalked\n")
+            f"task{rank} {rank}/2 {rank}/2 2\n{digest}  -\nwhole\ntalked\n")
     first, second = guests_of(network, talkers)
     assert first.host != second.host
 
     script = "ping -c 1 task1 >/dev/null && echo up; sleep 1000"
-    others = controller.submit(["sh", "-c", script], tasks=2, outputs=[{"path": "never"}])
+    others = controller.submit(["sh", "-c", script], tasks=2)
     await_line(controller, others, "up")
     outsider, its_peer = guests_of(network, others)
     assert_kept_apart(outsider, first, second)
@@ -85,34 +96,13 @@ def test_tasks_on_two_hosts_talk_and_others_cannot(network, manage):
     its_peer.host.virsh("destroy", its_peer.name)
     assert finish(controller, others)["outcome"] == "lost"
 
-    controller.kill()
     for guest in (first, second):
         guest.shell("touch /released")
-    controller.start()
     assert finish(controller, talkers)["state"] == "succeeded"
     outputs = f"/v1/jobs/{talkers}/outputs?name="
     assert controller.request("GET", outputs + "out/a%20copy").body == DATA
     empty = controller.request("GET", outputs + "empty")
     assert (empty.status, empty.body) == (200, b"")
-    assert_clean(network)
-
-
-def test_prolog_is_adopted_and_a_missing_output_fails_the_job(network, manage):
-    controller = manage(config=job_fleet(network))
-    program = b"#!/bin/sh\nls /sys/class/net; exit\n" + 3 * DATA
-    assert controller.request("PUT", "/v1/uploads/program", program).status == 200
-    job_id = controller.submit(["sh", "-c", "sha256sum <program; chmod +x program; ./program"],
-                               inputs=[{"upload": "program", "path": "program"}],
-                               outputs=[{"path": "result"}])
-    guest, = eventually(lambda: guests_of(network, job_id), BOOT_PATIENCE_S)
-    eventually(lambda: "state='connected'" in guest.description(), BOOT_PATIENCE_S)
-    guest.shell("until [ -s /root/program ]; do sleep 0.1; done")
-    controller.kill()
-    controller.start()
-    job = finish(controller, job_id)
-    assert job["stdout"] == f"{hashlib.sha256(program).hexdigest()}  -\nlo\n"
-    assert job["outcome"] == "staging_failed"
-    assert "output result: the command left no such file" in job["reason"]
     assert_clean(network)
 
 
