@@ -307,14 +307,6 @@ bool power_fit_is_better(const PowerFit *fit)
     return fit->reaches_top && fit->curve_error < fit->configured_error;
 }
 
-void power_fit_apply(const PowerFit *fit, ServerModel *model)
-{
-    g_free(model->power_w.values);
-    model->power_w = (Numbers){g_memdup2(fit->power_w, sizeof fit->power_w), CURVE_POINTS};
-    model->dvfs_exponent = fit->dvfs_exponent;
-    model->sleep_w = MIN(model->sleep_w, server_idle_w(model));
-}
-
 double power_estimate_w(const PowerFit *fit, const ServerModel *configured,
                         const PowerSample *sample)
 {

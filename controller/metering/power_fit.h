@@ -35,9 +35,6 @@ bool power_fit(const PowerSample *samples, int count, const ServerModel *configu
  * is no guess from a host that has only ever run slowly. */
 bool power_fit_is_better(const PowerFit *fit);
 
-/* Gives `model`, which owns its arrays, the fitted curve. */
-void power_fit_apply(const PowerFit *fit, ServerModel *model);
-
 /* Watts by the curve, from utilisation and frequency alone. */
 double power_fit_curve_w(const PowerFit *fit, const PowerSample *sample);
 

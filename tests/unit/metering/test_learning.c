@@ -1,11 +1,12 @@
 #include <math.h>
 
-#include "controller/metering/calibration.h"
+#include "controller/metering/learner.h"
 
 static const ServerModel straight = {
     .frequencies_ghz = {(double[]){1.5, 3}, 2},
     .power_w = {(double[]){100, 300}, 2},
     .dvfs_exponent = 3,
+    .migration_power_ratio = 1,
 };
 
 /* A server whose first tenth of load costs a third of its range. */
@@ -31,6 +32,32 @@ static Calibration *calibrate(double highest_load, double scatter)
     return calibration;
 }
 
+static ServerModel adopted_by(Learner *learner, Time now)
+{
+    json_auto_t *json =
+        json_pack("{si si s[f] s[ii] si so}", "cores", 8, "memory_gib", 16, "frequencies_ghz", 3.0,
+                  "power_w", 100, 300, "sleep_w", 90, "fitted", learner_adopt(learner, now));
+    ServerModel model;
+    g_assert_true(server_from_json("node", json, &model, NULL));
+    return model;
+}
+
+static void test_moves_correct_the_model_after_three_and_hourly(void)
+{
+    Learner learner = {.model = &straight};
+    const MigrationEnd end = {.during_j = 14000, .duration_s = 100, .before_w = 100};
+    for (int move = 0; move < 3; move++) {
+        g_assert_null(learner_adopt(&learner, DAY_S));
+        learner_observe_move(&learner, 4000, &end, &end);
+    }
+    ServerModel model = adopted_by(&learner, DAY_S);
+    g_assert_cmpfloat_with_epsilon(model.migration_power_ratio, 1.85, 0.01);
+    g_assert_null(learner_adopt(&learner, DAY_S + MINUTE_S));
+    learner.model = &model;
+    g_assert_null(learner_adopt(&learner, (Time)2 * DAY_S));
+    server_clear(&model);
+}
+
 static void test_recovers_curve_and_exponent(void)
 {
     g_autoptr(Calibration) calibration = calibrate(1, 0.02);
@@ -40,8 +67,8 @@ static void test_recovers_curve_and_exponent(void)
     g_assert_true(calibration_fit(restored, &straight, &fit, NULL));
     g_assert_cmpint(fit.samples, <, 1500);
     g_assert_true(power_fit_is_better(&fit));
-    ServerModel model = {.sleep_w = 90};
-    power_fit_apply(&fit, &model);
+    Learner learner = {.model = &straight, .has_fit = true, .fit = fit};
+    ServerModel model = adopted_by(&learner, DAY_S);
     g_assert_cmpfloat_with_epsilon(model.dvfs_exponent, 2, 0.05);
     g_assert_cmpfloat(model.sleep_w, <=, server_idle_w(&model));
     for (int percent = 0; percent <= 100; percent += 5) {
@@ -128,5 +155,6 @@ int main(int argc, char **argv)
     g_test_add_func("/fit/right-curve-is-kept", test_a_right_curve_is_kept);
     g_test_add_func("/fit/slow-running", test_slow_running_replaces_no_curve);
     g_test_add_func("/fit/lagging-bmc", test_a_lagging_bmc_teaches_nothing_wrong);
+    g_test_add_func("/migration/adopted", test_moves_correct_the_model_after_three_and_hourly);
     return g_test_run();
 }
