@@ -111,8 +111,9 @@ static void add_entry(Batch *batch, const Fleet *fleet, const LedgerEntry *entry
     const Site *site = &fleet->sites[fleet->pools[host->pool].site];
     const Figures *figures = &entry->figures;
     Time hour = time_floor(entry->start, HOUR_S);
-    /* Even an entry of no length must stand for some time, or no reading would replace it. */
-    Time end = MAX(entry->end, entry->start + 1);
+    /* Energy must stand for some time, or no reading would replace it, and other charges for none.
+     */
+    Time end = figures->it_energy_j > 0 ? MAX(entry->end, entry->start + 1) : entry->start;
     batch_add(batch,
               VALUES(as_time(hour), as_text(host->name), as_text(owner_kind_names[entry->owner]),
                      as_int(entry->job_id), as_text(entry->vm.text), as_text(site->name),

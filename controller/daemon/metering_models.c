@@ -21,8 +21,10 @@ bool metering_restore_models(Metering *metering, GError **error)
             }
             json_auto_t *learning = row_json(row, "learning");
             learner->adopted = row_has(row, "adopted_at") ? row_time(row, "adopted_at") : 0;
-            if (!learner_from_json(learning, learner, error)) {
-                return false;
+            g_autoptr(GError) cause = NULL;
+            if (!learner_from_json(learning, learner, &cause)) {
+                g_warning("server model %s is calibrated afresh: %s", learner->model->name,
+                          cause->message);
             }
         }
     }

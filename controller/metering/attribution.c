@@ -2,6 +2,9 @@
 
 #include <math.h>
 
+/* Counters that have gone wild must not overflow the ledger. */
+#define ESTIMATE_LIMIT_W 1e7
+
 Energy reading_energy(const HostReading *reading, const PowerFit *fit,
                       const ServerModel *configured)
 {
@@ -10,7 +13,8 @@ Energy reading_energy(const HostReading *reading, const PowerFit *fit,
     }
     PowerSample sample = power_sample_of(reading);
     sample.utilisation = fmax(sample.utilisation, 0);
-    int64_t estimated_j = llround(power_estimate_w(fit, configured, &sample) * reading->duration_s);
+    double estimated_w = fmin(power_estimate_w(fit, configured, &sample), ESTIMATE_LIMIT_W);
+    int64_t estimated_j = llround(fmax(estimated_w, 0) * reading->duration_s);
     int64_t rapl_j = llround(fmax(reading->package_j, 0) + fmax(reading->dram_j, 0));
     return (Energy){MAX(estimated_j, rapl_j), rapl_j};
 }
