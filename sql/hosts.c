@@ -52,7 +52,8 @@ GArray *hosts_read(Database *database, const Fleet *fleet, GError **error)
         " FROM hosts LEFT JOIN host_records USING (name)"
         " UNION ALL SELECT host, NULL, NULL, NULL, sum(cores), NULL"
         " FROM attempts, json_to_recordset(shares) AS share (host text, cores integer)"
-        " WHERE ended IS NULL AND host IS NOT NULL GROUP BY host";
+        " WHERE ended IS NULL AND host IS NOT NULL"
+        " AND job_id NOT IN (SELECT id FROM jobs WHERE state = 'suspended') GROUP BY host";
     g_autoptr(PGresult) rows = query(database, sql, NO_VALUES, error);
     if (!rows) {
         return NULL;

@@ -198,12 +198,32 @@ static void display_options(const json_t *explanation)
            flag_at(explanation, "synthetic") ? " These figures are synthetic." : "");
 }
 
+static void display_legs(const json_t *legs)
+{
+    g_autoptr(Table) table =
+        table_new((const char *[]){"FROM", "UNTIL", "STATE", "TASKS", "CORES A TASK", "GHZ", NULL});
+    for (size_t i = 0; i < json_array_size(legs); i++) {
+        const json_t *leg = json_array_get(legs, i);
+        table_add(table, "%s", text_at(leg, "start"));
+        table_add(table, "%s", text_at(leg, "end"));
+        table_add(table, "%s", text_at(leg, "state"));
+        table_add(table, "%s", number_at(leg, "tasks").text);
+        table_add(table, "%s", number_at(leg, "cores_per_task").text);
+        table_add(table, "%s", number_at(leg, "frequency_ghz").text);
+    }
+    putchar('\n');
+    table_print(table);
+}
+
 void display_explanation(const json_t *explanation)
 {
     g_autofree char *summary = cli_printable(text_at(explanation, "summary"));
     puts(summary);
     if (json_is_object(json_object_get(explanation, "chosen"))) {
         display_options(explanation);
+    }
+    if (json_object_get(explanation, "legs")) {
+        display_legs(json_object_get(explanation, "legs"));
     }
     const json_t *ruled_out = json_object_get(explanation, "ruled_out");
     if (json_array_size(ruled_out) > 0) {

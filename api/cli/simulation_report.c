@@ -39,6 +39,8 @@ json_t *simulation_report_trial(const Trial *trial)
                                            result->vm_count, "migrations", result->migrations,
                                            "overload_ratio", result->overload_ratio,
                                            "unserved_ratio", result->unserved_ratio));
+    json_object_set_new(json, "suspensions", json_integer(result->suspensions));
+    json_object_set_new(json, "job_moves", json_integer(result->job_moves));
     json_object_set_new(json, "cancelled", json_integer(result->cancelled));
     json_object_update_new(json, measures_to_json(result->measures));
     json_object_update_new(json, figures_to_json(totals, totals));

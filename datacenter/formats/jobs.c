@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "datacenter/formats/file.h"
+#include "datacenter/formats/jobs_freedoms.h"
 #include "datacenter/formats/jobs_linked.h"
 #include "models/compare.h"
 #include "models/model_runtimes.h"
@@ -21,6 +22,7 @@ static const Field jobs_fields[] = {
     {FIELD(JobsSettings, slack_s, FIELD_NUMBER), .max = YEAR_S},
     {FIELD(JobsSettings, cpu_bound, FIELD_NUMBER), .max = 1},
     {FIELD(JobsSettings, columns, FIELD_TEXTS), .min = 1, .max = 1000},
+    {FIELD(JobsSettings, freedoms, FIELD_OBJECT)},
     {FIELD(JobsSettings, starts, FIELD_CHOICE), .choices = starts_names},
     {FIELD(JobsSettings, shift_s, FIELD_NUMBER), .min = -JOBS_OFFSET_LIMIT_S,
      .max = JOBS_OFFSET_LIMIT_S},
@@ -52,7 +54,8 @@ bool jobs_settings_from_json(const json_t *json, JobsSettings *settings, GError 
         return fail_field(error, SETTINGS_PATH, "start",
                           "is required for an SWF log: the time that its seconds count from");
     }
-    return stamp_settings_check(&settings->stamps, SETTINGS_PATH, error);
+    return jobs_grant_freedoms(settings->freedoms, NULL, error) &&
+           stamp_settings_check(&settings->stamps, SETTINGS_PATH, error);
 }
 
 void jobs_settings_clear(JobsSettings *settings)
@@ -124,9 +127,13 @@ Workload *jobs_load(const JobsSettings *settings, GError **error)
     GArray *jobs = workload->jobs;
     workload->idle_until = settings->idle_until;
     if (jobs_is_workflow(settings->file)) {
-        return jobs_workflow_read(settings, jobs, error) ? g_steal_pointer(&workload) : NULL;
+        return jobs_workflow_read(settings, jobs, error) &&
+                       jobs_grant_freedoms(settings->freedoms, jobs, error)
+                   ? g_steal_pointer(&workload)
+                   : NULL;
     }
-    if (!read_jobs(settings, jobs, error)) {
+    if (!read_jobs(settings, jobs, error) ||
+        !jobs_grant_freedoms(settings->freedoms, jobs, error)) {
         return NULL;
     }
     bool is_linked = jobs_are_linked(jobs);

@@ -22,7 +22,8 @@ typedef struct {
     Runtimes runtimes;
     double slack_s; /* NAN if not given */
     double cpu_bound;
-    char **columns; /* of an export of sacct; NULL to go by its header or its cells */
+    char **columns;   /* of an export of sacct; NULL to go by its header or its cells */
+    json_t *freedoms; /* see jobs_freedoms.h; or NULL */
     JobStarts starts;
     double shift_s;  /* added to every time */
     Time from;       /* only jobs that are then submitted from here */

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "datacenter/formats/number.h"
+#include "datacenter/formats/yaml.h"
 
 G_STATIC_ASSERT(offsetof(WorkloadJob, spec) == 0); /* so both tables of fields fit a WorkloadJob */
 
@@ -143,6 +144,12 @@ static bool read_cell(const Sheet *sheet, int row, const Column *column, Workloa
     if (is_text ? !*cell : csv_cell_is_missing(cell)) {
         return !column->required ||
                csv_table_fail(sheet->table, row, error, "%s: is required", field->name);
+    }
+    if (field->offset == offsetof(JobSpec, shape)) {
+        g_autoptr(GError) cause = NULL;
+        job->spec.shape = yaml_to_json(cell, strlen(cell), &cause);
+        return job->spec.shape ||
+               csv_table_fail(sheet->table, row, error, "shape: %s", cause->message);
     }
     if (column->model) {
         return read_model_runtime(sheet, row, column, &job->spec, error);

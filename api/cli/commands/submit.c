@@ -6,6 +6,7 @@
 #include "api/cli/job_source.h"
 #include "api/cli/typed.h"
 #include "api/cli/workflow_client.h"
+#include "datacenter/formats/yaml.h"
 #include "models/units.h"
 
 /* Sbatch needs no time either, and an estimate stops nothing. */
@@ -30,6 +31,8 @@
     OPTION("after", after, list, "Jobs, arrays or workflows that must succeed first", "ID,ID")     \
     OPTION("priority", priority, number, "Among its project's jobs (default 0)", "N")              \
     OPTION("reservation", reservation, text, "The reservation that it runs in", "NAME")            \
+    OPTION("shape", shape, yaml, "Its other sizes, as in docs/shapes.md", "YAML")                  \
+    OPTION("retries", retries, number, "Reruns after a lost host (default 3)", "N")                \
     OPTION("image", image, text, "What its VMs boot (default the tiny guest)", "NAME")             \
     OPTION("name", name, text, "A label", "TEXT")                                                  \
     OPTION("project", project, text, "Whom it is accounted to", "NAME")
@@ -45,6 +48,9 @@ static char **outputs;
 static char **variables;
 static char **settings;
 static gboolean interactive;
+static gboolean preemptible;
+static gboolean migratable;
+static gboolean rerunnable;
 static gboolean waits;
 static gboolean dry_run;
 
@@ -62,12 +68,21 @@ static const GOptionEntry options[] = {
      "Any field of the API's job, in YAML; repeat it", "FIELD=VALUE"},
     {"interactive", 0, 0, G_OPTION_ARG_NONE, &interactive,
      "It may use the cores that are kept for interactive work", NULL},
+    {"preemptible", 0, 0, G_OPTION_ARG_NONE, &preemptible, "It may be saved and resumed", NULL},
+    {"migratable", 0, 0, G_OPTION_ARG_NONE, &migratable, "It may be moved while it runs", NULL},
+    {"rerunnable", 0, 0, G_OPTION_ARG_NONE, &rerunnable,
+     "It may be run again while a silent host might still run it", NULL},
     {"wait", 0, 0, G_OPTION_ARG_NONE, &waits, "Wait for its end; fail unless it succeeds", NULL},
     {"dry-run", 0, 0, G_OPTION_ARG_NONE, &dry_run, "Only say where and when it would run", NULL},
     {"idempotency-key", 0, 0, G_OPTION_ARG_STRING, &idempotency_key,
      "A repeat with this key returns the same job; give times in full", "KEY"},
     G_OPTION_ENTRY_NULL,
 };
+
+static json_t *typed_yaml(const char *text, GError **error)
+{
+    return yaml_to_json(text, strlen(text), error);
+}
 
 #define FIELD_READER(option, field, reader, help, value) {#field, typed_##reader},
 static const struct {
@@ -82,8 +97,14 @@ static bool apply_options(json_t *spec, GError **error)
             return false;
         }
     }
-    if (interactive) {
-        json_object_set_new(spec, "interactive", json_true());
+    /* A switch is named as its field is. */
+    const gboolean *const switches[] = {&interactive, &preemptible, &migratable, &rerunnable};
+    for (const GOptionEntry *option = options; option->long_name; option++) {
+        for (size_t i = 0; i < G_N_ELEMENTS(switches); i++) {
+            if (option->arg_data == switches[i] && *switches[i]) {
+                json_object_set_new(spec, option->long_name, json_true());
+            }
+        }
     }
     return job_set_variables(spec, variables, error) && job_set_fields(spec, settings, error);
 }

@@ -109,7 +109,7 @@ components:
         application/json:
           schema: {$ref: "#/components/schemas/Explanation"}
   schemas:
-    State: {enum: [queued, planned, running, succeeded, failed, cancelled]}
+    State: {enum: [queued, planned, running, suspended, succeeded, failed, cancelled]}
     JobSpec:
       type: object
       required: [command, runtime_s]
