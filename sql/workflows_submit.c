@@ -3,7 +3,7 @@
 #include "sql/query.h"
 #include "sql/workflows.h"
 
-#define ROWS_PER_STATEMENT 20000
+#define ROWS_PER_STATEMENT 5000
 
 static const char workflow_sql[] =
     "INSERT INTO workflows (id, kind, name, project, submitted, deadline, job_count,"
@@ -27,6 +27,8 @@ typedef struct {
     int64_t *wait_cohorts; /* for each wait that is shared, once it is stored */
     Batch *jobs;
     Batch *cohorts;
+    Batch *sent;     /* the jobs before those */
+    GThread *sender; /* has the database to itself while it stores them; returns its error */
     int64_t link_count;
 } Writer;
 
@@ -178,11 +180,34 @@ static bool add_cohort(Writer *writer, Member *member, int64_t *cohort, GString 
     return true;
 }
 
+static void *store_sent(void *context)
+{
+    Writer *writer = context;
+    GError *error = NULL;
+    batch_run(writer->database, jobs_sql, writer->sent, &error);
+    return error;
+}
+
+static bool await_sender(Writer *writer, GError **error)
+{
+    GError *cause = writer->sender ? g_thread_join(g_steal_pointer(&writer->sender)) : NULL;
+    g_clear_pointer(&writer->sent, batch_free);
+    if (cause) {
+        g_propagate_error(error, cause);
+    }
+    return !cause;
+}
+
+/* The database stores these rows while the next are made. */
 static bool send_jobs(Writer *writer, GError **error)
 {
-    g_autoptr(Batch) full = writer->jobs;
+    if (!await_sender(writer, error)) {
+        return false;
+    }
+    writer->sent = writer->jobs;
     writer->jobs = batch_new();
-    return batch_run(writer->database, jobs_sql, full, error);
+    writer->sender = g_thread_new("api", store_sent, writer);
+    return true;
 }
 
 static char *spec_to_text(const Writer *writer, Member *member)
@@ -232,10 +257,12 @@ static bool add_members(Writer *writer, GError **error)
     g_autoptr(GString) parents = g_string_new(NULL);
     for (guint i = 0; i < writer->workflow->order->len; i++) {
         if (!add_member(writer, workflow_in_order(writer->workflow, i), parents, error)) {
+            await_sender(writer, NULL);
             return false;
         }
     }
-    return send_jobs(writer, error) &&
+    return await_sender(writer, error) &&
+           batch_run(writer->database, jobs_sql, writer->jobs, error) &&
            batch_run(writer->database, cohorts_sql, writer->cohorts, error);
 }
 
