@@ -3,12 +3,22 @@
 
 #include "controller/scheduler/slowing.h"
 
+static bool runs_on(const Job *job, int host)
+{
+    for (int i = 0; job->state == JOB_RUNNING && i < job->attempt.share_count; i++) {
+        if (job->attempt.shares[i].host == host) {
+            return true;
+        }
+    }
+    return false;
+}
+
 void frequencies_handle(Core *core, const Event *event)
 {
     Frequencies *frequencies = &core->frequencies;
     if (event->kind == EVENT_LEASE_LOST) {
         OpenJob *open = g_hash_table_lookup(core->jobs, &event->job_id);
-        if (open) {
+        if (open && runs_on(open->job, event->host)) {
             courses_speed_up(core, open);
         }
         return;
@@ -34,6 +44,18 @@ static bool pool_can_set(const Core *core, const Pool *pool)
     return any;
 }
 
+static bool lacks_an_agent(const Core *core, const Job *job)
+{
+    for (int i = 0; job->state == JOB_RUNNING && i < job->attempt.share_count; i++) {
+        int host = job->attempt.shares[i].host;
+        if (!fleet_pool_of(core->fleet, host)->sets_frequency && core->vms.hosts[host].is_up &&
+            !core->frequencies.can_set[host]) {
+            return true;
+        }
+    }
+    return false;
+}
+
 void frequencies_review(Core *core)
 {
     core->frequencies.is_stale = false;
@@ -41,5 +63,12 @@ void frequencies_review(Core *core)
         const Pool *pool = &core->fleet->pools[index];
         planner_allow_slowing(core->planner, index,
                               pool->sets_frequency || pool_can_set(core, pool));
+    }
+    GHashTableIter jobs;
+    g_hash_table_iter_init(&jobs, core->jobs);
+    for (void *open; g_hash_table_iter_next(&jobs, NULL, &open);) {
+        if (lacks_an_agent(core, ((OpenJob *)open)->job)) {
+            courses_speed_up(core, open);
+        }
     }
 }

@@ -7,7 +7,6 @@
 #define BAND_SAMPLES 16
 #define HORIZON 4096 /* a band forgets a sample after about this many more were offered to it */
 #define SCRAMBLER UINT64_C(0x9e3779b97f4a7c15)
-#define SERVER_LIMIT_W 1e5
 #define STEADY_LOAD 0.1
 #define STEADY_GHZ 0.3
 

@@ -7,6 +7,7 @@
 typedef struct Calibration Calibration;
 
 #define METER_LAG_S 60
+#define SERVER_LIMIT_W 1e5
 
 /* For how long one host's load has stayed level. All zeros to begin with. */
 typedef struct {

@@ -79,7 +79,8 @@ json_t *learner_adopt(Learner *learner, Time now)
 {
     ServerModel wanted = *server_as_configured(learner->model);
     json_auto_t *keys = json_object();
-    if (learner->has_fit && power_fit_is_better(&learner->fit)) {
+    if (learner->has_fit && power_fit_is_better(&learner->fit) &&
+        learner->fit.power_w[CURVE_POINTS - 1] <= SERVER_LIMIT_W) {
         wanted.power_w = (Numbers){learner->fit.power_w, CURVE_POINTS};
         wanted.dvfs_exponent = learner->fit.dvfs_exponent;
         json_auto_t *shown = power_fit_to_json(&learner->fit);
