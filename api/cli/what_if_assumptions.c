@@ -82,7 +82,8 @@ json_t *what_if_assumptions(const WhatIf *what_if)
             ? json_sprintf("%d jobs lie outside the signals and are left out.", scenario->left_out)
             : NULL,
         zone ? json_sprintf("Times without a zone, in any of the files, are in %s.", zone) : NULL,
-        json_string("A job may end later by the allowed delay than if it had started at once and "
+        json_string("A job with no deadline of its own may end later by the allowed delay than if "
+                    "it had started at once and "
                     "run as long as it asked to. After that it is late. (--delays)"),
         aim_sentence(what_if->inputs, fleet),
         json_string("cpa knows no job before its submission, and forecasts from the past alone."),

@@ -202,3 +202,12 @@ def test_easy_matches_the_replay_of_the_ctc_log():
                       f"workload.jobs.file={DATA / 'jobs' / 'CTC-SP2.easy-replay.swf.gz'}")
     assert report["jobs"] == 77199
     assert report["mean_wait_s"] == pytest.approx(14272.6, rel=0.03)
+
+
+@pytest.mark.parametrize("policy", ["fcfs", "sjf+mct+easy", "min-min+conservative", "least-carbon"])
+def test_a_projects_quota_holds(tmp_path, policy):
+    jobs = [{"submit": 0, "runtime_s": 100, "project": "lab"}] * 3
+    scenario = write_scenario(tmp_path, jobs, {"a": model(2), "b": model(2)})
+    quota = {"sharing": {"projects": {"lab": {"max_cores": 1}}}}
+    scenario.write_text(json.dumps(json.loads(scenario.read_text()) | quota))
+    assert sorted(row["start"] for row in schedule(scenario, policy)) == [0, 100, 200]

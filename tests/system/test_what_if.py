@@ -73,7 +73,8 @@ def in_columns(lines):
 @pytest.mark.parametrize("lines", [
     [HEADER, *ROWS],
     ROWS,
-    ["$ sacct -P", "", "March||||", HEADER.lower() + "|\r", *(row + "|\r" for row in reversed(ROWS))],
+    ["$ sacct -P", "", "March||||",
+     HEADER.lower() + "|\r", *(row + "|\r" for row in reversed(ROWS))],
     in_columns([HEADER, *ROWS]),
     [line.replace("|", ";") for line in (HEADER, *ROWS)],
     [HEADER, *ROWS, HEADER, *ROWS[1:]],
