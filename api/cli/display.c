@@ -136,6 +136,12 @@ void display_job(const json_t *job)
     display_line("Job", "%s", number_at(job, "id").text);
     display_if_given("Name", job, "name");
     display_if_given("Project", job, "project");
+    if (json_is_integer(json_object_get(job, "workflow"))) {
+        display_line("Workflow", "%s", number_at(job, "workflow").text);
+    }
+    if (json_is_integer(json_object_get(job, "array_index"))) {
+        display_line("Array index", "%s", number_at(job, "array_index").text);
+    }
     display_line("Command", "%s", command);
     display_line("Size", "%s x %s cores for %s s", number_at(job, "tasks").text,
                  number_at(job, "cores_per_task").text, number_at(job, "runtime_s").text);

@@ -95,7 +95,7 @@ def test_random_graphs_keep_precedence_capacity_limits_and_work(tmp_path, seed, 
                           "--scheduler", scheduler)
     ends = {}  # of those that succeeded
     for row in rows:
-        names = [f"{row['name']}_{index}" for index in range(1, 6)] if row["array"] else [row["name"]]
+        names = [row["name"] + f"_{index}" for index in "12345"] if row["array"] else [row["name"]]
         parents = row["after"].split()
         if row["cores_per_task"] > 8 or not all(parent in ends for parent in parents):
             assert not any(name in runs for name in names)
@@ -129,4 +129,5 @@ def test_a_recorded_workflow_runs_in_order_and_in_time(tmp_path, name):
     tasks = json.loads(path.read_text())["workflow"]["specification"]["tasks"]
     report, runs = replay(scenario(tmp_path, path, FALLING, slack_s=6 * HOUR_S))
     assert (report["jobs"], report["late"]) == (len(tasks), 0)
-    assert all(runs[parent][1] <= runs[task["id"]][0] for task in tasks for parent in task["parents"])
+    assert all(runs[parent][1] <= runs[task["id"]][0]
+               for task in tasks for parent in task["parents"])

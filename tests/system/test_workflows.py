@@ -79,7 +79,8 @@ def test_a_step_says_what_it_waits_for_and_falls_with_it(api):
     assert api.get(f"/v1/jobs/{child}/explanation")["summary"] == reason
     api.cancel(parent)
     assert finish(api, array)["state"] == "cancelled"
-    assert api.job(child)["reason"] == f"It waited for job {parent} (simulate), which was cancelled."
+    reason = f"It waited for job {parent} (simulate), which was cancelled."
+    assert api.job(child)["reason"] == reason
     assert api.wait(api.submit(after=[array["id"]]))["state"] == "cancelled"
 
 

@@ -30,7 +30,7 @@ BODIES = {
 
 
 def api_cpu_s(api):
-    """Of the threads that serve requests and of PostgreSQL's backends, which the reply waits for."""
+    """Of the threads that serve requests and of PostgreSQL's backends."""
     postmaster = api.postgres_pid()
     backends = Path(f"/proc/{postmaster}/task/{postmaster}/children").read_text().split()
     tasks = [task for task in Path(f"/proc/{api.process.pid}/task").iterdir()
