@@ -21,10 +21,14 @@ static Cap *find_cap(const Caps *caps, CapName name)
     return cap && cap->total.steps ? cap : NULL;
 }
 
+/* NULL also once its reservation is gone. */
 static const Member *find_member(const Caps *caps, const Demand *demand)
 {
-    return g_hash_table_size(caps->members) > 0 ? g_hash_table_lookup(caps->members, &demand->id)
-                                                : NULL;
+    const Member *member = g_hash_table_size(caps->members) > 0
+                               ? g_hash_table_lookup(caps->members, &demand->id)
+                               : NULL;
+    return member && find_cap(caps, (CapName){CAP_RESERVATION, member->reservation}) ? member
+                                                                                     : NULL;
 }
 
 /* NO_INDEX if no cap of this kind applies. */
@@ -61,7 +65,7 @@ static Amount amount_of(const Fleet *fleet, CapKind kind, const Request *request
     const Demand *demand = request->demand;
     switch (kind) {
     case CAP_QUOTA:
-        return (Amount){demand->cores, 1};
+        return (Amount){demand->cores, demand->cores > 0};
     case CAP_HEAT:
         return (Amount){whole(demand->cores * admission_core_heat_w(&fleet->pools[request->pool],
                                                                     request->frequency_ghz)),
@@ -116,8 +120,7 @@ bool caps_are_short(const Caps *caps, const Booking *booking)
 int caps_needs(const Caps *caps, const Request *request, CapNeed needs[CAP_KIND_COUNT])
 {
     const Member *member = find_member(caps, request->demand);
-    if (member && (member->pool != request->pool ||
-                   !find_cap(caps, (CapName){CAP_RESERVATION, member->reservation}))) {
+    if (member && member->pool != request->pool) {
         needs[0] = (CapNeed){&closed, {1, 0}, CAP_RESERVATION};
         return 1;
     }

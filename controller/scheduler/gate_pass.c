@@ -213,8 +213,11 @@ static bool place(Pass *pass, Ticket *ticket, Option *option)
 static bool find_option(Planner *planner, const Ticket *ticket, Option *option, bool *is_member)
 {
     Search search = planner_search(planner);
-    *is_member =
-        reservations_join(planner, ticket) && search_best(&search, ticket->booking.demand, option);
+    *is_member = reservations_join(planner, ticket);
+    if (*is_member) {
+        reservations_make_room(planner, ticket);
+        *is_member = search_best(&search, ticket->booking.demand, option);
+    }
     if (!*is_member) {
         reservations_leave(planner, ticket);
     }
@@ -350,6 +353,7 @@ void gate_place_waiting(Planner *planner)
     /* Arrivals and former heads are considered however far back they stand. */
     g_autoptr(GPtrArray) unsettled = gate->heads;
     gate->heads = g_ptr_array_new();
+    reservations_take_back(planner);
     seat_arrivals(planner, unsettled);
     planner->scheduler->place_waiting(planner);
     g_autofree bool *contested = g_new0(bool, planner->fleet->pool_count);

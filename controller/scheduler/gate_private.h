@@ -107,3 +107,9 @@ void reservations_leave(Planner *planner, const Ticket *ticket);
 
 /* Finds a run that starts now on cores that a reservation lends, and makes the job its member. */
 bool reservations_lend(Planner *planner, Ticket *ticket, Option *option);
+
+/* Saves preemptible jobs on the cores of the member's reservation, until it can start in time. */
+void reservations_make_room(Planner *planner, const Ticket *ticket);
+
+/* Goes on with that for the members that still wait. */
+void reservations_take_back(Planner *planner);

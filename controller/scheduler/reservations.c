@@ -3,6 +3,10 @@
 
 #include <math.h>
 
+#include "controller/scheduler/steering.h"
+
+#define RECALL_RETRY_S 10
+
 /* The interactive share is laid out this far ahead. Beyond that, its largest holds. */
 #define TIMETABLE_SPAN_S (15 * DAY_S)
 
@@ -153,24 +157,112 @@ void reservations_leave(Planner *planner, const Ticket *ticket)
     ticket->seat->borrows = false;
 }
 
+static bool is_open(const Planner *planner, const Reservation *reservation)
+{
+    return reservation->pool != NO_INDEX && reservation->start <= planner->now &&
+           planner->now < reservation->end;
+}
+
 bool reservations_lend(Planner *planner, Ticket *ticket, Option *option)
 {
     const GPtrArray *reservations = planner->gate->reservations;
     for (guint i = 0; i < reservations->len; i++) {
         const Reservation *reservation = reservations->pdata[i];
-        if (reservation->start > planner->now || reservation->end <= planner->now ||
-            reservation->notice_s == 0 || reservation->pool == NO_INDEX) {
+        if (!is_open(planner, reservation) || reservation->notice_s == 0) {
             continue;
         }
         Search search = planner_search(planner);
         search.pool = reservation->pool;
         make_member(planner, ticket, reservations->pdata[i]);
         if (search_earliest(&search, ticket->booking.demand, planner->now, option) &&
-            option->placement.end <= planner->now + reservation->notice_s) {
+            (ticket->spec->preemptible ||
+             option->placement.end <= planner->now + reservation->notice_s)) {
             ticket->seat->borrows = true;
             return true;
         }
         reservations_leave(planner, ticket);
     }
     return false;
+}
+
+/* After a restart, or if the reservation came later, a job is on its cores without a loan. */
+static bool stands_in_the_way(const Planner *planner, const Ticket *ticket, const Holding *holding)
+{
+    const Booking *booking = &ticket->booking;
+    if (!ticket->steering || !ticket->job || ticket->job->state != JOB_RUNNING ||
+        !ticket->spec->preemptible ||
+        booking->placement.end <= planner->now + holding->reservation.notice_s) {
+        return false;
+    }
+    if (booking->reservation_number > 0) {
+        return booking->reservation_number == holding->index + 1 && ticket->seat->borrows;
+    }
+    const Profile *unreserved =
+        timeline_cap(planner->timeline, (CapName){CAP_UNRESERVED, holding->reservation.pool});
+    return unreserved &&
+           profile_at(unreserved, planner->now + holding->reservation.notice_s).units < 0;
+}
+
+/* Has one job saved that keeps the reservation's cores. One that cannot be just now is tried again.
+ */
+static bool take_back(Planner *planner, const Holding *holding)
+{
+    const GQueue *bookings = timeline_bookings(planner->timeline, holding->reservation.pool);
+    for (const GList *link = bookings->tail; link; link = link->prev) {
+        Ticket *ticket = link->data;
+        if (!stands_in_the_way(planner, ticket, holding)) {
+            continue;
+        }
+        bool borrows = gate_seat(planner, ticket)->borrows;
+        timeline_set_member(planner->timeline, ticket->booking.demand->id, NO_INDEX, NO_INDEX);
+        bool is_saved = planner_suspend(planner, ticket);
+        planner->wakeup = MIN(planner->wakeup, planner->now + RECALL_RETRY_S);
+        if (is_saved) {
+            reservations_leave(planner, ticket);
+            return true;
+        }
+        if (borrows) {
+            make_member(planner, ticket, holding);
+        }
+    }
+    return false;
+}
+
+void reservations_make_room(Planner *planner, const Ticket *ticket)
+{
+    const Reservation *reservation =
+        reservation_find(planner->gate->reservations, ticket->spec->reservation);
+    const Demand *demand = ticket->booking.demand;
+    Search search = planner_search(planner);
+    Option option;
+    while (is_open(planner, reservation) &&
+           !search_earliest(&search, demand,
+                            MAX(planner->now, demand->release) + reservation->notice_s, &option) &&
+           take_back(planner, (const Holding *)reservation)) {
+    }
+}
+
+static bool keeps_owner_waiting(const Planner *planner, const Holding *holding)
+{
+    for (const GList *link = planner->pools[holding->reservation.pool].hurried.head; link;
+         link = link->next) {
+        const Booking *booking = link->data;
+        if (booking->reservation_number == holding->index + 1 &&
+            booking->demand->release <= planner->now &&
+            booking->placement.start > planner->now + holding->reservation.notice_s) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void reservations_take_back(Planner *planner)
+{
+    const GPtrArray *holdings = planner->gate->reservations;
+    for (guint i = 0; i < holdings->len; i++) {
+        if (is_open(planner, holdings->pdata[i]) &&
+            keeps_owner_waiting(planner, holdings->pdata[i])) {
+            take_back(planner, holdings->pdata[i]);
+        }
+    }
 }

@@ -12,6 +12,7 @@ from bench_schedulers import SUNWARD, simulate
 from scenarios import write_scenario
 
 RECIPE = "ctc-summer"
+TAX_PER_KG = 0.1
 FLEETS = {
     "water-economizer": ["water-economizer"] * 4,
     "air-cooled": ["air-cooled"] * 4,
@@ -24,33 +25,36 @@ def yearly_pue(plant, weather):
     return json.loads(subprocess.check_output([SUNWARD, "cooling", *options]))["pue"]
 
 
-def assuming(scenario, pues):
+def assuming(scenario, scheduler, pues):
     settings = (f"--set=sites.{site}.cooling.planning_pue={pue}" for site, pue in enumerate(pues))
-    return simulate(scenario, "cpa", *settings)
+    result = simulate(scenario, scheduler, *settings)
+    return {**result, "cost_with_tax": result["energy_cost"] + TAX_PER_KG * result["carbon_kg"]}
 
 
-def report(name, scenario):
-    fleet = json.loads(scenario.read_text())
+def report(name, original, scheduler, host_factor):
+    fleet = json.loads(original.read_text())
     pues = []
     for site, plant in zip(fleet["sites"], FLEETS[name]):
         weather = str(Path(site["carbon"]["file"]).with_name("weather_2023.json"))
         site.update(cooling={"plant": plant}, weather={"file": weather})
+        site["hosts"][0]["count"] *= host_factor
         pues.append(yearly_pue(plant, weather))
+    scenario = original.with_name("with-plants.json")
     scenario.write_text(json.dumps(fleet))
-    constant = assuming(scenario, pues)
-    runs = {"the model": assuming(scenario, []),
-            "PUEs rounded": assuming(scenario, [round(pue, 2) for pue in pues])}
-    for label, result in runs.items():
+    constant = assuming(scenario, scheduler, pues)
+    for label, assumed in (("the model", []), ("PUEs rounded", [round(pue, 2) for pue in pues])):
+        result = assuming(scenario, scheduler, assumed)
         changes = (f"{key} {result[key] / constant[key] - 1:+.1%}"
-                   for key in ("objective", "energy_kwh", "carbon_kg", "energy_cost"))
-        print(f"{name:17}{label:13}", *changes, sep="  ", flush=True)
+                   for key in ("cost_with_tax", "energy_kwh", "carbon_kg", "energy_cost"))
+        print(f"{scheduler:11}{name:17}{label:13}", *changes, sep="  ", flush=True)
 
 
 def main():
     with tempfile.TemporaryDirectory() as folder:
         scenario = write_scenario(Path(os.environ["SUNWARD_DATA"]), RECIPE, folder)
-        for name in FLEETS:
-            report(name, scenario)
+        for scheduler, host_factor in (("cpa-greedy", 2), ("cpa", 1)):
+            for name in FLEETS:
+                report(name, scenario, scheduler, host_factor)
 
 
 if __name__ == "__main__":

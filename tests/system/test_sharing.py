@@ -5,8 +5,9 @@ import random
 import pytest
 
 from controller import eventually, simulated_config, time_from_now
-from small_world import at, cores_at, job, most_cores, refusal, replay, site, write_scenario
-from test_simulate import run
+from small_world import (at, cores_at, hours_of, job, most_cores, refusal, replay, site,
+                         write_scenario)
+from test_simulate import read_rows, run
 
 SCHEDULERS = ["cpa", "cpa-greedy", "earliest", "easy"]
 DAYTIME = {"timezone": "Etc/GMT-2",
@@ -130,6 +131,16 @@ def test_unused_cores_are_lent_and_taken_back(tmp_path, notice_s, lent_cores, st
     assert runs["c0"].start == pytest.approx(start)
 
 
+def test_a_long_job_may_borrow_if_it_can_be_saved(tmp_path):
+    jobs = [job("saved", 4, 6, 3, preemptible="true"), job("rigid", 4, 6, 3),
+            job("c0", 6, 2, 3, project="c", reservation="course")]
+    _, runs = replay(tmp_path, jobs, sharing={"reservations": [course()]})
+    first = next(row for row in read_rows(tmp_path / "runs.csv") if row["job"] == "saved")
+    assert (hours_of(first["start"]), hours_of(first["end"])) == pytest.approx((4, 6), abs=0.01)
+    assert runs["c0"].start == pytest.approx(6, abs=0.01)
+    assert min(runs["saved"].start, runs["rigid"].start) >= 12
+
+
 @pytest.mark.parametrize("scheduler", SCHEDULERS)
 def test_a_share_is_kept_for_interactive_work_by_day(tmp_path, scheduler):
     jobs = batch("a", 60, hours=1.5) + [job("shell", 10.2, cores=2, interactive="true")]
@@ -151,7 +162,7 @@ def test_every_limit_holds_over_a_random_mix(tmp_path, scheduler, seed):
             f"{project}{number}", round(submit, 2), draw.choice([0.1, 0.5, 2]), draw.randint(1, 2),
             draw.choice([None, round(submit + draw.uniform(1, 30), 2)]), project=project,
             cores_per_task=cores_per_task, priority=draw.randint(0, 2),
-            sites=draw.choice(["", "", "one"]),
+            sites=draw.choice(["", "", "one"]), preemptible=draw.choice(["", "", "true"]),
             reservation="course" if project == "c" and number % 3 == 0 else ""))
     sharing = {**DAYTIME, "reservations": [course(cores=4, notice_s=0)], "projects": {
         "a": {"max_cores": 5}, "b": {"budget": {"core_hours": 60}, "budget_period": "week"}}}
