@@ -235,9 +235,7 @@ static bool is_flexible(const Ticket *ticket)
 void planner_launch(Planner *planner, Ticket *ticket)
 {
     Booking *booking = &ticket->booking;
-    if (!ticket->steering || !ticket->steering->legs) {
-        planner_pick_hosts(planner, booking);
-    }
+    planner_pick_hosts(planner, booking);
     booking->running = true;
     planner->history->late_jobs += booking->placement.end > booking->demand->deadline &&
                                    booking->placement.start > booking->demand->release;

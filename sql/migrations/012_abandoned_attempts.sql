@@ -14,5 +14,5 @@ END
 $$;
 
 CREATE TRIGGER note_abandoned_attempt AFTER UPDATE OF course ON jobs FOR EACH ROW
-    WHEN (NEW.course::jsonb @> '{"state": {"abandons": true}}')
+    WHEN (NEW.course::jsonb @> '{"abandons": true}')
     EXECUTE FUNCTION note_abandoned_attempt();

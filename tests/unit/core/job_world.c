@@ -63,6 +63,7 @@ JobWorld *job_world_new(const char *fleet)
         .actual_s = g_array_new(FALSE, FALSE, sizeof(double)),
         .stored = g_ptr_array_new_with_free_func((GDestroyNotify)job_free),
         .promises = g_array_new(FALSE, TRUE, sizeof(Time)),
+        .stretches = g_array_new(FALSE, FALSE, sizeof(Stretch)),
         .entries = g_array_new(FALSE, FALSE, sizeof(LedgerEntry)),
     };
     g_assert_no_error(error);
@@ -82,16 +83,19 @@ void job_world_free(JobWorld *world)
     g_ptr_array_unref(world->stored);
     g_array_unref(world->promises);
     g_array_unref(world->entries);
+    g_array_unref(world->stretches);
     fleet_free(world->fleet);
     g_free(world);
 }
 
-static Job *copy_job(const Job *job)
+static Job *copy_job(const JobWorld *world, const Job *job)
 {
     Job *copy = g_memdup2(job, sizeof *job);
     copy->spec = job_spec_copy(&job->spec);
     copy->attempt.shares = g_memdup2(job->attempt.shares, job->attempt.share_count * sizeof(Share));
     copy->reason = g_strdup(job->reason);
+    json_auto_t *course = job->course ? course_to_json(world->fleet, job->course) : NULL;
+    copy->course = course ? course_from_json(world->fleet, course, NULL) : NULL;
     json_incref(copy->explanation);
     return copy;
 }
@@ -116,7 +120,7 @@ int job_world_submit(JobWorld *world, double actual_s, const char *format, ...)
     actual_s = actual_s < 0 ? spec.runtime_s : actual_s;
     Job *job = job_new(world->stored->len + 1, &spec, world->now);
     g_array_append_val(world->actual_s, actual_s);
-    g_ptr_array_add(world->stored, copy_job(job));
+    g_ptr_array_add(world->stored, copy_job(world, job));
     g_array_set_size(world->promises, world->stored->len);
     job_world_send(world, (Event){EVENT_JOB_SUBMITTED, .job = job});
     return (int)world->stored->len;
@@ -135,7 +139,7 @@ const Job *job_world_job(const JobWorld *world, int id)
 static void store(JobWorld *world, const Job *job)
 {
     Job **stored = (Job **)&world->stored->pdata[job->id - 1];
-    Job *copy = copy_job(job);
+    Job *copy = copy_job(world, job);
     g_assert_false(job_state_is_final((*stored)->state));
     if (!copy->explanation) {
         copy->explanation = json_incref((*stored)->explanation);
@@ -192,7 +196,7 @@ static void check_rules(const JobWorld *world)
         int tasks = 0;
         for (int k = 0; job->state == JOB_RUNNING && k < job->attempt.share_count; k++) {
             const Share *share = &job->attempt.shares[k];
-            int cores = share->tasks * job->spec.cores_per_task;
+            int cores = share->tasks * job_task_cores(job);
             loads[share->host].cores += cores;
             loads[share->host].weighted_cores +=
                 cores * server_dvfs_ratio(pool->model, job->placement.frequency_ghz);
@@ -200,7 +204,7 @@ static void check_rules(const JobWorld *world)
             tasks += share->tasks;
             g_assert_cmpint(fleet->hosts[share->host].pool, ==, job->placement.pool);
         }
-        g_assert_true(job->state != JOB_RUNNING || tasks == job->spec.tasks);
+        g_assert_true(job->state != JOB_RUNNING || tasks == job_tasks(job));
         g_assert_cmpint(job->attempt.launched, >=, job_spec_release(&job->spec, job->submitted));
         g_assert_true(!job->spec.sites || g_strv_contains((const char *const *)job->spec.sites,
                                                           fleet->sites[pool->site].name));
@@ -210,7 +214,7 @@ static void check_rules(const JobWorld *world)
     }
 }
 
-/* Returns whether it starts a job. */
+/* Returns whether a job takes cores for it. */
 static bool carry_out(JobWorld *world, const Command *command)
 {
     world->starts += command->kind == COMMAND_START;
@@ -220,14 +224,13 @@ static bool carry_out(JobWorld *world, const Command *command)
         world->replan = command->replan;
         world->replan_done = world->now + world->replan_s;
         replan_run(world->replan);
-    } else if (command->kind == COMMAND_START && !world->hosts_are_silent) {
-        world->driver->start(world->driver, command->job);
-    } else if (command->kind == COMMAND_STOP && !world->hosts_are_silent) {
-        world->driver->stop(world->driver, command->job);
+    } else if (command->job && !world->hosts_are_silent) {
+        drivers_carry_out((Driver *[DRIVER_KIND_COUNT]){[DRIVER_SIMULATED] = world->driver},
+                          world->fleet, command);
     } else if (command->kind == COMMAND_SLEEP || command->kind == COMMAND_WAKE) {
         world->driver->set_power(world->driver, command->host, command->kind == COMMAND_WAKE);
     }
-    return command->kind == COMMAND_START;
+    return command->job && command->kind != COMMAND_STOP;
 }
 
 static void take_output(JobWorld *world)
@@ -237,6 +240,7 @@ static void take_output(JobWorld *world)
         store(world, output->jobs->pdata[i]);
     }
     g_array_append_vals(world->entries, output->entries->data, output->entries->len);
+    g_array_append_vals(world->stretches, output->stretches->data, output->stretches->len);
     world->settled_until = output->settled_until;
     bool has_started = false;
     for (guint i = 0; i < output->commands->len; i++) {
@@ -287,13 +291,17 @@ void job_world_finish(JobWorld *world)
     take_output(world);
 }
 
+static Time held_since(const Job *job)
+{
+    if (!job_state_has_attempt(job->state)) {
+        return TIME_NEVER;
+    }
+    return job->course ? job->course->held_since : job->attempt.launched;
+}
+
 static int compare_launches(const void *a, const void *b)
 {
-    const Job *left = *(Job *const *)a;
-    const Job *right = *(Job *const *)b;
-    Time difference = (left->state == JOB_RUNNING ? left->attempt.launched : TIME_NEVER) -
-                      (right->state == JOB_RUNNING ? right->attempt.launched : TIME_NEVER);
-    return COMPARE(difference, 0);
+    return COMPARE(held_since(*(Job *const *)a), held_since(*(Job *const *)b));
 }
 
 void job_world_restart(JobWorld *world, Time outage_s)
@@ -304,7 +312,7 @@ void job_world_restart(JobWorld *world, Time outage_s)
     g_autoptr(GPtrArray) open = g_ptr_array_new();
     for (guint i = 0; i < world->stored->len; i++) {
         if (!job_state_is_final(((Job *)world->stored->pdata[i])->state)) {
-            g_ptr_array_add(open, copy_job(world->stored->pdata[i]));
+            g_ptr_array_add(open, copy_job(world, world->stored->pdata[i]));
         }
     }
     g_ptr_array_sort(open, compare_launches);

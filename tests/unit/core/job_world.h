@@ -23,6 +23,7 @@ typedef struct {
     GPtrArray *stored; /* Job, as last recorded; by id - 1 */
     GArray *promises;  /* Time, by id - 1: what its first placement promised */
     GArray *entries;
+    GArray *stretches;
     int starts;
     int stops;
 } JobWorld;
