@@ -5,11 +5,11 @@
 
 typedef struct {
     OwnerKind owner;
-    int64_t job_id;
     Uuid vm;
+    int cores; /* that a job holds on the host */
+    int64_t job_id;
     const char *site;
     char **domains; /* UUIDs of the job's or the VM's on this host, or NULL */
-    int cores;      /* that a job holds there */
     Figures figures;
     double operating_saved;
     int64_t reported_j; /* the part of figures.it_energy_j that came from readings */

@@ -6,11 +6,11 @@
 
 /* Some of one host's time, within an hour. */
 typedef struct {
-    int host;
     Time start;
     Time end;
     OwnerHour *rows; /* the result: all of that host and hour, an idle one first */
     int count;
+    int host;
 } Coverage;
 
 /* Owns what the coverages point to. */

@@ -3,5 +3,6 @@
 
 #include "controller/scheduler/planner.h"
 
-/* Waiting jobs that counted on it are placed again, and a replan that is under way is dropped. */
-void planner_allow_slowing(Planner *planner, int pool, bool allowed);
+/* For the pool at `index`. Waiting jobs that counted on it are placed again, and a replan that is
+ * under way is dropped. */
+void planner_allow_slowing(Planner *planner, int index, bool allowed);
