@@ -14,7 +14,7 @@ struct Series {
     double open_sum; /* over the hour that is not yet whole, in value-hours */
     Tariff *tariff;
     Issued *issued;
-    Series *lender; /* owns `tariff`, unless it is NULL */
+    Series *lender; /* owns `tariff` and `issued`, unless it is NULL */
     bool stands_in;
     bool daily;
     bool yearly;
@@ -283,6 +283,7 @@ void series_set_issued(Series *series, Issued *issued)
 void series_borrow_tariff(Series *series, Series *lender)
 {
     series->tariff = lender->tariff;
+    series->issued = lender->issued;
     series->lender = series_share(lender);
 }
 
@@ -308,7 +309,7 @@ static void series_clear(void *data)
     g_array_unref(series->hours);
     tariff_free(series->lender ? NULL : series->tariff);
     series_free(series->lender);
-    issued_free(series->issued);
+    issued_free(series->lender ? NULL : series->issued);
 }
 
 void series_free(Series *series)
