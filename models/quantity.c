@@ -89,7 +89,7 @@ static Time start_of(const SourcedPoint *point)
 /* When the point next begins or ends. */
 static Time next_edge(const SourcedPoint *point, Time time)
 {
-    return start_of(point) > time ? start_of(point) : point->point.end;
+    return point && point->point.start <= time ? point->point.end : start_of(point);
 }
 
 static GArray *sweep(const GArray *top, const GArray *bottom, Contest stands)
@@ -105,9 +105,10 @@ static GArray *sweep(const GArray *top, const GArray *bottom, Contest stands)
             return result;
         }
         time = MAX(time, MIN(start_of(upper), start_of(lower)));
-        bool upper_wins =
-            start_of(upper) <= time && (start_of(lower) > time || stands(upper, lower));
-        const SourcedPoint *winner = upper_wins ? upper : lower;
+        bool has_upper = upper && upper->point.start <= time;
+        bool has_lower = lower && lower->point.start <= time;
+        const SourcedPoint *winner =
+            has_upper && (!has_lower || stands(upper, lower)) ? upper : lower;
         if (winner != last_winner) {
             g_array_append_vals(result, winner, 1);
             points_at(result, result->len - 1)->point.start = time;

@@ -138,8 +138,10 @@ SeriesHead *series_read_heads(Database *database, const Fleet *fleet, GError **e
         "SELECT *, (SELECT finish FROM series_points WHERE site = series.site"
         " AND quantity = series.quantity ORDER BY start DESC LIMIT 1) FROM series";
     g_autoptr(PGresult) rows = query(database, sql, NO_VALUES, error);
-    SeriesHead *heads =
-        rows ? g_new0(SeriesHead, (size_t)fleet->site_count * QUANTITY_COUNT) : NULL;
+    if (!rows) {
+        return NULL;
+    }
+    SeriesHead *heads = g_new0(SeriesHead, (size_t)fleet->site_count * QUANTITY_COUNT);
     FOR_EACH_ROW (row, rows) {
         int site = fleet_find_site(fleet, row_text(row, "site"));
         if (site != NO_INDEX) {

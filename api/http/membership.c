@@ -15,7 +15,8 @@ static bool ask(Request *request, const char *verb, json_t *subject, GError **er
 bool post_host(Request *request, GError **error)
 {
     json_auto_t *host = request_no_query(request, error) ? request_json(request, error) : NULL;
-    if (!host || !membership_check_host(host, error) || !ask(request, "join", host, error)) {
+    if (!host || !membership_check_host(request->fleet, host, error) ||
+        !ask(request, "join", host, error)) {
         return false;
     }
     request->name = g_strdup(text_in(host, "name"));

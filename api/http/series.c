@@ -302,7 +302,7 @@ static bool find_window(const Asked *asked, ForecastWindow *window, GError **err
 bool get_series(Request *request, GError **error)
 {
     g_auto(Asked) asked;
-    ForecastWindow window;
+    ForecastWindow window = {0};
     int index;
     if (!read_query(request, series_fields, &asked, error) ||
         !find_window(&asked, &window, error) || !find_site(request, &index, error)) {

@@ -63,7 +63,7 @@ static bool is_configured(World *world, const char *name)
 
 static bool write_join(const Change *change, const json_t *host, GError **error)
 {
-    if (!membership_check_host(host, error)) {
+    if (!membership_check_host(change->before, host, error)) {
         return false;
     }
     const char *name = json_string_value(json_object_get(host, "name"));

@@ -6,9 +6,10 @@
  * name, and hands user and host to ssh, which takes a leading dash for an option. */
 #define ADDRESS "([A-Za-z0-9][A-Za-z0-9._-]*|\\[[0-9A-Fa-f:.]+\\])(:[0-9]{1,5})?"
 #define USER "([A-Za-z0-9_][A-Za-z0-9._-]*@)?"
+#define PARAMETER "(socket|keyfile|known_hosts|pkipath)=/[A-Za-z0-9._/-]+"
 #define LIBVIRT_URI                                                                                \
     "\\Aqemu(\\+(ssh|libssh|libssh2|tls|tcp|unix))?://(" USER ADDRESS ")?/(system|session)"        \
-    "(\\?socket=/[A-Za-z0-9._/-]+)?\\z"
+    "(\\?" PARAMETER "(&" PARAMETER ")*)?\\z"
 #define MIGRATION_URI "\\Atcp://" ADDRESS "/?\\z"
 
 typedef struct {
@@ -38,16 +39,43 @@ static const Field joiner_fields[] = {
     {0},
 };
 
-static bool check_uri(const char *key, const char *uri, GError **error)
+static bool some_host_has(const Fleet *fleet, const char *parameter)
 {
-    return !uri || g_regex_match_simple(LIBVIRT_URI, uri, 0, 0) ||
-           fail_field(error, "", key,
-                      "must look like qemu+ssh://USER@HOST/system, over ssh, libssh, libssh2, tls, "
-                      "tcp or unix, with no parameter but socket; any other URI goes in the "
-                      "configuration file");
+    for (const Host *host = fleet->hosts; host < fleet->hosts + fleet->host_count; host++) {
+        const char *const uris[] = {host->uri, host->peer_uri};
+        for (size_t i = 0; host->uri && i < G_N_ELEMENTS(uris); i++) {
+            g_auto(GStrv) parts = g_strsplit_set(uris[i], "?&", -1);
+            if (g_strv_contains((const char *const *)parts, parameter)) {
+                return true;
+            }
+        }
+    }
+    return false;
 }
 
-bool membership_check_host(const json_t *host, GError **error)
+static bool check_uri(const Fleet *fleet, const char *key, const char *uri, GError **error)
+{
+    if (!uri) {
+        return true;
+    }
+    if (!g_regex_match_simple(LIBVIRT_URI, uri, 0, 0)) {
+        return fail_field(error, "", key,
+                          "must look like qemu+ssh://USER@HOST/system, over ssh, libssh, libssh2, "
+                          "tls, tcp or unix, with no parameters but socket, keyfile, known_hosts "
+                          "and pkipath; any other URI goes in the configuration file");
+    }
+    g_auto(GStrv) parts = g_strsplit_set(uri, "?&", -1);
+    for (char **part = parts + 1; *part; part++) {
+        if (!g_str_has_prefix(*part, "socket=") && !some_host_has(fleet, *part)) {
+            return fail_field(error, "", key,
+                              "%s names a file on the controller that no configured host uses",
+                              *part);
+        }
+    }
+    return true;
+}
+
+bool membership_check_host(const Fleet *fleet, const json_t *host, GError **error)
 {
     if (json_object_get(host, "power")) {
         return fail_field(error, "", "power",
@@ -56,7 +84,8 @@ bool membership_check_host(const json_t *host, GError **error)
     Joiner joiner = {0};
     bool valid =
         codec_decode(joiner_fields, host, "", &joiner, error) &&
-        check_uri("uri", joiner.uri, error) && check_uri("peer_uri", joiner.peer_uri, error) &&
+        check_uri(fleet, "uri", joiner.uri, error) &&
+        check_uri(fleet, "peer_uri", joiner.peer_uri, error) &&
         (!joiner.migration_uri || g_regex_match_simple(MIGRATION_URI, joiner.migration_uri, 0, 0) ||
          fail_field(error, "", "migration_uri", "must look like tcp://HOST"));
     codec_clear(joiner_fields, &joiner);

@@ -3,8 +3,9 @@
 
 #include "models/fleet.h"
 
-/* Checks what a host would join with. It can name no command for the controller to run. */
-bool membership_check_host(const json_t *host, GError **error);
+/* Checks what a host would join with. It can name no command, and no file of the controller's that
+ * the fleet does not use already. */
+bool membership_check_host(const Fleet *fleet, const json_t *host, GError **error);
 
 /* Applies `changes`, as in StoredFleet, to a copy of the document of `configured`. */
 bool membership_amend(const Fleet *configured, json_t *changes, json_t *document, GError **error);

@@ -124,9 +124,10 @@ static void install(World *world, Fleet *view, const WorldVersions *versions, Ti
     world->series_from = series_from;
     view->series_version = versions->series;
     g_mutex_lock(&world->swapping);
-    g_autoptr(Fleet) old = world->current;
+    Fleet *old = world->current;
     world->current = view;
     g_mutex_unlock(&world->swapping);
+    fleet_free(old);
 }
 
 bool world_refresh(World *world, Database *database, GError **error)
