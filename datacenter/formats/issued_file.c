@@ -100,7 +100,7 @@ static bool add_issues(GArray *rows, SampleTiming timing, const char *file, GArr
             return false;
         }
     }
-    return true;
+    return points->len > 0 || fail_at(error, file, 0, "no row has a forecast value");
 }
 
 static bool read_points(const SignalSettings *settings, const IssueSettings *issue,

@@ -131,7 +131,8 @@ static int find_only(const CsvTable *table, const SignalColumns *columns, const 
 static int guess_value(const CsvTable *table, SignalKind kind, const SignalColumns *columns)
 {
     if (kind == SIGNAL_GENERATION) {
-        int power = find_only(table, columns, WORDS("power", "generation", "value"));
+        int power =
+            find_only(table, columns, WORDS("power", "generation", "output", "value", "w", "mw"));
         return power == CSV_NO_COLUMN ? find_only(table, columns, NULL) : power;
     }
     bool is_carbon = kind == SIGNAL_CARBON;

@@ -197,6 +197,9 @@ static bool parse_power(const char *text, Unit *unit)
     g_auto(GStrv) words = header_words(lower);
     for (char **word = words; *word; word++) {
         const Measure *power = find_measure(powers_w, *word);
+        if (power && word > words && is_listed(word[-1], MULTIPLIER_WORDS " kilo mega")) {
+            return false;
+        }
         if (power) {
             *unit = (Unit){.factor = power->size, .stated = true};
         }

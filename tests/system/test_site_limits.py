@@ -101,8 +101,9 @@ def test_jobs_wait_for_the_sun(tmp_path):
     assert report["carbon_saved_kg"] == pytest.approx(0.08)
 
 
-def test_generation_needs_a_unit(tmp_path):
-    sun = hourly(tmp_path / "sun.csv", [1] * 24, "kWh")
+@pytest.mark.parametrize("header", ["output", "kWh", "Output (k W)", "W/m2"])
+def test_generation_needs_a_unit(tmp_path, header):
+    sun = hourly(tmp_path / "sun.csv", [1] * 24, header)
     assert "set unit, such as W, kW or MW" in refusal(tmp_path, sites=[site(generation=sun)])
 
 
