@@ -385,7 +385,7 @@ static void launch_due(Planner *planner)
         }
         if (timeline_is_overbooked(planner->timeline, booking)) {
             mend_site(planner, planner->fleet->pools[booking->placement.pool].site);
-        } else if (!ticket->steering || !steering_intercepts(planner, ticket)) {
+        } else if (!ticket->steering || !steering_review_start(planner, ticket->steering)) {
             planner_launch(planner, ticket);
         }
     }

@@ -89,12 +89,6 @@ void steering_note_booked(Planner *planner, Ticket *ticket)
     }
 }
 
-bool steering_intercepts(Planner *planner, Ticket *ticket)
-{
-    Steering *steering = ticket->steering;
-    return steering->reviewed_at < planner->now && steering_review_start(planner, steering);
-}
-
 static void set_only_leg(Steering *steering, Leg leg)
 {
     steering->legs = steering->legs ? steering->legs : g_array_new(FALSE, FALSE, sizeof(Leg));

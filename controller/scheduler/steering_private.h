@@ -16,7 +16,7 @@ struct Steering {
     Shape shape;
     HeapNode timer;
     Time review_at;
-    Time reviewed_at; /* while it waited */
+    Time molded_at; /* once a second at most, so that two sizes cannot take turns */
     /* From the launch on: */
     GArray *legs; /* Leg, the present one first; NULL before */
     GQueue ahead; /* Ticket: the bookings of the others */
@@ -54,9 +54,6 @@ void steering_remove(Planner *planner, Ticket *ticket);
 
 /* Whether the end of the ticket's booking is only that of a leg, and no overrun. */
 bool steering_goes_on(const Ticket *ticket);
-
-/* Gives a job that is due a last review. True if it is no longer to be launched as it stood. */
-bool steering_intercepts(Planner *planner, Ticket *ticket);
 
 /* Takes the steps that are due. */
 void steering_advance(Planner *planner);

@@ -216,8 +216,10 @@ bool steering_review_start(Planner *planner, Steering *steering)
     /* In a crowd, a job is looked at when it is first booked and when it is due. */
     steering->review_at =
         start.search.crowding ? TIME_NEVER : time_floor(planner->now, HOUR_S) + HOUR_S;
-    steering->reviewed_at = planner->now;
-    bool has_changed = (kind == SHAPE_MOLDABLE || kind == SHAPE_MALLEABLE) && attempt(&start, mold);
+    bool molds =
+        (kind == SHAPE_MOLDABLE || kind == SHAPE_MALLEABLE) && steering->molded_at < planner->now;
+    steering->molded_at = planner->now;
+    bool has_changed = molds && attempt(&start, mold);
     if (may_change_on_the_way(&start) && (is_due || !start.search.crowding)) {
         steering_pin(planner, steering, start.booking->placement.pool);
         has_changed |= attempt(&start, seek_itinerary);

@@ -132,8 +132,7 @@ Workload *jobs_load(const JobsSettings *settings, GError **error)
                    ? g_steal_pointer(&workload)
                    : NULL;
     }
-    if (!read_jobs(settings, jobs, error) ||
-        !jobs_grant_freedoms(settings->freedoms, jobs, error)) {
+    if (!read_jobs(settings, jobs, error)) {
         return NULL;
     }
     bool is_linked = jobs_are_linked(jobs);
@@ -142,6 +141,9 @@ Workload *jobs_load(const JobsSettings *settings, GError **error)
         WorkloadJob *job = &g_array_index(jobs, WorkloadJob, i);
         apply_settings(settings, is_linked ? NAN : settings->slack_s, job);
         sorted = sorted && (i == 0 || job[-1].submit <= job->submit);
+    }
+    if (!jobs_grant_freedoms(settings->freedoms, jobs, error)) {
+        return NULL;
     }
     if (!sorted) {
         g_array_sort(jobs, compare_submits); /* GLib's sort is stable. */

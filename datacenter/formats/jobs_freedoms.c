@@ -7,6 +7,7 @@
 #define PATH "workload.jobs.freedoms"
 
 typedef struct {
+    bool may_wait; /* false takes the deadlines away, so that each job takes the first room */
     bool preemptible;
     bool migratable;
     bool moldable;
@@ -16,6 +17,7 @@ typedef struct {
 } Freedoms;
 
 static const Field freedom_fields[] = {
+    {FIELD(Freedoms, may_wait, FIELD_BOOL)},
     {FIELD(Freedoms, preemptible, FIELD_BOOL)},
     {FIELD(Freedoms, migratable, FIELD_BOOL)},
     {FIELD(Freedoms, moldable, FIELD_BOOL)},
@@ -74,11 +76,12 @@ bool jobs_grant_freedoms(const json_t *json, GArray *jobs, GError **error)
     if (!json) {
         return true;
     }
-    Freedoms freedoms = {.serial_ratio = DEFAULT_SERIAL_RATIO};
+    Freedoms freedoms = {.may_wait = true, .serial_ratio = DEFAULT_SERIAL_RATIO};
     bool is_valid =
         codec_decode(freedom_fields, json, PATH, &freedoms, error) && check(&freedoms, error);
     for (guint i = 0; is_valid && jobs && i < jobs->len; i++) {
         JobSpec *spec = &g_array_index(jobs, WorkloadJob, i).spec;
+        spec->deadline = freedoms.may_wait ? spec->deadline : TIME_NEVER;
         spec->preemptible |= freedoms.preemptible;
         spec->migratable |= freedoms.migratable;
         if (!spec->shape && (freedoms.moldable || freedoms.malleable)) {
