@@ -153,7 +153,7 @@ bool workflow_is_needed(const json_t *json)
         }
     }
     const json_t *array = json_object_get(json, "array");
-    return json_is_array(json) || json_object_get(json, "jobs") ||
+    return json_array_size(json) > 0 || json_object_get(json, "jobs") ||
            (array && !json_is_null(array)) || json_array_size(json_object_get(json, "after")) > 0;
 }
 
