@@ -87,9 +87,10 @@ def test_tasks_on_two_hosts_talk_and_others_cannot(network, manage):
     first, second = guests_of(network, talkers)
     assert first.host != second.host
 
-    script = "ping -c 1 task1 >/dev/null && echo up; sleep 1000"
-    others = controller.submit(["sh", "-c", script], tasks=2)
-    await_line(controller, others, "up")
+    script = "ping -c 1 task1 >/dev/null && echo $SUNWARD_TASKS $SLURM_NTASKS; sleep 1000"
+    better_as_two = {"kind": "moldable", "tasks": [1, 2], "speedup": [1, 4]}
+    others = controller.submit(["sh", "-c", script], runtime_s=3600, shape=better_as_two)
+    await_line(controller, others, "2 2")
     outsider, its_peer = guests_of(network, others)
     assert_kept_apart(outsider, first, second)
 
