@@ -86,6 +86,7 @@ void planner_set_policy(Planner *planner, CarbonPolicy *policy, double period_ca
 
 void planner_forget_forecast(Planner *planner)
 {
+    steering_review_all(planner);
     planner->outlook_expires = -TIME_NEVER;
     planner->review.policy_changed = true;
     planner->review.priced_at = 0;

@@ -339,6 +339,17 @@ void steering_advance(Planner *planner)
     }
 }
 
+void steering_review_all(Planner *planner)
+{
+    g_autoptr(GPtrArray) all = g_ptr_array_new();
+    for (guint i = 1; i <= planner->steps.count; i++) {
+        g_ptr_array_add(all, planner->steps.nodes[i]->owner);
+    }
+    for (guint i = 0; i < all->len; i++) {
+        review_soon(planner, all->pdata[i]);
+    }
+}
+
 void steering_follow_site(Planner *planner, int index)
 {
     const Site *site = &planner->fleet->sites[index];

@@ -58,6 +58,9 @@ bool steering_goes_on(const Ticket *ticket);
 /* Takes the steps that are due. */
 void steering_advance(Planner *planner);
 
+/* The forecast or the taxes have changed. */
+void steering_review_all(Planner *planner);
+
 void steering_follow_site(Planner *planner, int site);
 
 /* The present leg is the only one, as its booking now stands. */

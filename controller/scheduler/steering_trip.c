@@ -13,12 +13,12 @@ bool pool_is_wanted(const Planner *planner, int pool)
 }
 
 /* Booking small tasks host by host wastes a few percent of a full pool, which is more than lending
- * their cores gains, so there they are lent only to a job that waits for nothing else. */
+ * their cores gains, so while capacity has a price they are lent only to a job that waits for
+ * nothing else. */
 bool steering_lends(Planner *planner, const Steering *steering, int pool)
 {
     const Job *job = steering->ticket->job;
-    const Curve *clearing = &planner->outlook->pools[pool].clearing;
-    return clearing->sum[clearing->slots] <= 0 || pool_is_wanted(planner, pool) ||
+    return !outlook_has_scarcity(planner->outlook) || pool_is_wanted(planner, pool) ||
            demand_is_large(planner->fleet, steering->own, pool) ||
            demand_is_large(planner->fleet, steering->ticket->booking.demand, pool) ||
            (job->state == JOB_SUSPENDED && !steering->holds_cores);
