@@ -83,12 +83,12 @@ static Profile peak_total(const Planner *planner, const Site *site)
     return total;
 }
 
-void planner_reconsider_site(Planner *planner, int index)
+void planner_reconsider_site(Planner *planner, int site)
 {
-    const Site *site = &planner->fleet->sites[index];
-    planner->sites_changed[index] = true;
-    for (int i = 0; i < site->pool_count; i++) {
-        planner->pools[site->first_pool + i].freed = true;
+    const Site *changed = &planner->fleet->sites[site];
+    planner->sites_changed[site] = true;
+    for (int i = 0; i < changed->pool_count; i++) {
+        planner->pools[changed->first_pool + i].freed = true;
     }
 }
 
@@ -112,15 +112,15 @@ void site_caps_refresh(Planner *planner)
     }
 }
 
-void planner_set_peak(Planner *planner, int index, const PeakMeter *meter)
+void planner_set_peak(Planner *planner, int site, const PeakMeter *meter)
 {
-    const Site *site = &planner->fleet->sites[index];
+    const Site *billed = &planner->fleet->sites[site];
     PeakMeter present = *meter;
-    peak_meter_add(&present, &site->demand_charge, planner->now, planner->now + 1, 0);
-    double rest_it_w = site_it_power_w(planner->fleet, site, 0) + vm_power_w(planner, site);
-    double rest_w = cooling_at(site->cooling, planner->now, rest_it_w).facility_w;
-    peaks_set(planner->timeline, index, present.peak_w - rest_w,
-              peak_meter_daily_cost_per_w(&present, &site->demand_charge));
+    peak_meter_add(&present, &billed->demand_charge, planner->now, planner->now + 1, 0);
+    double rest_it_w = site_it_power_w(planner->fleet, billed, 0) + vm_power_w(planner, billed);
+    double rest_w = cooling_at(billed->cooling, planner->now, rest_it_w).facility_w;
+    peaks_set(planner->timeline, site, present.peak_w - rest_w,
+              peak_meter_daily_cost_per_w(&present, &billed->demand_charge));
 }
 
 double planner_spare_heat_w(const Planner *planner, int site)

@@ -141,14 +141,15 @@ static bool check_settings(const json_t *signal, const SignalSettings *settings,
            fail_field(error, path, "", "takes issued_column or day_issued_ahead_s, not both");
 }
 
-bool issued_file_load(const json_t *signal, SignalKind kind, const char *path,
-                      const char *config_path, const char *currency, Series *series, GError **error)
+Issued *issued_file_load(const json_t *signal, SignalKind kind, const char *path,
+                         const char *config_path, const char *currency, GError **error)
 {
     g_autofree char *field = g_strconcat(path, ".forecast", NULL);
     json_auto_t *issue_keys = json_object();
     json_auto_t *json = file_settings(signal, issue_keys);
     g_auto(SignalSettings) settings;
     IssueSettings issue = {.day_issued_ahead_s = NAN};
+    g_autoptr(GArray) points = g_array_new(FALSE, FALSE, sizeof(IssuedPoint));
     bool loaded = signal_settings_from_json(json, kind, field, &settings, error) &&
                   codec_decode(issue_fields, issue_keys, field, &issue, error) &&
                   check_settings(signal, &settings, &issue, field, error);
@@ -156,11 +157,9 @@ bool issued_file_load(const json_t *signal, SignalKind kind, const char *path,
         g_autofree char *name = settings.file;
         settings.file = file_resolve(config_path, name);
         g_autoptr(GError) cause = NULL;
-        GArray *points = g_array_new(FALSE, FALSE, sizeof(IssuedPoint));
         loaded = read_points(&settings, &issue, currency, points, &cause) ||
                  fail_field(error, field, "", "%s", cause->message);
-        series_set_issued(series, issued_new(points));
     }
     codec_clear(issue_fields, &issue);
-    return loaded;
+    return loaded ? issued_new(g_steal_pointer(&points)) : NULL;
 }

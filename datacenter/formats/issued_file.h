@@ -3,8 +3,7 @@
 
 #include "datacenter/formats/signal.h"
 
-/* Gives `series` the forecasts. `signal` is the whole signal's setting, whose place in the
- * configuration at `config_path` is `path`. */
-bool issued_file_load(const json_t *signal, SignalKind kind, const char *path,
-                      const char *config_path, const char *currency, Series *series,
-                      GError **error);
+/* `signal` is the whole signal's setting, whose place in the configuration at `config_path` is
+ * `path`. */
+Issued *issued_file_load(const json_t *signal, SignalKind kind, const char *path,
+                         const char *config_path, const char *currency, GError **error);

@@ -80,8 +80,11 @@ static bool load_signal(const Config *config, Fleet *fleet, int site, SignalKind
     if (settings.feed && !settings.file && fleet->use == FLEET_SERVED) {
         series_let_stand_in(signal->series);
     }
-    return !settings.forecast || issued_file_load(signal->source, kind, field, config->path,
-                                                  fleet->currency, signal->series, error);
+    Issued *issued = settings.forecast ? issued_file_load(signal->source, kind, field, config->path,
+                                                          fleet->currency, error)
+                                       : NULL;
+    series_set_issued(signal->series, issued);
+    return issued || !settings.forecast;
 }
 
 static bool load_weather(const Config *config, Fleet *fleet, int index, GError **error)
