@@ -22,7 +22,7 @@ typedef struct {
 
 /* Its owner sets the first four members and zeroes the rest. Its steps never overlap. */
 struct Work {
-    Lane *lane; /* a step may change it for the next */
+    Lane *lane;                       /* a step may change it for the next */
     GTimeSpan (*step)(void *context); /* returns the delay before the next step */
     void (*finished)(void *context);  /* after WORK_FINISHED; may free the work */
     void *context;
