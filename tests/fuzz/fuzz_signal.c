@@ -1,7 +1,7 @@
 /* Carbon and price files, and the services' replies. */
 #include <math.h>
 
-#include "datacenter/formats/signal.h"
+#include "datacenter/formats/issued_file.h"
 #include "tests/fuzz/input.h"
 
 static void load(SignalKind kind, const char *zone)
@@ -19,10 +19,20 @@ static void load(SignalKind kind, const char *zone)
     }
 }
 
+static void load_forecasts(void)
+{
+    json_auto_t *json = json_pack("{ss s{ss}}", "file", "input", "forecast", "file", "input");
+    g_autoptr(Series) series = series_new(&(SeriesPoint){.end = HOUR_S, .value = 1}, 1);
+    GError *error = NULL;
+    input_check_verdict(issued_file_load(json, SIGNAL_CARBON, "", "config", NULL, series, &error),
+                        &error);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     input_write("input", data, size);
     load(SIGNAL_CARBON, "Europe/Berlin");
     load(SIGNAL_PRICE, NULL);
+    load_forecasts();
     return 0;
 }
