@@ -52,13 +52,24 @@ static void hold_back_partial_character(GString *log)
     }
 }
 
+/* A moldable job has the tasks that it was launched with. */
+static int count_tasks(const JobRecord *job)
+{
+    const AttemptRecord *attempt = job_record_attempt(job);
+    json_int_t tasks = attempt ? 0 : json_integer_value(json_object_get(job->spec, "tasks"));
+    for (size_t i = 0; attempt && i < json_array_size(attempt->shares); i++) {
+        tasks += json_integer_value(json_object_get(json_array_get(attempt->shares, i), "tasks"));
+    }
+    return (int)tasks;
+}
+
 static bool reply_streams(Request *request, const JobRecord *job, const LogQuery *query,
                           GError **error)
 {
     bool complete = job_state_is_final(job->state);
-    json_auto_t *json = json_pack("{sI ss si sO sb}", "id", (json_int_t)job->id, "state",
+    json_auto_t *json = json_pack("{sI ss si si sb}", "id", (json_int_t)job->id, "state",
                                   job_state_names[job->state], "task", query->task, "tasks",
-                                  json_object_get(job->spec, "tasks"), "complete", complete);
+                                  count_tasks(job), "complete", complete);
     for (OutputStream stream = 0; stream < STREAM_COUNT; stream++) {
         g_autoptr(GString) log = read_stream(request, job, query, stream, error);
         if (!log) {
@@ -83,7 +94,7 @@ bool get_logs(Request *request, GError **error)
         !jobs_read(request->database, request->id, &job, error)) {
         return false;
     }
-    int tasks = (int)json_integer_value(json_object_get(job.spec, "tasks"));
+    int tasks = count_tasks(&job);
     if (query.task >= tasks) {
         return fail_field(error, "", "task", "must be from 0 to %d for this job", tasks - 1);
     }

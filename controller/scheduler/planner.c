@@ -179,9 +179,7 @@ void planner_book(Planner *planner, Ticket *ticket, const Placement *placement)
     Booking *booking = &ticket->booking;
     json_t *explanation =
         planner->listener.explains ? explain(planner, booking->demand, placement, true) : NULL;
-    booking->placement = *placement;
-    booking_drop_hosts(booking);
-    timeline_book(planner->timeline, booking);
+    timeline_book_at(planner->timeline, booking, placement);
     planner->listener.placed(planner->listener.context, ticket, NULL, explanation);
 }
 

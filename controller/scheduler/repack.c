@@ -51,18 +51,11 @@ static void restore(Entry *entry)
     booking_set_hosts(&entry->booking, entry->shares_before, entry->share_count_before);
 }
 
-static void book(const Search *search, Entry *entry, const Placement *placement)
-{
-    entry->booking.placement = *placement;
-    booking_drop_hosts(&entry->booking);
-    timeline_book(search->timeline, &entry->booking);
-}
-
 static bool book_if_promised(const Search *search, Entry *entry, const Placement *placement)
 {
     bool is_in_time = placement->end <= entry_promise(entry);
     if (is_in_time) {
-        book(search, entry, placement);
+        timeline_book_at(search->timeline, &entry->booking, placement);
     }
     return is_in_time;
 }
@@ -205,7 +198,7 @@ void repack_refine(const Search *search, Entry **entries, int count)
         Option option;
         timeline_release(search->timeline, booking);
         if (search_cheapest(search, booking->demand, booking->demand->deadline, &option)) {
-            book(search, entries[i], &option.placement);
+            timeline_book_at(search->timeline, &entries[i]->booking, &option.placement);
         } else {
             timeline_book(search->timeline, booking);
         }
@@ -221,7 +214,7 @@ void repack_compact(const Search *search, Entry **entries, int count)
         timeline_release(search->timeline, booking);
         search_sooner(search, booking->demand, &placement);
         if (placement.start < booking->placement.start) {
-            book(search, entries[i], &placement);
+            timeline_book_at(search->timeline, &entries[i]->booking, &placement);
         } else {
             timeline_book(search->timeline, booking);
         }

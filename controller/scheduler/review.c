@@ -142,12 +142,14 @@ static GArray *list_changes(const Planner *planner, const Replan *replan)
     return changes;
 }
 
-static bool book_as_planned(Planner *planner, Booking *booking, Time promise)
+static void book_as_planned(Planner *planner, Booking *booking, Time promise)
 {
     if (booking->placement.start < planner->now) {
         placement_delay(&booking->placement, planner->now);
     }
-    return booking->placement.end <= promise && timeline_try_book(planner->timeline, booking);
+    if (booking->placement.end <= promise) {
+        timeline_try_book(planner->timeline, booking);
+    }
 }
 
 /* Time has passed and jobs have come, so a few places may be gone; those jobs look for others. */
@@ -167,9 +169,7 @@ static bool book_changes(Planner *planner, const Change *changes, guint count)
             option.placement.end > entry_promise(changes[i].entry)) {
             return false;
         }
-        booking->placement = option.placement;
-        booking_drop_hosts(booking);
-        timeline_book(planner->timeline, booking);
+        timeline_book_at(planner->timeline, booking, &option.placement);
     }
     return true;
 }

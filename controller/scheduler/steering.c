@@ -254,9 +254,11 @@ static bool next_leg_is_clear(const Planner *planner, const Steering *steering)
         return false;
     }
     const Booking *next = steering->ahead.head->data;
-    return next->demand->cores <= steering->ticket->booking.demand->cores ||
-           (!steering_is_displaced(planner, steering) &&
-            !timeline_is_overbooked(planner->timeline, next));
+    const Booking *present = &steering->ticket->booking;
+    bool takes_no_more = next->demand->cores <= present->demand->cores &&
+                         next->placement.frequency_ghz <= present->placement.frequency_ghz;
+    return takes_no_more || (!steering_is_displaced(planner, steering) &&
+                             !timeline_is_overbooked(planner->timeline, next));
 }
 
 static void take_turn(Planner *planner, Steering *steering)

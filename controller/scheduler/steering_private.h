@@ -10,6 +10,9 @@
 /* A plan is given up only for one that costs this share less. */
 #define LEAST_GAIN_RATIO 2e-4
 
+/* A job that is denied the hosts or the cores that it needs asks again after this. */
+#define RETRY_S MINUTE_S
+
 struct Steering {
     Ticket *ticket;
     Demand *own; /* the whole job at its own size */

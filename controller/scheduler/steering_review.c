@@ -3,11 +3,10 @@
 
 #include <math.h>
 
+#include "models/admission.h"
+
 /* Forecasts err and moves can fail, so a move must gain this share of the remaining cost. */
 #define MOVE_GAIN_RATIO 0.02
-
-/* A job that must leave its hosts looks for others this often. */
-#define EVICTION_RETRY_S MINUTE_S
 
 typedef struct {
     GArray *legs;
@@ -160,6 +159,8 @@ static void try_move(Planner *planner, Steering *steering, int pool, bool must_l
     Search search = planner_search(planner);
     g_auto(Trip) trip = steering_trip(planner, steering, &search, pool);
     trip_arrive(&trip, steering, (Time)move.duration_s + course_wake_s(&search.fleet->pools[pool]));
+    /* The tasks that stay are not asked whether they have the power to go faster. */
+    trip.due = pool == steering->pool ? TIME_NEVER : trip.due;
     double extra_cost = search.outlook ? move_cost(&trip, steering, &move) : 0;
     g_auto(Route) route = route_of(&trip,
                                    must_leave ? trip_plain_legs(&trip, leg_at(steering->legs, 0))
@@ -190,31 +191,52 @@ static void try_moves(Planner *planner, Steering *steering, bool must_leave, Rou
     }
 }
 
-/* A drained host lets a job end that is on it already, so it lets a saved one resume. */
-static bool has_free_cores(const Planner *planner, const Steering *steering, const Leg *leg)
+/* A drained host lets a job end that is on it already, so there it asks only for cores that are
+ * free now, and for power. */
+static bool may_enter(const Planner *planner, const Steering *steering, const Trip *trip, Leg leg)
 {
-    int host_cores = planner->fleet->pools[steering->pool].model->cores;
-    int task_cores = steering->shape.sizes[leg->size].cores_per_task;
-    for (int i = 0; !steering->holds_cores && i < steering->host_count; i++) {
-        const Share *share = &steering->hosts[i];
-        if (occupancy_busy_cores(planner->occupancy, share->host) + share->tasks * task_cores >
-            host_cores - planner->hosts[share->host].vm_cores) {
+    leg.end = leg.start + 1;
+    if (!steering_is_displaced(planner, steering)) {
+        return trip_has_room(trip, &leg);
+    }
+    const Pool *pool = &planner->fleet->pools[steering->pool];
+    const Booking *booking = &steering->ticket->booking;
+    const Demand *demand = trip->demands[leg.size];
+    int more_cores =
+        demand->cores_per_task - (booking->shares ? booking->demand->cores_per_task : 0);
+    for (const Share *share = steering->hosts; share < steering->hosts + steering->host_count;
+         share++) {
+        if (occupancy_busy_cores(planner->occupancy, share->host) + share->tasks * more_cores >
+            pool->model->cores - planner->hosts[share->host].vm_cores) {
             return false;
         }
     }
-    return true;
+    return planner_spare_power_w(planner, pool->site) >=
+           demand->cores * admission_core_power_w(planner->fleet, pool, leg.frequency_ghz);
 }
 
 static Route plain_route(const Planner *planner, const Steering *steering, Trip *trip)
 {
     const Leg *present = leg_at(steering->legs, 0);
-    bool is_saved = trip->stage == TRIP_SAVED;
-    trip->first = is_saved ? MAX(trip->first, steering->calm_until) : trip->first;
-    if (is_saved && trip->first == planner->now && steering_is_displaced(planner, steering) &&
-        !steering_is_cut_off(planner, steering) && has_free_cores(planner, steering, present)) {
-        trip->stage = TRIP_RUNNING;
+    if (trip->stage == TRIP_SAVED) {
+        trip->first = MAX(trip->first, steering->calm_until);
+        bool resumes_anyway =
+            trip->first == planner->now && steering_is_displaced(planner, steering) &&
+            !steering_is_cut_off(planner, steering) && may_enter(planner, steering, trip, *present);
+        trip->stage = resumes_anyway ? TRIP_RUNNING : TRIP_SAVED;
     }
-    return route_of(trip, trip_plain_legs(trip, present), 0);
+    GArray *legs = trip_plain_legs(trip, present);
+    Leg *first = leg_at(legs, 0);
+    /* A phase that finds no room for more cores goes on with those that it has, and asks again. */
+    if (trip->stage == TRIP_RUNNING &&
+        trip->demands[first->size]->cores > trip->demands[present->size]->cores &&
+        !may_enter(planner, steering, trip, *first)) {
+        Leg wanted = *first;
+        wanted.start = MIN(planner->now + RETRY_S, wanted.end);
+        *first = (Leg){first->start, wanted.start, present->size, present->frequency_ghz, false};
+        g_array_insert_vals(legs, 1, &wanted, wanted.start < wanted.end);
+    }
+    return route_of(trip, legs, 0);
 }
 
 /* The present leg's start is past, and its plan's last end only an estimate. */
@@ -305,9 +327,8 @@ void steering_review(Planner *planner, Steering *steering, bool is_void)
         try_moves(planner, steering, is_displaced, &best);
         cause = !best.hosts ? cause : is_displaced ? CAUSE_EVICTION : CAUSE_MOVE_GAIN;
     }
-    steering->review_at = is_displaced && job->spec.migratable
-                              ? planner->now + EVICTION_RETRY_S
-                              : time_floor(planner->now, HOUR_S) + HOUR_S;
+    steering->review_at =
+        is_displaced ? planner->now + RETRY_S : time_floor(planner->now, HOUR_S) + HOUR_S;
     if (steering->calm_until > planner->now) {
         steering->review_at = MIN(steering->review_at, steering->calm_until);
     }

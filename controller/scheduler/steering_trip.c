@@ -3,9 +3,6 @@
 
 #include "controller/scheduler/demand_staging.h"
 
-/* A saved job that cannot be given a time asks again after this. */
-#define RETRY_S MINUTE_S
-
 bool pool_is_wanted(const Planner *planner, int pool)
 {
     return planner->pools[pool].hurried.head || planner->pools[pool].backlog.head ||

@@ -81,6 +81,13 @@ void timeline_book(Timeline *timeline, Booking *booking)
     take_start(timeline, booking, 1);
 }
 
+void timeline_book_at(Timeline *timeline, Booking *booking, const Placement *placement)
+{
+    booking->placement = *placement;
+    booking_drop_hosts(booking);
+    timeline_book(timeline, booking);
+}
+
 bool timeline_try_book(Timeline *timeline, Booking *booking)
 {
     Request request = booking_request(booking);

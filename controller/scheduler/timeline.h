@@ -25,6 +25,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Timeline, timeline_free)
 /* Books the placement whether or not it fits, on the booking's hosts if it has any. */
 void timeline_book(Timeline *timeline, Booking *booking);
 
+/* Likewise for a new placement, on any hosts. */
+void timeline_book_at(Timeline *timeline, Booking *booking, const Placement *placement);
+
 /* Books the placement if it fits, on the booking's hosts if they still have room. */
 bool timeline_try_book(Timeline *timeline, Booking *booking);
 

@@ -330,6 +330,40 @@ static void test_random_mixes(void)
     g_assert_cmpint(changes, >, 100);
 }
 
+#define HARD_FLEET                                                                                 \
+    "{'policy': {'host_sleep': true, 'revenue_per_core_ghz_hour': 1, 'speed_up_rigid_jobs': "      \
+    "true},"                                                                                       \
+    " 'server_models': {'m': {'cores': 4, 'memory_gib': 16, 'frequencies_ghz': [1.5, 2],"          \
+    " 'power_w': [40, 100], 'wake_s': 90}}, 'sites': [{'name': 'a', 'power_cap_w': 330,"           \
+    " 'max_starts_per_minute': 1, 'carbon': {'daily': [100, 700, 50, 900, 300, 800]},"             \
+    " 'price': {'daily': [-90, 40]}, 'cooling': {'pue': 1},"                                       \
+    " 'hosts': [{'name': 'a', 'model': 'm', 'count': 4}]}, " SITE("b", "800, 90", "3") "]}"
+
+/* With wrong estimates, sleeping hosts, a power cap, negative prices and a host that is drained. */
+static void test_random_mixes_under_stress(void)
+{
+    for (guint32 seed = 1; seed <= 12; seed++) {
+        g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+        g_autoptr(JobWorld) world = job_world_new(HARD_FLEET);
+        for (int i = 0; i < 30; i++) {
+            submit_random(world, random);
+            double *actual_s = &g_array_index(world->actual_s, double, i);
+            *actual_s = round(*actual_s * g_rand_double_range(random, 0.5, 1.3));
+            job_world_run_until(world,
+                                world->now - WORLD_START + g_rand_int_range(random, 0, 2 * HOUR_S));
+            ask(world, i % 6 == 2 ? REQUEST_DRAIN : REQUEST_UNDRAIN, i % 12 < 6 ? "a-1" : "b-1");
+        }
+        job_world_finish(world);
+        for (int id = 1; id <= (int)world->stored->len; id++) {
+            const Job *job = job_world_job(world, id);
+            double rate = 2.0 * job->spec.tasks * job->spec.cores_per_task / HOUR_S;
+            g_assert_cmpint(job->state, ==, JOB_SUCCEEDED);
+            g_assert_cmpfloat_with_epsilon(job_world_figures(world, id).revenue / rate,
+                                           g_array_index(world->actual_s, double, id - 1), 4);
+        }
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -348,5 +382,6 @@ int main(int argc, char **argv)
     g_test_add_func("/haste/for-itself", test_sped_up_for_itself);
     g_test_add_func("/haste/for-another", test_sped_up_for_another);
     g_test_add_func("/random-mixes", test_random_mixes);
+    g_test_add_func("/random-mixes-under-stress", test_random_mixes_under_stress);
     return g_test_run();
 }
