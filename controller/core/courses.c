@@ -251,6 +251,12 @@ void courses_follow_wake(Core *core)
 
 void courses_settle(Core *core, OpenJob *open)
 {
+    Course *course = open->job->course;
+    /* One that exits before it is saved or moved has been computing all along. */
+    if (open->job->attempt.outcome == OUTCOME_EXITED &&
+        (course->change == CHANGE_SAVE || course->change == CHANGE_MOVE)) {
+        course->since = course->held_since;
+    }
     g_ptr_array_remove(core->changes_held, open);
     /* Its hosts must be awake to delete what they have saved. */
     if (open->job->state == JOB_SUSPENDED) {

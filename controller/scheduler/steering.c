@@ -30,6 +30,7 @@ static void steering_free(Steering *steering)
     g_clear_pointer(&steering->legs, g_array_unref);
     demand_unref(steering->own);
     g_free(steering->hosts);
+    g_clear_pointer(&steering->loads, g_array_unref);
     g_free(steering);
 }
 
@@ -261,11 +262,23 @@ static bool next_leg_is_clear(const Planner *planner, const Steering *steering)
                              !timeline_is_overbooked(planner->timeline, next));
 }
 
+static bool shrinks_next(const Steering *steering)
+{
+    const Booking *next = steering->ahead.head ? steering->ahead.head->data : NULL;
+    return next && !leg_at(steering->legs, 0)->is_pause &&
+           next->demand->cores < steering->ticket->booking.demand->cores;
+}
+
 static void take_turn(Planner *planner, Steering *steering)
 {
     if (steering->legs->len > 1 && leg_at(steering->legs, 1)->is_pause) {
         begin_saving(planner, steering);
     } else if (next_leg_is_clear(planner, steering) && !steering_is_cut_off(planner, steering)) {
+        enter_next_leg(planner, steering);
+        tell(planner, steering, CHANGE_NONE);
+    } else if (shrinks_next(steering)) {
+        leg_at(steering->legs, 1)->frequency_ghz = leg_at(steering->legs, 0)->frequency_ghz;
+        steering->review_at = planner->now;
         enter_next_leg(planner, steering);
         tell(planner, steering, CHANGE_NONE);
     } else {
@@ -299,12 +312,14 @@ static GQueue *queue_of(Planner *planner, const Steering *steering)
 static void step_started(Planner *planner, Steering *steering)
 {
     const Job *job = steering->ticket->job;
-    if (!is_busy(job) && steering->review_at <= planner->now) {
-        steering_review(planner, steering, false);
-        resume_if_due(planner, steering);
-    }
-    while (!is_busy(job) && next_turn(planner, steering) <= planner->now) {
-        take_turn(planner, steering);
+    /* A turn comes before a review, since others may already have the cores that it gives up. */
+    while (!is_busy(job) &&
+           MIN(next_turn(planner, steering), steering->review_at) <= planner->now) {
+        if (next_turn(planner, steering) <= planner->now) {
+            take_turn(planner, steering);
+        } else {
+            steering_review(planner, steering, false);
+        }
         resume_if_due(planner, steering);
     }
     ticket_enqueue(steering->ticket, is_busy(job) ? NULL : queue_of(planner, steering));

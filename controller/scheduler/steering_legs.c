@@ -2,6 +2,7 @@
 #include "controller/scheduler/steering_private.h"
 
 #include "models/admission.h"
+#include "models/compare.h"
 
 Demand *steering_demand(const Planner *planner, const Steering *steering, int index, bool has_begun)
 {
@@ -39,6 +40,25 @@ int steering_size_of(const Steering *steering, int tasks, int cores_per_task)
     return index;
 }
 
+static int compare_hosts(const void *a, const void *b)
+{
+    return COMPARE(((const Share *)a)->host, ((const Share *)b)->host);
+}
+
+static GArray *sum_by_host(const Share *shares, int count)
+{
+    GArray *sums = g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(Share)), shares, count);
+    g_array_sort(sums, compare_hosts);
+    for (int i = count - 1; i > 0; i--) {
+        Share *share = &g_array_index(sums, Share, i);
+        if (share[-1].host == share->host) {
+            share[-1].tasks += share->tasks;
+            g_array_remove_index(sums, i);
+        }
+    }
+    return sums;
+}
+
 void steering_set_hosts(Steering *steering, int pool, const Share *hosts, int count)
 {
     Share *copy = g_memdup2(hosts, count * sizeof *hosts);
@@ -46,6 +66,8 @@ void steering_set_hosts(Steering *steering, int pool, const Share *hosts, int co
     steering->pool = pool;
     steering->hosts = copy;
     steering->host_count = count;
+    g_clear_pointer(&steering->loads, g_array_unref);
+    steering->loads = sum_by_host(copy, count);
 }
 
 static void occupy(Planner *planner, const Booking *booking, int sign)

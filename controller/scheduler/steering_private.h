@@ -26,6 +26,7 @@ struct Steering {
     int pool;
     Share *hosts;
     int host_count;
+    GArray *loads;    /* Share: the same with each host once, which after a move it may not be */
     bool holds_cores; /* through its pauses, so that its pool need not be booked host by host */
     Ticket *origin;   /* during a move, the booking of the hosts that it leaves */
     Time ready_at;    /* when its boot or its change should be over */

@@ -204,8 +204,7 @@ static bool may_enter(const Planner *planner, const Steering *steering, const Tr
     const Demand *demand = trip->demands[leg.size];
     int more_cores =
         demand->cores_per_task - (booking->shares ? booking->demand->cores_per_task : 0);
-    for (const Share *share = steering->hosts; share < steering->hosts + steering->host_count;
-         share++) {
+    for (const Share *share = trip->shares; share < trip->shares + trip->share_count; share++) {
         if (occupancy_busy_cores(planner->occupancy, share->host) + share->tasks * more_cores >
             pool->model->cores - planner->hosts[share->host].vm_cores) {
             return false;

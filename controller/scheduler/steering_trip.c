@@ -96,8 +96,8 @@ Trip steering_trip(Planner *planner, const Steering *steering, const Search *sea
         trip.stage = job->state == JOB_SUSPENDED ? TRIP_SAVED : TRIP_RUNNING;
         trip.lead_s = trip.stage == TRIP_SAVED ? trip.resume_s : 0;
         trip.work_s = done_s < trip.work_s ? trip.work_s - done_s : (double)overrun_s((Time)done_s);
-        trip.shares = steering->hosts;
-        trip.share_count = steering->host_count;
+        trip.shares = (Share *)steering->loads->data;
+        trip.share_count = (int)steering->loads->len;
     } else {
         trip.lead_s = pool_overhead_s(pool) + demand_staging_s(steering->own, pool->site);
     }
