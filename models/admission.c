@@ -5,6 +5,7 @@
 #include "models/model_runtimes.h"
 #include "models/requirements.h"
 #include "models/sharing.h"
+#include "models/slurm.h"
 #include "models/stores.h"
 
 int admission_task_memory_mib(const Fleet *fleet, const Pool *pool, const JobSpec *spec)
@@ -118,6 +119,9 @@ bool admission_fits_pool(const Fleet *fleet, const Pool *pool, const JobSpec *sp
         return error && fail_field(error, "", "sites", "%s is not among the allowed sites", site);
     }
     if (spec->data && !requirements_met(spec->data, model, error)) {
+        return false;
+    }
+    if (pool_is_slurm(pool) && !slurm_admits(fleet, pool, spec, error)) {
         return false;
     }
     if (spec->cores_per_task > model->cores) {

@@ -7,6 +7,7 @@ Event event_keep(const Event *event)
     copy.message = event->message ? g_utf8_make_valid(event->message, -1) : NULL;
     copy.inventory = event->inventory ? inventory_ref(event->inventory) : NULL;
     copy.kept_disks = g_strdupv(event->kept_disks);
+    copy.loads = event->loads ? g_array_ref(event->loads) : NULL;
     return copy;
 }
 
@@ -15,4 +16,5 @@ void event_release(Event *event)
     g_free((char *)event->message);
     inventory_unref(event->inventory);
     g_strfreev(event->kept_disks);
+    g_clear_pointer(&event->loads, g_array_unref);
 }

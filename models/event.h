@@ -11,7 +11,7 @@ typedef enum {
     EVENT_JOB_CANCELLED,   /* job_id */
     EVENT_ATTEMPT_STARTED, /* job_id, attempt, time: its command is running */
     EVENT_ATTEMPT_EXITED,  /* job_id, attempt, time, outcome, exit_code, message */
-    EVENT_ATTEMPT_GONE,    /* job_id, attempt: nothing of it is left on any host */
+    EVENT_ATTEMPT_GONE,    /* job_id, attempt, energy_j: nothing of it is left on any host */
     EVENT_HOST_UP,         /* host */
     EVENT_HOST_DOWN,       /* host, message: it gets no new work */
     EVENT_POLICY_CHANGED,  /* policy: the core takes it over; period_carbon_g */
@@ -36,8 +36,10 @@ typedef enum {
     EVENT_TRANSFER_ENDED, /* job_id, attempt, transfer: before the attempt's EXITED */
     /* job_id, attempt, change, time, failed, message: a save, resume or move is over. */
     EVENT_ATTEMPT_CHANGED,
-    EVENT_HOST_FREQUENCY, /* host, failed: whether its agent can set frequencies */
-    EVENT_LEASE_LOST,     /* job_id, host: the job runs there at the host's own frequency */
+    EVENT_HOST_FREQUENCY,  /* host, failed: whether its agent can set frequencies */
+    EVENT_LEASE_LOST,      /* job_id, host: the job runs there at the host's own frequency */
+    EVENT_ATTEMPT_PENDING, /* job_id, attempt, message: why a cluster has not started it */
+    EVENT_CLUSTER_QUEUE,   /* host: the first of a pool; cores in service, loads */
 } EventKind;
 
 /* Events may be repeated or come late: the core ignores those that no longer apply. */
@@ -64,6 +66,11 @@ typedef struct {
     char **kept_disks; /* the paths that it left on the source, or NULL; borrowed for the call */
     struct Round *round;
     Transfer transfer;
+    /* From clusters, whose STARTED has `failed` if the job runs at its nodes' own frequency: */
+    Time until;       /* with STARTED: its end if that is already known, or TIME_NEVER */
+    int64_t energy_j; /* measured for the whole attempt, or 0 */
+    int cores;
+    GArray *loads; /* ForeignLoad; borrowed for the call */
 } Event;
 
 /* A copy for a queue, with its own hold on what the event borrows. */

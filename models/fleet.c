@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-const char *const driver_names[] = {"libvirt", "simulated", NULL};
+const char *const driver_names[] = {"libvirt", "simulated", "slurm", NULL};
 
 int fleet_find_site(const Fleet *fleet, const char *name)
 {

@@ -26,6 +26,7 @@ typedef enum {
 typedef enum {
     DRIVER_LIBVIRT,
     DRIVER_SIMULATED,
+    DRIVER_SLURM,
     DRIVER_KIND_COUNT,
 } DriverKind;
 
@@ -64,6 +65,8 @@ typedef struct {
     int cores;
 } Site;
 
+typedef struct SlurmSettings SlurmSettings;
+
 /* The hosts of a site that are alike. A job runs within one pool. */
 typedef struct {
     int site;
@@ -74,6 +77,7 @@ typedef struct {
     int boot_s;          /* what planners allow for a VM to boot and to be removed */
     int first_host;
     int host_count;
+    SlurmSettings *slurm; /* see slurm.h; NULL for another driver */
 } Pool;
 
 typedef struct {

@@ -8,6 +8,7 @@
 #include "models/fleet_view.h"
 #include "models/route.h"
 #include "models/sharing.h"
+#include "models/slurm.h"
 #include "models/stores.h"
 
 #define HOST_COUNT_LIMIT 1000000
@@ -83,6 +84,7 @@ typedef struct {
     char *rack;
     char *storage;
     json_t *power;
+    json_t *slurm;
     bool never_off;
     int pool;
 } HostGroup;
@@ -102,6 +104,7 @@ static const Field group_fields[] = {
     {FIELD(HostGroup, rack, FIELD_NAME)},
     {FIELD(HostGroup, storage, FIELD_NAME)},
     {FIELD(HostGroup, power, FIELD_OBJECT)},
+    {FIELD(HostGroup, slurm, FIELD_OBJECT)},
     {FIELD(HostGroup, never_off, FIELD_BOOL)},
     {0},
 };
@@ -236,6 +239,20 @@ static void join_pool(Fleet *fleet, int site, const ServerModel *model, HostGrou
     fleet->host_count += group->count;
 }
 
+static bool add_slurm(Fleet *fleet, const HostGroup *group, DriverKind configured, const char *path,
+                      GError **error)
+{
+    if (configured != DRIVER_SLURM) {
+        return !group->slurm || fail_field(error, path, "slurm", "goes with driver: slurm");
+    }
+    Pool *pool = &fleet->pools[group->pool];
+    if (pool_is_slurm(pool) && fleet->sites[pool->site].demand_charge.source) {
+        return fail_field(error, path, "driver",
+                          "a cluster's peak is not Sunward's, so its site takes no demand_charge");
+    }
+    return !pool_is_slurm(pool) || slurm_settings_adopt(pool, group->slurm, path, error);
+}
+
 static bool add_group(Builder *builder, const json_t *json, const char *path, GError **error)
 {
     Fleet *fleet = builder->fleet;
@@ -257,11 +274,13 @@ static bool add_group(Builder *builder, const json_t *json, const char *path, GE
         return fail_field(error, path, "count", "a fleet holds at most %d hosts and %.0f cores",
                           HOST_COUNT_LIMIT, CORE_COUNT_LIMIT);
     }
+    DriverKind configured = group->driver;
     if (fleet->use == FLEET_SIMULATED) {
         group->driver = DRIVER_SIMULATED;
     }
     join_pool(fleet, fleet->site_count - 1, model, group);
     return check_power(builder, group, path, error) &&
+           add_slurm(fleet, group, configured, path, error) &&
            (group->driver != DRIVER_LIBVIRT || check_uris(builder, group, path, error));
 }
 
@@ -534,6 +553,9 @@ static void fleet_clear(void *data)
         g_free(fleet->hosts[i].peer_uri);
         g_free(fleet->hosts[i].migration_uri);
         power_control_free(fleet->hosts[i].power);
+    }
+    for (int i = 0; i < fleet->pool_count; i++) {
+        slurm_settings_free(fleet->pools[i].slurm);
     }
     g_hash_table_unref(fleet->hosts_by_name);
     policy_clear(&fleet->policy);

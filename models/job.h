@@ -60,8 +60,9 @@ typedef struct {
     Time exited;   /* its outcome was settled */
     Time ended;    /* its cores were given back */
     Outcome outcome;
-    int exit_code;     /* with OUTCOME_EXITED; 128 plus the number of a fatal signal */
-    Time epilog_began; /* 0 unless it has; not stored */
+    int exit_code;      /* with OUTCOME_EXITED; 128 plus the number of a fatal signal */
+    Time epilog_began;  /* 0 unless it has; not stored */
+    int64_t measured_j; /* by its cluster, once it is gone; 0 if unknown; not stored */
 } Attempt;
 
 /* TIME_NEVER while the command may run. */

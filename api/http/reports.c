@@ -14,8 +14,10 @@ static const char *check_report(const Request *request, GError **error)
         fail(error, ERROR_NOT_FOUND, "no host is named \"%s\"", request->name);
         return NULL;
     }
-    if (fleet_pool_of(request->fleet, host)->driver == DRIVER_SIMULATED) {
-        fail(error, ERROR_CONFLICT, "%s is simulated, so it takes no readings", request->name);
+    DriverKind driver = fleet_pool_of(request->fleet, host)->driver;
+    if (driver != DRIVER_LIBVIRT) {
+        fail(error, ERROR_CONFLICT, "%s is %s, so it takes no readings", request->name,
+             driver == DRIVER_SLURM ? "Slurm's" : "simulated");
         return NULL;
     }
     json_auto_t *json = request_no_query(request, error) ? request_json(request, error) : NULL;

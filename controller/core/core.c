@@ -1,5 +1,7 @@
 #include "controller/core/core_private.h"
 
+#include "controller/scheduler/foreign.h"
+
 Core *core_new(const Fleet *fleet, Time now, bool explains, GError **error)
 {
     Scheduler scheduler;
@@ -90,12 +92,16 @@ void core_set_time(Core *core, Time now)
         ledger_set_time(core->ledger, core->now);
     }
     planner_set_time(core->planner, core->now);
+    if (core->tabs.head) {
+        clusters_follow_ledger(core);
+    }
     core->output.settled_until = ledger_settled_until(core->ledger);
 }
 
 void core_settle(Core *core)
 {
     ledger_settle(core->ledger);
+    clusters_follow_ledger(core);
     core->output.settled_until = ledger_settled_until(core->ledger);
 }
 
@@ -126,6 +132,7 @@ void core_handle(Core *core, const Event *event)
         }
         break;
     case EVENT_JOB_CANCELLED:
+    case EVENT_ATTEMPT_PENDING:
     case EVENT_ATTEMPT_STARTED:
     case EVENT_ATTEMPT_EXITED:
     case EVENT_ATTEMPT_GONE:
@@ -158,6 +165,9 @@ void core_handle(Core *core, const Event *event)
     case EVENT_PLAN_READY:
         core->output.status_changed |= planner_adopt(core->planner, event->replan);
         core->vms.view.is_stale = true;
+        break;
+    case EVENT_CLUSTER_QUEUE:
+        clusters_handle_queue(core, event);
         break;
     case EVENT_INVENTORY:
         guests_take_inventory(core, event->host, event->inventory);
@@ -203,6 +213,9 @@ Time core_decide(Core *core)
     }
     sharing_prepare(core);
     Time wakeup = planner_decide(core->planner);
+    if (core->has_clusters) {
+        foreign_join_queues(core->planner);
+    }
     Time vms_due = vms_decide(core);
     Time wake_due = lifecycle_wake_ahead(core);
     Time power_due = power_advance(core);

@@ -10,11 +10,20 @@
 
 typedef struct Departure Departure;
 
+/* The account of a job that runs on a cluster. */
+typedef struct {
+    GList link;
+    Time charged_until;
+    Time runs_until; /* as far as is known */
+    double billed_s;
+} Tab;
+
 /* An open job, with all that the core keeps about it. */
 typedef struct {
     Job *job;
     Ticket ticket;
     Account *account;
+    Tab *tab;             /* in its place, once the command has begun on a cluster */
     Departure *departure; /* while it moves */
     HeapNode time_limit;
     HeapNode wake_ahead;
@@ -50,6 +59,8 @@ struct Core {
     GPtrArray *changes_held; /* OpenJob: a resume or a move waits for hosts to wake */
     Time losses_due;
     Vms vms;
+    GQueue tabs; /* OpenJob */
+    bool has_clusters;
     Recovery recovery;
     Habits habits;
     Frequencies frequencies;
@@ -135,6 +146,18 @@ void transfers_estimate(Core *core, Demand *demand, const JobSpec *spec);
 
 /* Places the planned jobs with files again, if a link has turned out far from its estimate. */
 void transfers_follow_bandwidths(Core *core);
+
+/* clusters.c */
+void clusters_handle_queue(Core *core, const Event *event);
+void clusters_note_pending(Core *core, OpenJob *open, const char *reason);
+void clusters_note_start(Core *core, OpenJob *open, const Event *event);
+void clusters_settle(Core *core, OpenJob *open);
+
+/* For an attempt that is launched or restored. */
+void clusters_occupy(Core *core, OpenJob *open);
+
+/* Charges the running jobs as far as the ledger is settled. */
+void clusters_follow_ledger(Core *core);
 
 /* frequencies.c */
 void frequencies_handle(Core *core, const Event *event);

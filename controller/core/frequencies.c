@@ -48,8 +48,8 @@ static bool lacks_an_agent(const Core *core, const Job *job)
 {
     for (int i = 0; job->state == JOB_RUNNING && i < job->attempt.share_count; i++) {
         int host = job->attempt.shares[i].host;
-        if (!fleet_pool_of(core->fleet, host)->sets_frequency && core->vms.hosts[host].is_up &&
-            !core->frequencies.can_set[host]) {
+        if (fleet_pool_of(core->fleet, host)->driver == DRIVER_LIBVIRT &&
+            core->vms.hosts[host].is_up && !core->frequencies.can_set[host]) {
             return true;
         }
     }

@@ -161,10 +161,12 @@ static void charge_vm(Ledger *ledger, VmAccount *account)
     account->charged_until = ledger->meters.now;
 }
 
+/* That of a cluster is its owner's. */
 static void charge_idle(Ledger *ledger, int index)
 {
     HostMeter *host = meters_read_host(&ledger->meters, index);
-    if (MAX(host->idle.it_j, host->idle.facility_j) + ROUNDING_SLACK_J >= 1) {
+    if (MAX(host->idle.it_j, host->idle.facility_j) + ROUNDING_SLACK_J >= 1 &&
+        fleet_pool_of(ledger->fleet, index)->driver != DRIVER_SLURM) {
         LedgerEntry *entry = add_entry(ledger, index, ledger->settled_until, &host->idle);
         money_settle(ledger->fleet, fleet_pool_of(ledger->fleet, index), &(Work){0},
                      &entry->figures);
@@ -253,6 +255,11 @@ void ledger_set_asleep(Ledger *ledger, int host, bool asleep)
 double ledger_host_power_w(const Ledger *ledger, int host)
 {
     return ledger->meters.hosts[host].it_w;
+}
+
+double ledger_site_power_w(const Ledger *ledger, int site)
+{
+    return ledger->meters.site_it_w[site];
 }
 
 int ledger_job_cores(const Ledger *ledger, int host)

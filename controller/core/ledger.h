@@ -38,6 +38,7 @@ void ledger_set_asleep(Ledger *ledger, int host, bool asleep);
 
 /* By the model. */
 double ledger_host_power_w(const Ledger *ledger, int host);
+double ledger_site_power_w(const Ledger *ledger, int site);
 
 int ledger_job_cores(const Ledger *ledger, int host);
 

@@ -4,6 +4,7 @@
 
 #include "controller/scheduler/steering.h"
 #include "models/compare.h"
+#include "models/slurm.h"
 
 /* Placing a job again is safe while its command never began, but must not go on for ever. */
 #define ATTEMPT_LIMIT 20
@@ -71,6 +72,7 @@ void open_job_free(void *data)
     OpenJob *open = data;
     ticket_clear(&open->ticket);
     departure_free(open->departure);
+    g_free(open->tab);
     job_free(open->job);
     g_free(open);
 }
@@ -140,7 +142,11 @@ static bool occupy(Core *core, OpenJob *open)
 {
     Job *job = open->job;
     lifecycle_claim_hosts(core, &job->attempt, 1);
-    open->account = ledger_open(core->ledger, job);
+    if (job_is_on_slurm(core->fleet, job)) {
+        clusters_occupy(core, open);
+    } else {
+        open->account = ledger_open(core->ledger, job);
+    }
     open->is_held = lifecycle_hosts_power(core, &job->attempt) != POWER_ON;
     if (open->is_held) {
         g_ptr_array_add(core->held, open);
@@ -215,16 +221,19 @@ void lifecycle_arm_time_limit(Core *core, OpenJob *open)
     }
 }
 
-static void note_start(Core *core, OpenJob *open, Time time)
+static void note_start(Core *core, OpenJob *open, const Event *event)
 {
     Job *job = open->job;
     if (job->attempt.started == TIME_NEVER) {
-        job->attempt.started = CLAMP(time, job->attempt.launched, core->now);
+        job->attempt.started = CLAMP(event->time, job->attempt.launched, core->now);
         if (job->course) {
             job->course->since = job->attempt.started;
             planner_note_change(core->planner, &open->ticket, false);
         }
         lifecycle_record(core, open);
+    }
+    if (job_is_on_slurm(core->fleet, job)) {
+        clusters_note_start(core, open, event);
     }
     lifecycle_arm_time_limit(core, open);
 }
@@ -244,6 +253,9 @@ void lifecycle_settle(Core *core, OpenJob *open, const Event *event)
                      event->message ? event->message : endings[event->outcome].reason);
     }
     heap_remove(&core->time_limits, &open->time_limit);
+    if (open->tab) {
+        clusters_settle(core, open);
+    }
     if (open->job->course) {
         courses_settle(core, open);
     }
@@ -348,13 +360,18 @@ void lifecycle_cancel(Core *core, OpenJob *open)
 void lifecycle_attempt_event(Core *core, OpenJob *open, const Event *event)
 {
     Attempt *attempt = &open->job->attempt;
-    if (!job_state_has_attempt(open->job->state) || event->attempt != attempt->number ||
-        recovery_defers(core, open, event)) {
+    if (!job_state_has_attempt(open->job->state) || event->attempt != attempt->number) {
+        return;
+    }
+    attempt->measured_j = MAX(attempt->measured_j, event->energy_j);
+    if (recovery_defers(core, open, event)) {
         return;
     }
     bool should_run = attempt->outcome == OUTCOME_NONE;
     if (event->kind == EVENT_ATTEMPT_STARTED && should_run) {
-        note_start(core, open, event->time);
+        note_start(core, open, event);
+    } else if (event->kind == EVENT_ATTEMPT_PENDING && should_run) {
+        clusters_note_pending(core, open, event->message);
     } else if (event->kind == EVENT_EPILOG_BEGAN && should_run) {
         transfers_begin_epilog(core, open, event->time);
     } else if (event->kind == EVENT_TRANSFER_ENDED) {
@@ -412,7 +429,7 @@ static void restore_running(Core *core, OpenJob *open)
     open->ticket.booking.running = true;
     booking_set_hosts(&open->ticket.booking, attempt->shares, attempt->share_count);
     planner_add(core->planner, &open->ticket);
-    if (job->course && attempt->started != TIME_NEVER) {
+    if (job->course && attempt->started != TIME_NEVER && !job_is_on_slurm(core->fleet, job)) {
         courses_restore(core, open);
     } else if (occupy(core, open)) {
         lifecycle_command(core, attempt->outcome == OUTCOME_NONE ? COMMAND_START : COMMAND_STOP,

@@ -5,17 +5,14 @@
 /* Below this a site draws no IT power to share its cooling among. */
 #define NO_LOAD_W 1e-3
 
-/* One second of `facility_w`, out of the site's `site_w`, at the signals of `time`. Brings `until`
- * forward to their change. */
-static Usage price_second(Meters *meters, int index, Time time, double facility_w, double site_w,
-                          Time *until)
+Usage site_price_second(const Site *site, Time time, double facility_w, double site_w, Time *until,
+                        bool *estimated)
 {
-    const Site *site = &meters->fleet->sites[index];
     SeriesPoint carbon = series_at(site->carbon.series, time);
     SeriesPoint price = series_at(site->price.series, time);
     SeriesPoint from_grid = generation_grid_share(site, time, site_w);
     double kwh = facility_w * from_grid.value / J_PER_KWH;
-    meters->sites[index].estimated |= carbon.estimated || price.estimated || from_grid.estimated;
+    *estimated |= carbon.estimated || price.estimated || from_grid.estimated;
     *until = MIN(MIN(*until, from_grid.end), MIN(carbon.end, price.end));
     return (Usage){.facility_j = facility_w,
                    .onsite_j = facility_w * (1 - from_grid.value),
@@ -31,8 +28,8 @@ static void read_site(Meters *meters, int index)
     while (meter->read_at < meters->now) {
         CoolingState cooling = cooling_at(site->cooling, meter->read_at, it_w);
         Time until = MIN(meters->now, cooling.until);
-        Usage second = price_second(meters, index, meter->read_at, cooling.facility_w,
-                                    cooling.facility_w, &until);
+        Usage second = site_price_second(site, meter->read_at, cooling.facility_w,
+                                         cooling.facility_w, &until, &meter->estimated);
         if (site->demand_charge.per_kw > 0) {
             peak_meter_add(&meters->peaks[index], &site->demand_charge, meter->read_at, until,
                            second.facility_j - second.onsite_j);
@@ -56,8 +53,9 @@ Usage meters_price(Meters *meters, int site, double it_j)
 {
     CoolingState cooling = cooling_at(meters->fleet->sites[site].cooling, meters->now,
                                       MAX(meters->site_it_w[site], 0));
-    Usage usage = price_second(meters, site, meters->now, it_j * cooling.marginal_pue,
-                               cooling.facility_w, &cooling.until);
+    Usage usage =
+        site_price_second(&meters->fleet->sites[site], meters->now, it_j * cooling.marginal_pue,
+                          cooling.facility_w, &cooling.until, &meters->sites[site].estimated);
     usage.it_j = it_j;
     return usage;
 }

@@ -277,7 +277,7 @@ Snapshot *view_take_snapshot(Core *core, GPtrArray *guests)
     add_hosts(core, snapshot);
     add_sites(core, snapshot);
     add_vms(core, snapshot, guests);
-    if (fleet_has_driver(fleet, DRIVER_LIBVIRT)) {
+    if (fleet_has_driver(fleet, DRIVER_LIBVIRT) || fleet_has_driver(fleet, DRIVER_SLURM)) {
         add_cpu_classes(core, snapshot, guests);
     }
     return snapshot;

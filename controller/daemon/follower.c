@@ -2,6 +2,7 @@
 
 #include "controller/core/reprice.h"
 #include "models/fleet_view.h"
+#include "models/slurm.h"
 #include "sql/corrections.h"
 
 Follower follower_new(const Fleet *fleet)
@@ -49,6 +50,12 @@ static void reprice_all(const Fleet *fleet, const Correction *correction, Time s
     }
     for (guint i = 0; i < entries->len; i++) {
         StoredEntry *entry = &g_array_index(entries, StoredEntry, i);
+        if (entry->job && job_is_on_slurm(fleet, entry->job) &&
+            entry->attempt.started != TIME_NEVER) {
+            /* It was charged only while its command ran. */
+            entry->job->attempt.launched = entry->attempt.launched = entry->attempt.started;
+            entry->attempt.ended = entry->attempt.exited;
+        }
         Repricing repricing = {
             .site = entry->site,
             .period = period_of(entry->attempt.launched, entry->attempt.ended, correction->hour,

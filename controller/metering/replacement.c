@@ -5,7 +5,7 @@
 /* With fewer whole joules, a row's own ratios are too coarse to scale up. */
 #define PRICED_ROW_MINIMUM_J 1000
 
-static int64_t covered_j(const OwnerHour *row)
+int64_t owner_hour_covered_j(const OwnerHour *row)
 {
     int64_t modelled_j = row->figures.it_energy_j - row->reported_j;
     if (row->covered_s == 0) {
@@ -21,11 +21,11 @@ static Claim claim_of(const Pool *pool, const MeteredPeriod *period, const Owner
                       GHashTable *unclaimed)
 {
     if (row->owner == OWNER_KIND_MIGRATION) {
-        return (Claim){.migration_j = (double)covered_j(row)};
+        return (Claim){.migration_j = (double)owner_hour_covered_j(row)};
     }
     Claim claim = {.awake_j = pool_core_awake_w(pool) * row->cores * row->covered_s};
     if (!period->knows_usage) {
-        claim.weight = fmax((double)covered_j(row) - claim.awake_j, 0);
+        claim.weight = fmax((double)owner_hour_covered_j(row) - claim.awake_j, 0);
     }
     for (char **uuid = row->domains; uuid && *uuid; uuid++) {
         const DomainEnergy *domain = g_hash_table_lookup(unclaimed, *uuid);
@@ -75,11 +75,11 @@ static Figures at_site_rates(const Site *site, const Pool *pool, const MeteredPe
 }
 
 /* A job's baseline is scaled by what it really drew, and so its savings are. */
-static void change_row(const Fleet *fleet, const Pool *pool, const MeteredPeriod *period,
-                       Energy share, OwnerHour *row)
+void replace_owner_energy(const Fleet *fleet, const Pool *pool, const MeteredPeriod *period,
+                          Energy share, OwnerHour *row)
 {
     const Figures *own = &row->figures;
-    int64_t it_j = share.energy_j - covered_j(row);
+    int64_t it_j = share.energy_j - owner_hour_covered_j(row);
     double ratio = own->it_energy_j > 0 ? (double)it_j / (double)own->it_energy_j : 0;
     Figures change = it_j <= 0 || own->it_energy_j >= PRICED_ROW_MINIMUM_J
                          ? at_own_rates(own, ratio)
@@ -117,6 +117,6 @@ void replace_modelled_energy(const Fleet *fleet, int host, const MeteredPeriod *
     claims[0].share.energy_j += remainder.idle.energy_j + remainder.unattributed.energy_j;
     claims[0].share.measured_j += remainder.idle.measured_j + remainder.unattributed.measured_j;
     for (int i = 0; i < count; i++) {
-        change_row(fleet, pool, period, claims[i].share, &rows[i]);
+        replace_owner_energy(fleet, pool, period, claims[i].share, &rows[i]);
     }
 }

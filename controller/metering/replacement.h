@@ -10,3 +10,10 @@
  * total. */
 void replace_modelled_energy(const Fleet *fleet, int host, const MeteredPeriod *period,
                              OwnerHour *rows, int count);
+
+/* The row's modelled energy within the period. */
+int64_t owner_hour_covered_j(const OwnerHour *row);
+
+/* Puts `share` in the place of that. */
+void replace_owner_energy(const Fleet *fleet, const Pool *pool, const MeteredPeriod *period,
+                          Energy share, OwnerHour *row);

@@ -41,6 +41,8 @@ static int index_of(const Caps *caps, CapKind kind, const Request *request, int 
         return reservation;
     case CAP_UNRESERVED:
         return reservation == NO_INDEX ? request->pool : NO_INDEX;
+    case CAP_FOREIGN:
+        return request->pool;
     case CAP_BATCH:
         return reservation == NO_INDEX && !request->demand->interactive ? request->pool : NO_INDEX;
     default:
@@ -129,7 +131,7 @@ int caps_needs(const Caps *caps, const Request *request, CapNeed needs[CAP_KIND_
     for (CapKind kind = 0; kind < end; kind++) {
         int index = index_of(caps, kind, request, member ? member->reservation : NO_INDEX);
         const Cap *cap = find_cap(caps, (CapName){kind, index});
-        if (cap) {
+        if (cap && !(kind == CAP_FOREIGN && caps->ignores_foreign)) {
             needs[count] = (CapNeed){&cap->free, amount_of(caps->fleet, kind, request), kind};
             needs[count++].need.units += kind == CAP_PEAK ? caps->peaks[index].floor_w : 0;
         }
@@ -272,6 +274,11 @@ const Profile *timeline_cap(const Timeline *timeline, CapName name)
 {
     const Cap *cap = timeline->caps ? find_cap(timeline->caps, name) : NULL;
     return cap ? &cap->free : NULL;
+}
+
+void timeline_ignore_foreign(Timeline *timeline, bool ignores)
+{
+    timeline_need_caps(timeline)->ignores_foreign = ignores;
 }
 
 void timeline_set_member(Timeline *timeline, int64_t job_id, int reservation, int pool)

@@ -14,6 +14,7 @@ typedef enum {
     CAP_UNRESERVED,  /* pool: the cores of all others */
     CAP_BATCH,       /* pool: the cores of those of them that are not interactive */
     CAP_HEAT,        /* site: IT watts */
+    CAP_FOREIGN,     /* pool: cores, of those that other people's jobs leave */
     CAP_PEAK,        /* site: facility watts; it binds only as far as a search asks */
     CAP_KIND_COUNT,
 } CapKind;
@@ -40,6 +41,9 @@ const Profile *timeline_cap(const Timeline *timeline, CapName name);
 
 /* Makes the job's next bookings count against a reservation, or with NO_INDEX against none. */
 void timeline_set_member(Timeline *timeline, int64_t job_id, int reservation, int pool);
+
+/* While it is set, bookings count against CAP_FOREIGN and are not held to it. */
+void timeline_ignore_foreign(Timeline *timeline, bool ignores);
 
 /* The first cap that has no room for the run, or CAP_KIND_COUNT. */
 CapKind timeline_obstacle(const Timeline *timeline, const Request *request, Time start);

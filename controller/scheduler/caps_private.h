@@ -27,6 +27,7 @@ struct Caps {
     GHashTable *members;          /* Member, by job */
     Peak *peaks;                  /* by site; NULL unless one has a demand charge */
     PeakMode peak_mode;
+    bool ignores_foreign;
 };
 
 /* The timeline's caps, which are made if it has none. */

@@ -5,6 +5,7 @@
 #include "models/model_runtimes.h"
 #include "models/requirements.h"
 #include "models/sharing.h"
+#include "models/slurm.h"
 
 typedef struct {
     const ServerModel *model;
@@ -59,6 +60,8 @@ Demand *demand_new(const Fleet *fleet, int64_t id, const JobSpec *spec, Time sub
         const Pool *pool = &fleet->pools[index];
         if (!has_image || !admission_allows_site(fleet, pool->site, spec)) {
             demand->task_memory_mib[index] = NOT_ALLOWED;
+        } else if (pool_is_slurm(pool) && slurm_lack(pool, spec) != LACK_NONE) {
+            demand->task_memory_mib[index] = LACKING - (int)slurm_lack(pool, spec);
         } else if (!admission_fits_pool(fleet, pool, spec, NULL)) {
             demand->task_memory_mib[index] =
                 requirements_met(spec->data, pool->model, NULL) ? TOO_LARGE : UNSUITED;

@@ -8,6 +8,7 @@ enum {
     NOT_ALLOWED = -1,
     TOO_LARGE = -2,
     UNSUITED = -3, /* its hosts do not meet the job's requirements */
+    LACKING = -4,  /* less the SlurmLack that keeps it from a cluster */
 };
 
 typedef struct {

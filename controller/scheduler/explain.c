@@ -6,6 +6,7 @@
 #include "models/compare.h"
 #include "models/money.h"
 #include "models/sharing.h"
+#include "models/slurm.h"
 
 #define ALTERNATIVE_LIMIT 5
 
@@ -159,6 +160,11 @@ static Verdict judge_unusable(const Decision *decision, const Site *site)
     }
     if (demand->task_memory_mib[site->first_pool] == NOT_ALLOWED) {
         return (Verdict){"allowed_sites", g_strdup("It is not among the job's allowed sites.")};
+    }
+    int mark = demand->task_memory_mib[site->first_pool];
+    if (mark < LACKING) {
+        return (Verdict){"slurm", g_strdup_printf("It is a Slurm cluster, which %s.",
+                                                  slurm_lack_text(LACKING - mark))};
     }
     bool meets_requirements = false;
     for (int pool = site->first_pool; pool < site->first_pool + site->pool_count; pool++) {

@@ -22,6 +22,7 @@ static const char *const obstacle_reasons[] = {
     [CAP_UNRESERVED] = "The free cores are held for a reservation.",
     [CAP_BATCH] = "The free cores are kept for interactive work.",
     [CAP_HEAT] = "The site is too hot to cool more.",
+    [CAP_FOREIGN] = "Other people's jobs fill the cluster.",
     [CAP_KIND_COUNT] = "It is the next of its project, and waits for room.",
 };
 

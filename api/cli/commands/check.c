@@ -37,6 +37,13 @@ static void check_libvirt(json_t *checks, const json_t *host, bool is_on)
               : NULL);
 }
 
+static void check_slurm(json_t *checks, const json_t *host)
+{
+    add(checks, "slurm", flag_at(host, "up") ? VERDICT_OK : VERDICT_BROKEN,
+        text_or_null(host, "message"),
+        "try \"sinfo -Nl\" as slurm.user on the controller, and compare it with the host group");
+}
+
 static void check_clock(json_t *checks, const json_t *metering)
 {
     double skew_s = json_number_value(json_object_get(metering, "clock_skew_s"));
@@ -84,6 +91,8 @@ static json_t *check_host(const json_t *host)
     if (g_str_equal(text_at(host, "driver"), "libvirt")) {
         check_libvirt(checks, host, is_on);
         check_agent(checks, host, is_on);
+    } else if (g_str_equal(text_at(host, "driver"), "slurm")) {
+        check_slurm(checks, host);
     } else {
         add(checks, "driver", VERDICT_OK, text_at(host, "driver"), NULL);
     }
@@ -154,7 +163,7 @@ static bool run(const CliCall *call, GError **error)
 const CliCommand check_command = {
     .name = "check",
     .usage = "[HOST]",
-    .summary = "Check hosts' libvirt, RAPL, frequency driver and clock, and say how to fix them",
+    .summary = "Check hosts' libvirt or Slurm, RAPL, frequencies and clock, and say what to fix",
     .example = "sunward check",
     .max_arguments = 1,
     .run = run,

@@ -98,7 +98,7 @@ components:
         name: {type: string}
         site: {type: string}
         model: {type: string}
-        driver: {enum: [libvirt, simulated]}
+        driver: {enum: [libvirt, simulated, slurm]}
         up: {type: boolean}
         since: {$ref: "#/components/schemas/Time"}
         message: {type: [string, "null"]}

@@ -145,7 +145,7 @@ paths:
                 name: {type: string}
                 site: {type: string}
                 model: {type: string}
-                driver: {enum: [libvirt, simulated]}
+                driver: {enum: [libvirt, simulated, slurm]}
                 uri: {type: string}
                 peer_uri: {type: string}
                 migration_uri: {type: string}
