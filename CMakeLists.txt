@@ -41,6 +41,9 @@ foreach(part IN LISTS parts)
 endforeach()
 
 add_subdirectory(deploy/packaging)
+if(SUNWARD_TESTS OR SUNWARD_SANITIZE)
+  add_subdirectory(tests/sanitizers)
+endif()
 
 if(SUNWARD_TESTS)
   enable_testing()

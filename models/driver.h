@@ -32,6 +32,10 @@ typedef struct {
     void (*output)(void *context, const OutputChunk *chunk);
     void *context;
     FilePort *files; /* NULL in the simulator, where no bytes move */
+    /* False while another controller may have taken over. A driver of real hosts then holds back
+     * all that it has not begun. NULL where there is no other. */
+    bool (*may_act)(const void *mandate);
+    const void *mandate;
 } DriverSink;
 
 typedef struct Driver Driver;
@@ -45,13 +49,13 @@ struct Driver {
 
     /* Removes all of job->attempt, even one that this process did not start, and reports GONE once
      * that is certain. That includes saved state, and what is on the course's origin. If the course
-     * abandons it, GONE waits only for the hosts that answer; the others are cleared when they do.
-     */
+     * abandons it, GONE waits only for the hosts that answer; the others are left to `disown`. */
     void (*stop)(Driver *driver, const Job *job);
 
-    /* Names an attempt that an earlier driver abandoned, so that its hosts are cleared of it. NULL
-     * for a driver whose hosts keep nothing. */
-    void (*disown)(Driver *driver, int64_t job_id, int attempt);
+    /* Tries to remove a job's domain that an inventory lists and no attempt accounts for. Unless
+     * its attempt `has_ended`, one of the same name may run elsewhere. It reports nothing. NULL for
+     * a driver that lists no such domains. */
+    void (*disown)(Driver *driver, int host, const char *domain, bool has_ended);
 
     /* The next three carry out job->course->change, which is stored first, and report CHANGED with
      * its number; or EXITED, if the command ends first or the attempt is lost. One is asked at a

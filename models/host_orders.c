@@ -13,6 +13,7 @@ typedef struct {
 static const Field document_fields[] = {
     {FIELD(HostOrders, valid_s, FIELD_NUMBER), .min = 1, .max = HOUR_S},
     {FIELD(HostOrders, package_limit_w, FIELD_NUMBER), .min = 1, .max = 1e6},
+    {FIELD(HostOrders, term, FIELD_INT), .max = G_MAXINT},
     {FIELD(Document, leases, FIELD_ARRAY), .required = true},
     {0},
 };
@@ -32,7 +33,8 @@ static const ListType lease_list = {lease_fields, &blank_lease, sizeof blank_lea
 HostOrders *host_orders_new(void)
 {
     HostOrders *orders = g_new(HostOrders, 1);
-    *orders = (HostOrders){ORDERS_VALID_S, NAN, g_array_new(FALSE, FALSE, sizeof(LeaseOrder))};
+    *orders =
+        (HostOrders){ORDERS_VALID_S, NAN, .leases = g_array_new(FALSE, FALSE, sizeof(LeaseOrder))};
     return orders;
 }
 

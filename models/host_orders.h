@@ -16,6 +16,7 @@ typedef struct {
     double valid_s;         /* without another reply in this time, everything is undone */
     double package_limit_w; /* for all CPU packages together, or NAN for none */
     GArray *leases;         /* LeaseOrder; where cores are short, the first is served first */
+    int term;               /* of the leader that they come from */
 } HostOrders;
 
 /* Orders nothing. */

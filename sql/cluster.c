@@ -114,7 +114,7 @@ static bool open_directory(Cluster *cluster, GError **error)
         return fail_on_directory(cluster, error);
     }
     cluster->url = g_strdup_printf("host=/proc/self/fd/%d hostaddr='' port=" PORT
-                                   " user=sunward dbname=postgres options=''",
+                                   " user=sunward dbname=postgres options='' connect_timeout=5",
                                    cluster->directory);
     return choose_owner(cluster, error);
 }

@@ -4,15 +4,22 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "sql/query.h"
+#include "sql/leadership.h"
+#include "sql/reply.h"
 
 #define BINARY 1
 #define SQLSTATE_CLASS_LENGTH 2
+#define SLOW_FAILURE_US G_TIME_SPAN_SECOND
 
 struct Database {
     char *url;
     PGconn *connection;
     GHashTable *prepared; /* the addresses of the statements that this session knows */
+    int64_t term;
+    bool is_patient;
+    /* Stands for a moment, or each request in a queue would wait it out in turn. */
+    GError *slow_failure;
+    gint64 failed_at_us;
 };
 
 static const char *const channels[] = {
@@ -21,16 +28,17 @@ static const char *const channels[] = {
 };
 
 /* Every query is written for an index and planned once. Without these settings, a plan made while
- * a table was small would go on reading all of it. The keepalives free the lock of a leader whose
- * machine has died. */
+ * a table was small would go on reading all of it. The keepalives and the timeout free the
+ * locks of a controller that has died or is frozen. */
 static const char session_settings[] =
     "SET plan_cache_mode = force_generic_plan; SET jit = off; SET enable_seqscan = off;"
     "SET enable_bitmapscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off;"
     "SET work_mem = '32MB'; SET client_min_messages = error;"
     "SET default_transaction_isolation = 'read committed';"
     "SET tcp_keepalives_idle = 5; SET tcp_keepalives_interval = 2; SET tcp_keepalives_count = 3;"
+    "SET idle_in_transaction_session_timeout = '30s'; SET idle_session_timeout = 0;"
     "SELECT set_config('synchronous_commit', 'on', false)"
-    " WHERE current_setting('synchronous_commit') = 'off'";
+    " WHERE current_setting('synchronous_commit') IN ('off', 'local')";
 
 Database *database_new(const char *url)
 {
@@ -42,7 +50,20 @@ Database *database_new(const char *url)
 
 Database *database_new_like(const Database *other)
 {
-    return database_new(other->url);
+    Database *database = database_new(other->url);
+    database->term = other->term;
+    return database;
+}
+
+void database_set_term(Database *database, int64_t term)
+{
+    database_disconnect(database);
+    database->term = term;
+}
+
+void database_be_patient(Database *database)
+{
+    database->is_patient = true;
 }
 
 void database_free(Database *database)
@@ -50,6 +71,7 @@ void database_free(Database *database)
     if (database) {
         database_disconnect(database);
         g_hash_table_unref(database->prepared);
+        g_clear_error(&database->slow_failure);
         g_free(database->url);
         g_free(database);
     }
@@ -81,17 +103,36 @@ static bool fail_with(const Database *database, const PGresult *result, GError *
                 (int)strcspn(message, "\n"), message);
 }
 
-static bool check(const Database *database, const PGresult *result, GError **error)
+static void note_slow_failure(Database *database, const GError *failure)
 {
+    g_clear_error(&database->slow_failure);
+    database->slow_failure = g_error_copy(failure);
+    database->failed_at_us = g_get_monotonic_time();
+}
+
+static PGresult *take_result(Database *database, bool is_sent, GError **error)
+{
+    GError *silence = NULL;
+    bool is_patient = database->is_patient || database->term;
+    g_autoptr(PGresult) result =
+        is_sent ? reply_await(database->connection, database->url, is_patient, &silence) : NULL;
+    if (silence) {
+        database_disconnect(database);
+        note_slow_failure(database, silence);
+        g_propagate_error(error, silence);
+        return NULL;
+    }
     ExecStatusType status = PQresultStatus(result);
-    return status == PGRES_COMMAND_OK || status == PGRES_TUPLES_OK ||
-           fail_with(database, result, error);
+    bool is_good = status == PGRES_COMMAND_OK || status == PGRES_TUPLES_OK ||
+                   fail_with(database, result, error);
+    return is_good ? g_steal_pointer(&result) : NULL;
 }
 
 bool query_script(Database *database, const char *sql, GError **error)
 {
-    g_autoptr(PGresult) result = PQexec(database->connection, sql);
-    return check(database, result, error);
+    g_autoptr(PGresult) result =
+        take_result(database, PQsendQuery(database->connection, sql), error);
+    return result != NULL;
 }
 
 PGresult *database_execute(Database *database, const char *sql, const Parameters *parameters,
@@ -100,9 +141,10 @@ PGresult *database_execute(Database *database, const char *sql, const Parameters
     char name[sizeof "0x0123456789abcdef"];
     snprintf(name, sizeof name, "%p", (const void *)sql);
     if (!g_hash_table_contains(database->prepared, sql)) {
-        g_autoptr(PGresult) prepared =
-            PQprepare(database->connection, name, sql, parameters->count, parameters->types);
-        if (!check(database, prepared, error)) {
+        bool is_sent =
+            PQsendPrepare(database->connection, name, sql, parameters->count, parameters->types);
+        g_autoptr(PGresult) prepared = take_result(database, is_sent, error);
+        if (!prepared) {
             return NULL;
         }
         g_hash_table_add(database->prepared, (void *)sql);
@@ -111,10 +153,9 @@ PGresult *database_execute(Database *database, const char *sql, const Parameters
     for (int i = 0; i < PARAMETER_LIMIT; i++) {
         formats[i] = BINARY;
     }
-    g_autoptr(PGresult) result =
-        PQexecPrepared(database->connection, name, parameters->count, parameters->bytes,
-                       parameters->sizes, formats, BINARY);
-    return check(database, result, error) ? g_steal_pointer(&result) : NULL;
+    bool is_sent = PQsendQueryPrepared(database->connection, name, parameters->count,
+                                       parameters->bytes, parameters->sizes, formats, BINARY);
+    return take_result(database, is_sent, error);
 }
 
 int database_socket(const Database *database)
@@ -187,45 +228,58 @@ static bool open_session(Database *database, GError **error)
 {
     /* The URL overrides what comes before it, and not what comes after. */
     const char *const keys[] = {
-        "application_name",
-        "connect_timeout",
-        "keepalives_idle",
-        "keepalives_interval",
-        "tcp_user_timeout",
-        "target_session_attrs",
-        "dbname",
-        "client_encoding",
-        NULL,
+        "application_name",     "connect_timeout",  "keepalives_idle",
+        "keepalives_interval",  "tcp_user_timeout", "dbname",
+        "target_session_attrs", "client_encoding",  NULL,
     };
     const char *const values[] = {
-        "sunward", "5", "5", "2", "10000", "read-write", database->url, "UTF8", NULL,
+        "sunward", CONNECT_TIMEOUT_S, "5", "2", "10000", database->url, "read-write", "UTF8", NULL,
     };
     database->connection = PQconnectdbParams(keys, values, TRUE);
     if (PQstatus(database->connection) != CONNECTION_OK) {
         return fail_with(database, NULL, error);
     }
+    PQsetnonblocking(database->connection, TRUE);
     PQsetNoticeProcessor(database->connection, ignore_message, NULL);
     const char *encoding = PQparameterStatus(database->connection, "server_encoding");
     if (g_strcmp0(encoding, "UTF8") != 0) {
         return fail(error, ERROR_INPUT, "the database's encoding must be UTF8, not %s", encoding);
     }
-    return query_script(database, session_settings, error);
+    return query_script(database, session_settings, error) &&
+           (!database->term || leadership_join(database, database->term, error));
+}
+
+static bool is_usable(Database *database)
+{
+    PGconn *connection = database->connection;
+    unsigned stale = 0;
+    return connection && database_take_notices(database, &stale, NULL) &&
+           g_strcmp0(PQparameterStatus(connection, "default_transaction_read_only"), "on") != 0 &&
+           (PQtransactionStatus(connection) == PQTRANS_IDLE ||
+            query_script(database, "ROLLBACK", NULL));
 }
 
 bool database_connect(Database *database, GError **error)
 {
-    unsigned stale = 0;
-    if (database->connection && database_take_notices(database, &stale, NULL) &&
-        (PQtransactionStatus(database->connection) == PQTRANS_IDLE ||
-         query_script(database, "ROLLBACK", NULL))) {
+    if (is_usable(database)) {
         return true;
     }
     database_disconnect(database);
-    if (!open_session(database, error)) {
-        database_disconnect(database);
+    gint64 begun_us = g_get_monotonic_time();
+    if (database->slow_failure && begun_us < database->failed_at_us + SLOW_FAILURE_US) {
+        g_propagate_error(error, g_error_copy(database->slow_failure));
         return false;
     }
-    return true;
+    GError *failure = NULL;
+    if (open_session(database, &failure)) {
+        return true;
+    }
+    database_disconnect(database);
+    if (g_get_monotonic_time() > begun_us + SLOW_FAILURE_US) {
+        note_slow_failure(database, failure);
+    }
+    g_propagate_error(error, failure);
+    return false;
 }
 
 bool database_begin(Database *database, GError **error)

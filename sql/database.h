@@ -8,12 +8,19 @@ typedef struct Database Database;
 
 /* `url` is anything that libpq takes. Nothing is connected yet. */
 Database *database_new(const char *url);
-Database *database_new_like(const Database *other);
+Database *database_new_like(const Database *other); /* also in its term */
 void database_free(Database *database);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Database, database_free)
 
 /* Whether libpq can read `url`. The error never quotes it, as it may hold a password. */
 bool database_check_url(const char *url, GError **error);
+
+/* Ends the session. Later ones belong to this leader's `term`, or with 0 to none: they are ended
+ * before the next term begins, and cannot be opened after that. */
+void database_set_term(Database *database, int64_t term);
+
+/* Lets statements take more than a minute, as those of a term always may. */
+void database_be_patient(Database *database);
 
 /* Makes a new session unless the present one is alive. A transaction left open is rolled back. */
 bool database_connect(Database *database, GError **error);

@@ -2,6 +2,10 @@
 
 #include "sql/query.h"
 
+/* Ids have never been given out this fast, and at this pace they stay exact in JSON for 2,800
+ * years. It is the clock that sets the floor, so restoring one backup twice is safe too. */
+#define ID_FLOOR "(extract(epoch FROM now() - '2025-01-01Z') * 100000)::bigint"
+
 bool installation_read(Database *database, Installation *installation, GError **error)
 {
     g_autoptr(PGresult) rows =
@@ -29,11 +33,19 @@ bool installation_set_currency(Database *database, const char *currency, GError 
                       currency, stored);
 }
 
-bool installation_try_lead(Database *database, bool *leads, GError **error)
+bool installation_notice_restore(Database *database, GError **error)
 {
-    static const char sql[] = "SELECT pg_try_advisory_lock(" LEADER_LOCK ") AS leads";
+    static const char sql[] =
+        "UPDATE installation SET home = present_home(),"
+        " last_restored_job_id = (SELECT coalesce(max(id), 0) FROM jobs)"
+        " WHERE home <> present_home()"
+        " RETURNING setval('jobs_id_seq', greatest(nextval('jobs_id_seq'), " ID_FLOOR ")) AS id";
     g_autoptr(PGresult) rows = query(database, sql, NO_VALUES, error);
-    *leads = rows && row_bool((Row){rows, 0}, "leads");
+    FOR_EACH_ROW (row, rows) {
+        g_message("the database has been restored or promoted; job ids go on after "
+                  "%" G_GINT64_FORMAT ", so that none is used twice",
+                  row_int(row, "id"));
+    }
     return rows != NULL;
 }
 

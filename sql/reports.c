@@ -10,7 +10,8 @@ static const char deliver_sql[] =
     "  AS given (host, received, body, position)),"
     " queued AS (INSERT INTO host_reports (host, received, body)"
     "  SELECT host, received, body FROM given ORDER BY position)"
-    " SELECT position, (SELECT id::text FROM installation) AS installation, package_limit_w,"
+    " SELECT position, (SELECT id::text FROM installation) AS installation,"
+    "  (SELECT term FROM installation) AS term, package_limit_w,"
     "  job_id, attempt, first_rank, tasks, cores, frequency_ghz"
     " FROM given LEFT JOIN host_meters ON name = given.host"
     "  LEFT JOIN host_tasks ON host_tasks.host = given.host"
@@ -27,6 +28,7 @@ bool reports_deliver(Database *database, const Delivery *deliveries, size_t coun
     g_autoptr(PGresult) rows = batch_query(database, deliver_sql, batch, error);
     FOR_EACH_ROW (row, rows) {
         HostOrders *orders = deliveries[row_int(row, "position") - 1].orders;
+        orders->term = (int)row_int(row, "term");
         orders->package_limit_w = row_number(row, "package_limit_w");
         int64_t job_id = row_int(row, "job_id");
         int first = (int)row_int(row, "first_rank");

@@ -41,6 +41,7 @@ bool schema_migrate(Database *database, GError **error)
     g_auto(GStrv) names = g_resource_enumerate_children(sql_get_resource(), MIGRATIONS, 0, NULL);
     guint count = g_strv_length(names);
     qsort(names, count, sizeof *names, compare_versions);
+    database_be_patient(database);
     if (!database_begin(database, error) || !query_script(database, preparation, error)) {
         return false;
     }

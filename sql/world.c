@@ -1,6 +1,6 @@
 #include "sql/world.h"
 
-#include "sql/installation.h"
+#include "sql/leadership.h"
 #include "sql/query.h"
 
 bool world_read_versions(Database *database, WorldVersions *versions, GError **error)

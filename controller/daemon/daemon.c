@@ -17,11 +17,11 @@ struct Daemon {
     Fleet *fleet; /* the last that the leader was given */
     Time next_refresh;
     Cluster *cluster;
-    char *database_url;
-    Database *database;
-    Poller *poller; /* while it leads */
-    Leader *leader; /* NULL while another controller leads, or the database is lost */
-    char *trouble;  /* the last that was reported, until leading works again */
+    Lease *lease;
+    Database *database; /* in the lease's term while it leads */
+    Poller *poller;     /* while it leads */
+    Leader *leader;     /* NULL while another controller leads, or the database is lost */
+    char *trouble;      /* the last that was reported, until leading works again */
 };
 
 static void warn_of_signal(const Site *site, const char *name, const Signal *signal, Time now)
@@ -90,8 +90,8 @@ static void stop_leading(Daemon *daemon)
 static bool start_leading(Daemon *daemon, GError **error)
 {
     daemon->fleet = world_fleet(daemon->world);
-    daemon->leader = leader_new(daemon->fleet, daemon->database, error);
-    daemon->poller = daemon->leader ? poller_new(daemon->fleet->base, daemon->database_url) : NULL;
+    daemon->leader = leader_new(daemon->fleet, daemon->database, daemon->lease, error);
+    daemon->poller = daemon->leader ? poller_new(daemon->fleet->base, daemon->database) : NULL;
     return daemon->leader != NULL;
 }
 
@@ -133,15 +133,19 @@ static bool hear_world(Daemon *daemon, GError **error)
 
 static bool try_to_lead(Daemon *daemon, GError **error)
 {
-    bool leads;
-    if (!database_connect(daemon->database, error) ||
-        !installation_try_lead(daemon->database, &leads, error)) {
+    int64_t term;
+    if (!lease_take(daemon->lease, &term, error)) {
         return false;
     }
+    Database *database = daemon->database;
+    if (!term) {
+        return database_connect(database, error) && world_refresh(daemon->world, database, error);
+    }
+    database_set_term(database, term);
     /* A newer controller may have migrated the database while this one waited. */
-    return (!leads || schema_migrate(daemon->database, error)) &&
-           world_refresh(daemon->world, daemon->database, error) &&
-           (!leads || start_leading(daemon, error));
+    return database_connect(database, error) && schema_migrate(database, error) &&
+           installation_notice_restore(database, error) &&
+           world_refresh(daemon->world, database, error) && start_leading(daemon, error);
 }
 
 Daemon *daemon_new(World *world, const char *database_url, Cluster *cluster, GError **error)
@@ -149,7 +153,7 @@ Daemon *daemon_new(World *world, const char *database_url, Cluster *cluster, GEr
     g_autoptr(Daemon) daemon = g_new0(Daemon, 1);
     daemon->world = world;
     daemon->cluster = cluster;
-    daemon->database_url = g_strdup(database_url);
+    daemon->lease = lease_new(database_url);
     daemon->database = database_new(database_url);
     if (!try_to_lead(daemon, error)) {
         return NULL;
@@ -165,7 +169,7 @@ void daemon_free(Daemon *daemon)
 {
     stop_leading(daemon);
     database_free(daemon->database);
-    g_free(daemon->database_url);
+    lease_free(daemon->lease);
     g_free(daemon->trouble);
     g_free(daemon);
 }
@@ -182,8 +186,9 @@ static void report(Daemon *daemon, const GError *error)
 static void step_down(Daemon *daemon, const GError *cause)
 {
     report(daemon, cause);
+    lease_release(daemon->lease);
     g_clear_pointer(&daemon->leader, leader_free);
-    database_disconnect(daemon->database); /* before the poller, which may wait for its locks */
+    database_set_term(daemon->database, 0); /* before the poller, which may wait for its locks */
     stop_leading(daemon);
     if (daemon->cluster) {
         cluster_revive(daemon->cluster, NULL); /* if it fails, so does the next connection */
@@ -195,7 +200,8 @@ static bool work(Daemon *daemon, GError **error)
     if (!daemon->leader && !try_to_lead(daemon, error)) {
         return false;
     }
-    if (daemon->leader && !(leader_turn(daemon->leader, error) && hear_world(daemon, error))) {
+    if (daemon->leader && !(lease_check(daemon->lease, error) &&
+                            leader_turn(daemon->leader, error) && hear_world(daemon, error))) {
         return false;
     }
     if (daemon->leader && daemon->trouble) {

@@ -4,7 +4,6 @@
 #include "controller/scheduler/replan.h"
 #include "datacenter/libvirt/libvirt_driver.h"
 #include "datacenter/simulated/simulated.h"
-#include "sql/abandoned.h"
 
 struct Effects {
     const Fleet *fleet;
@@ -66,17 +65,10 @@ void effects_free(Effects *effects)
     g_free(effects);
 }
 
-bool effects_disown(Effects *effects, Database *database, GError **error)
+void effects_disown(Effects *effects, int host, const char *domain, bool has_ended)
 {
-    g_autoptr(GArray) attempts = abandoned_attempts_read(database, error);
-    for (int kind = 0; attempts && kind < DRIVER_KIND_COUNT; kind++) {
-        Driver *driver = effects->drivers[kind];
-        for (guint i = 0; driver && driver->disown && i < attempts->len; i++) {
-            const AbandonedAttempt *abandoned = &g_array_index(attempts, AbandonedAttempt, i);
-            driver->disown(driver, abandoned->job_id, abandoned->attempt);
-        }
-    }
-    return attempts != NULL;
+    Driver *driver = effects->drivers[fleet_pool_of(effects->fleet, host)->driver];
+    driver->disown(driver, host, domain, has_ended);
 }
 
 void effects_carry_out(Effects *effects, const Command *command)

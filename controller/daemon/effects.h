@@ -4,7 +4,6 @@
 
 #include "controller/daemon/inbox.h"
 #include "models/command.h"
-#include "sql/database.h"
 
 typedef struct Effects Effects;
 
@@ -14,8 +13,8 @@ Effects *effects_new(const Fleet *fleet, const char *installation, const DriverS
 /* Leaves what runs on the hosts running. Waits for a plan that is being made. */
 void effects_free(Effects *effects);
 
-/* Has the drivers clear their hosts of the attempts that were abandoned before they were made. */
-bool effects_disown(Effects *effects, Database *database, GError **error);
+/* See Driver. */
+void effects_disown(Effects *effects, int host, const char *domain, bool has_ended);
 
 void effects_carry_out(Effects *effects, const Command *command);
 

@@ -11,6 +11,7 @@
 #include "controller/daemon/herald.h"
 #include "controller/daemon/metering.h"
 #include "controller/daemon/restore.h"
+#include "controller/daemon/strays.h"
 #include "sql/balancing.h"
 #include "sql/calls.h"
 #include "sql/hosts.h"
@@ -34,6 +35,7 @@ struct Leader {
     Follower follower;
     const Fleet *fleet; /* the follower's */
     Database *database;
+    const Lease *lease;
     Core *core;
     Metering *metering;
     Inbox *inbox;
@@ -41,6 +43,7 @@ struct Leader {
     Depot *depot;
     DriverSink sink;
     Effects *effects;
+    Strays *strays;
     unsigned notices; /* those not yet acted on */
     int64_t policy_version;
     bool has_budget;
@@ -72,7 +75,12 @@ static void turn_clear(Turn *turn)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Turn, turn_clear)
 
-Leader *leader_new(const Fleet *fleet, Database *database, GError **error)
+static bool may_act(const void *lease)
+{
+    return lease_is_fresh(lease);
+}
+
+Leader *leader_new(const Fleet *fleet, Database *database, const Lease *lease, GError **error)
 {
     g_autoptr(Leader) leader = g_new(Leader, 1);
     Follower follower = follower_new(fleet);
@@ -81,6 +89,7 @@ Leader *leader_new(const Fleet *fleet, Database *database, GError **error)
         .follower = follower,
         .fleet = fleet,
         .database = database,
+        .lease = lease,
         .inbox = inbox_new(),
         .standing_rows = fleet->host_count,
         .notices = NOTICES_FOR_CORE, /* anything may have come while nobody listened */
@@ -96,14 +105,17 @@ Leader *leader_new(const Fleet *fleet, Database *database, GError **error)
     leader->depot = depot_new(fleet, database);
     leader->sink = *inbox_sink(leader->inbox);
     leader->sink.files = depot_port(leader->depot);
+    leader->sink.may_act = may_act;
+    leader->sink.mandate = lease;
     leader->effects = effects_new(fleet, installation.id, &leader->sink, error);
-    bool is_ready = leader->effects && effects_disown(leader->effects, database, error);
-    return is_ready ? g_steal_pointer(&leader) : NULL;
+    leader->strays = strays_new(fleet, database, leader->effects);
+    return leader->effects ? g_steal_pointer(&leader) : NULL;
 }
 
 void leader_free(Leader *leader)
 {
     inbox_close(leader->inbox);
+    g_clear_pointer(&leader->strays, strays_free);
     g_clear_pointer(&leader->effects, effects_free);
     g_clear_pointer(&leader->depot, depot_free);
     inbox_free(leader->inbox);
@@ -403,7 +415,7 @@ bool leader_turn(Leader *leader, GError **error)
     act(&turn, output->commands, stored);
     metering_follow(leader->metering, output);
     core_clear_output(leader->core);
-    if (!stored) {
+    if (!stored || !strays_review(leader->strays, turn.mail.events, error)) {
         return false;
     }
     Time drivers_due = effects_advance(leader->effects, turn.now);
@@ -424,6 +436,7 @@ void leader_wait(const Leader *leader, int stop_fd)
 {
     struct pollfd sources[] = {
         {.fd = stop_fd, .events = POLLIN},
+        {.fd = lease_socket(leader->lease), .events = POLLIN},
         {.fd = inbox_socket(leader->inbox), .events = POLLIN},
         {.fd = database_socket(leader->database), .events = POLLIN},
     };

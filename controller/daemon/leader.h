@@ -2,13 +2,14 @@
  * next one starts from what the database holds, so a commit of unknown fate counts at most once. */
 #pragma once
 
+#include "controller/daemon/lease.h"
 #include "models/fleet.h"
 #include "sql/database.h"
 
 typedef struct Leader Leader;
 
-/* Restores the core from `database`, whose session must hold the lock. `fleet` is a view. */
-Leader *leader_new(const Fleet *fleet, Database *database, GError **error);
+/* Restores the core from `database`, which is in the term of `lease`. `fleet` is a view. */
+Leader *leader_new(const Fleet *fleet, Database *database, const Lease *lease, GError **error);
 void leader_free(Leader *leader);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Leader, leader_free)
 
@@ -24,5 +25,5 @@ void leader_follow(Leader *leader, const Fleet *latest);
 /* A last turn, which brings the ledger up to now. */
 bool leader_finish(Leader *leader, GError **error);
 
-/* Sleeps until a turn is needed or `stop_fd` is readable. */
+/* Sleeps until a turn is needed, the lease is lost or `stop_fd` is readable. */
 void leader_wait(const Leader *leader, int stop_fd);

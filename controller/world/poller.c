@@ -168,14 +168,14 @@ static void watch_clear(void *watch)
     feed_state_clear(&((Watch *)watch)->state);
 }
 
-static Line *line_new(Poller *poller, const char *database_url)
+static Line *line_new(Poller *poller, const Database *database)
 {
     Line *line = g_new(Line, 1);
     *line = (Line){
         .poller = poller,
         .watches = g_array_new(FALSE, FALSE, sizeof(Watch)),
         .tokens = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
-        .database = database_new(database_url),
+        .database = database_new_like(database),
     };
     g_array_set_clear_func(line->watches, watch_clear);
     return line;
@@ -196,7 +196,7 @@ static void line_free(void *element)
     g_free(line);
 }
 
-Poller *poller_new(const Fleet *fleet, const char *database_url)
+Poller *poller_new(const Fleet *fleet, const Database *database)
 {
     Poller *poller = g_new0(Poller, 1);
     poller->fleet = fleet_share(fleet);
@@ -211,7 +211,7 @@ Poller *poller_new(const Fleet *fleet, const char *database_url)
         }
         Line *line = g_hash_table_lookup(poller->lines, feed->service);
         if (!line) {
-            line = line_new(poller, database_url);
+            line = line_new(poller, database);
             g_hash_table_insert(poller->lines, (void *)feed->service, line);
         }
         g_array_append_vals(line->watches, &(Watch){.feed = feed}, 1);

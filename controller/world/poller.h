@@ -7,8 +7,9 @@
 
 typedef struct Poller Poller;
 
-/* A feed whose last visit failed is due at once, as its key may have been put right. */
-Poller *poller_new(const Fleet *fleet, const char *database_url);
+/* A feed whose last visit failed is due at once, as its key may have been put right. It makes
+ * its own connections like `database`. */
+Poller *poller_new(const Fleet *fleet, const Database *database);
 void poller_free(Poller *poller);
 
 FeedName feed_name(const Fleet *fleet, const Feed *feed);

@@ -30,6 +30,7 @@ typedef struct {
     bool report_due;
     bool stopping;
     double orders_expire_s;
+    int term; /* of the orders in force; it lapses with them, since a restore sets terms back */
     char *trouble; /* why the last report failed; NULL if it did not */
 } Agent;
 
@@ -52,6 +53,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Agent, agent_clear)
 
 static void obey(Agent *agent, const HostOrders *orders)
 {
+    agent->term = orders->term;
     agent->report_due |= leases_order(agent->leases, orders->leases);
     agent->report_due |= power_limit_order(&agent->limit, orders->package_limit_w);
 }
@@ -63,11 +65,22 @@ static void withdraw(Agent *agent)
     agent->orders_expire_s = INFINITY;
 }
 
+static HostOrders *read_orders(const Agent *agent, const json_t *body, GError **error)
+{
+    g_autoptr(HostOrders) orders = host_orders_from_json(body, error);
+    if (orders && orders->term < agent->term) {
+        fail(error, ERROR_CONFLICT, "its orders are of term %d, and term %d has begun",
+             orders->term, agent->term);
+        return NULL;
+    }
+    return g_steal_pointer(&orders);
+}
+
 static void on_reply(void *data, const json_t *body, const GError *failure)
 {
     Agent *agent = data;
     g_autoptr(GError) error = NULL;
-    g_autoptr(HostOrders) orders = body ? host_orders_from_json(body, &error) : NULL;
+    g_autoptr(HostOrders) orders = body ? read_orders(agent, body, &error) : NULL;
     const GError *cause = failure ? failure : error;
     const char *trouble = cause ? cause->message : NULL;
     if (g_strcmp0(trouble, agent->trouble) != 0) {

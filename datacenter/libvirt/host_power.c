@@ -48,7 +48,8 @@ static int count_active_domains(HostPower *power)
 
 static bool press(HostPower *power, GError **error)
 {
-    power->pressed = power_switch_press(power->power_switch, power->wish == WISH_ON, error);
+    power->pressed = reporter_may_act(power->reporter) &&
+                     power_switch_press(power->power_switch, power->wish == WISH_ON, error);
     return power->pressed;
 }
 

@@ -4,6 +4,7 @@
 #include "datacenter/libvirt/host_power.h"
 #include "datacenter/libvirt/mover.h"
 #include "datacenter/libvirt/runner.h"
+#include "datacenter/libvirt/sweeper.h"
 
 /* How long `free` waits for calls in flight, before it leaves the rest to a thread. */
 #define CLOSE_TIME (2 * G_TIME_SPAN_SECOND)
@@ -21,6 +22,7 @@ typedef struct {
     Census *census;
     Mover *mover;
     Runner *runner;
+    Sweeper *sweeper;
     GAsyncQueue *freed;
 } LibvirtDriver;
 
@@ -39,9 +41,11 @@ static void stop(Driver *base, const Job *job)
     runner_stop(((LibvirtDriver *)base)->runner, job);
 }
 
-static void disown(Driver *base, int64_t job_id, int attempt)
+static void disown(Driver *base, int host, const char *domain, bool has_ended)
 {
-    runner_disown(((LibvirtDriver *)base)->runner, job_id, attempt);
+    LibvirtDriver *driver = (LibvirtDriver *)base;
+    bool shares_storage = driver->fleet->hosts[host].storage != NO_INDEX;
+    sweeper_add(driver->sweeper, host, domain, has_ended || !shares_storage);
 }
 
 static void migrate(Driver *base, const Migration *migration)
@@ -70,6 +74,7 @@ static void *dispose(void *data)
     g_autoptr(GAsyncQueue) freed = driver->freed;
     workers_free(driver->workers);
     runner_free(driver->runner);
+    sweeper_free(driver->sweeper);
     mover_free(driver->mover);
     census_free(driver->census);
     g_ptr_array_unref(driver->powers);
@@ -119,6 +124,11 @@ static void free_hypervisor(void *hypervisor)
     hypervisor_free(hypervisor);
 }
 
+static bool may_act(void *reporter)
+{
+    return reporter_may_act(reporter);
+}
+
 Driver *libvirt_driver_new(const Fleet *fleet, const char *installation, const DriverSink *sink,
                            GError **error)
 {
@@ -144,6 +154,7 @@ Driver *libvirt_driver_new(const Fleet *fleet, const char *installation, const D
         .freed = g_async_queue_new(),
     };
     reporter_init(&driver->reporter, sink);
+    workers_set_gate(driver->workers, may_act, &driver->reporter);
     g_ptr_array_set_size(driver->hypervisors, fleet->host_count);
     g_ptr_array_set_size(driver->powers, fleet->host_count);
     for (int host = 0; host < fleet->host_count; host++) {
@@ -164,6 +175,7 @@ Driver *libvirt_driver_new(const Fleet *fleet, const char *installation, const D
                                 &driver->reporter);
     driver->mover = mover_new(fleet, driver->installation, driver->hypervisors, driver->workers,
                               &driver->reporter);
+    driver->sweeper = sweeper_new(driver->installation, driver->hypervisors, driver->workers);
     driver->runner =
         runner_new(&(RunnerHome){fleet, driver->installation, driver->images, driver->hypervisors,
                                  driver->workers, &driver->reporter});

@@ -29,6 +29,14 @@ void reporter_output(Reporter *reporter, const OutputChunk *chunk)
     g_rw_lock_reader_unlock(&reporter->lock);
 }
 
+bool reporter_may_act(Reporter *reporter)
+{
+    G_GNUC_UNUSED g_autoptr(GRWLockReaderLocker) locker =
+        g_rw_lock_reader_locker_new(&reporter->lock);
+    const DriverSink *sink = &reporter->sink;
+    return !reporter->closed && (!sink->may_act || sink->may_act(sink->mandate));
+}
+
 FileStream *reporter_open_file(Reporter *reporter, const FileTicket *ticket, GError **error)
 {
     G_GNUC_UNUSED g_autoptr(GRWLockReaderLocker) locker =

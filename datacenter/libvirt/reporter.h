@@ -15,6 +15,9 @@ void reporter_clear(Reporter *reporter);
 void reporter_event(Reporter *reporter, const Event *event);
 void reporter_output(Reporter *reporter, const OutputChunk *chunk);
 
+/* See DriverSink. False once it is closed. */
+bool reporter_may_act(Reporter *reporter);
+
 /* See FilePort. */
 FileStream *reporter_open_file(Reporter *reporter, const FileTicket *ticket, GError **error);
 

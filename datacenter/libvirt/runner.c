@@ -1,12 +1,10 @@
 #include "datacenter/libvirt/runner.h"
 
-#include "datacenter/libvirt/sweeper.h"
 #include "datacenter/libvirt/task.h"
 
 struct Runner {
     RunnerHome home;
     Time created;
-    Sweeper *sweeper;
     GMutex lock;      /* guards `runs` and their `remaining` */
     GHashTable *runs; /* the set of Run */
 };
@@ -62,9 +60,6 @@ static void finish_run(Run *run)
         .attempt = run->gang.attempt,
         .time = wall_time(),
     };
-    if (g_atomic_int_get(&run->order.abandons)) {
-        runner_disown(runner, event.job_id, event.attempt);
-    }
     g_hash_table_remove(runner->runs, run);
     reporter_event(runner->home.reporter, &event);
 }
@@ -205,18 +200,12 @@ void runner_stop(Runner *runner, const Job *job)
     wake_members(run);
 }
 
-void runner_disown(Runner *runner, int64_t job_id, int attempt)
-{
-    sweeper_add(runner->sweeper, job_id, attempt);
-}
-
 Runner *runner_new(const RunnerHome *home)
 {
     Runner *runner = g_new(Runner, 1);
     *runner = (Runner){
         .home = *home,
         .created = wall_time(),
-        .sweeper = sweeper_new(home->installation, home->hypervisors, home->workers),
         .runs = g_hash_table_new_full(run_hash, run_equal, run_free, NULL),
     };
     g_mutex_init(&runner->lock);
@@ -238,7 +227,6 @@ void runner_free(Runner *runner)
 {
     if (runner) {
         g_hash_table_unref(runner->runs);
-        sweeper_free(runner->sweeper);
         g_mutex_clear(&runner->lock);
         g_free(runner);
     }

@@ -29,4 +29,3 @@ void runner_pursue(Runner *runner, const Job *job);
 
 void runner_throttle(Runner *runner, const Job *job);
 void runner_stop(Runner *runner, const Job *job);
-void runner_disown(Runner *runner, int64_t job_id, int attempt);

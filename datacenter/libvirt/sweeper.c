@@ -1,84 +1,70 @@
 #include "datacenter/libvirt/sweeper.h"
 
-#include <inttypes.h>
-
 #include "datacenter/libvirt/domain.h"
 #include "datacenter/libvirt/storage.h"
 
-#define RETRY_DELAY G_TIME_SPAN_SECOND
+typedef struct {
+    char name[DOMAIN_NAME_SIZE];
+    bool with_overlay;
+} Stray;
 
 typedef struct {
     Work work;
-    Sweeper *sweeper;
+    const char *installation;
     Hypervisor *hypervisor;
+    GAsyncQueue *strays;
 } Broom;
 
 struct Sweeper {
-    const char *installation;
     Workers *workers;
-    GPtrArray *brooms;
-    GMutex lock;          /* guards `attempts` */
-    GHashTable *attempts; /* the set of their keys */
+    Broom *brooms; /* by host */
+    guint count;
 };
 
-static char *attempt_key(int64_t job_id, int attempt)
-{
-    return g_strdup_printf("%" PRId64 "-%d", job_id, attempt);
-}
-
-static bool is_abandoned(Sweeper *sweeper, const DomainIdentity *identity)
-{
-    g_autofree char *key = attempt_key(identity->job_id, identity->attempt);
-    LOCK_UNTIL_RETURN(&sweeper->lock);
-    return g_hash_table_contains(sweeper->attempts, key);
-}
-
 /* The overlay goes first, since only the domain leads to it. */
-static bool sweep_domain(const Broom *broom, virDomain *domain)
+static void sweep_domain(const Broom *broom, virConnect *connection, const Stray *stray)
 {
-    const char *installation = broom->sweeper->installation;
-    Storage storage = {broom->hypervisor, virDomainGetConnect(domain), installation, NULL};
+    g_autoptr(virDomain) domain = virDomainLookupByName(connection, stray->name);
     DomainIdentity identity;
-    return !domain_identify(domain, installation, &identity) ||
-           !is_abandoned(broom->sweeper, &identity) ||
-           (storage_remove_overlay(&storage, identity.name, NULL) &&
-            domain_remove(storage.connection, &identity, NULL));
+    if (!domain || !domain_identify(domain, broom->installation, &identity)) {
+        return;
+    }
+    Storage storage = {broom->hypervisor, connection, broom->installation, NULL};
+    const char *host = hypervisor_name(broom->hypervisor);
+    g_autoptr(GError) error = NULL;
+    if ((!stray->with_overlay || storage_remove_overlay(&storage, identity.name, &error)) &&
+        domain_remove(connection, &identity, &error)) {
+        g_message("host %s: %s belonged to no open attempt, and is removed", host, stray->name);
+    } else {
+        g_warning("host %s: the stray %s stays for now: %s", host, stray->name, error->message);
+    }
 }
 
-static GTimeSpan sweep_host(void *context)
+static GTimeSpan sweep_next(void *context)
 {
     const Broom *broom = context;
+    g_autofree Stray *stray = g_async_queue_try_pop(broom->strays);
     g_autoptr(virConnect) connection = hypervisor_connection(broom->hypervisor);
-    g_autofree virDomain **domains = NULL;
-    int count = connection ? virConnectListAllDomains(connection, &domains, 0) : -1;
-    bool is_clean = count >= 0;
-    for (int i = 0; i < count; i++) {
-        is_clean &= sweep_domain(broom, domains[i]);
-        virDomainFree(domains[i]);
+    if (stray && connection) {
+        sweep_domain(broom, connection, stray);
     }
-    return is_clean ? WORK_SLEEP : RETRY_DELAY;
+    return stray ? 0 : WORK_SLEEP;
 }
 
 Sweeper *sweeper_new(const char *installation, const GPtrArray *hypervisors, Workers *workers)
 {
     Sweeper *sweeper = g_new(Sweeper, 1);
-    *sweeper = (Sweeper){
-        .installation = installation,
-        .workers = workers,
-        .brooms = g_ptr_array_new_with_free_func(g_free),
-        .attempts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-    };
-    g_mutex_init(&sweeper->lock);
+    *sweeper = (Sweeper){workers, g_new0(Broom, hypervisors->len), hypervisors->len};
     for (guint i = 0; i < hypervisors->len; i++) {
         Hypervisor *hypervisor = hypervisors->pdata[i];
+        Broom *broom = &sweeper->brooms[i];
         if (hypervisor) {
-            Broom *broom = g_new(Broom, 1);
             *broom = (Broom){
-                {.lane = hypervisor_lane(hypervisor), .step = sweep_host, .context = broom},
-                sweeper,
+                {.lane = hypervisor_lane(hypervisor), .step = sweep_next, .context = broom},
+                installation,
                 hypervisor,
+                g_async_queue_new_full(g_free),
             };
-            g_ptr_array_add(sweeper->brooms, broom);
         }
     }
     return sweeper;
@@ -87,18 +73,20 @@ Sweeper *sweeper_new(const char *installation, const GPtrArray *hypervisors, Wor
 void sweeper_free(Sweeper *sweeper)
 {
     if (sweeper) {
-        g_ptr_array_unref(sweeper->brooms);
-        g_hash_table_unref(sweeper->attempts);
-        g_mutex_clear(&sweeper->lock);
+        for (guint i = 0; i < sweeper->count; i++) {
+            g_clear_pointer(&sweeper->brooms[i].strays, g_async_queue_unref);
+        }
+        g_free(sweeper->brooms);
         g_free(sweeper);
     }
 }
 
-void sweeper_add(Sweeper *sweeper, int64_t job_id, int attempt)
+void sweeper_add(Sweeper *sweeper, int host, const char *domain, bool with_overlay)
 {
-    LOCK_UNTIL_RETURN(&sweeper->lock);
-    g_hash_table_add(sweeper->attempts, attempt_key(job_id, attempt));
-    for (guint i = 0; i < sweeper->brooms->len; i++) {
-        workers_wake(sweeper->workers, &((Broom *)sweeper->brooms->pdata[i])->work);
-    }
+    Broom *broom = &sweeper->brooms[host];
+    Stray *stray = g_new(Stray, 1);
+    g_strlcpy(stray->name, domain, sizeof stray->name);
+    stray->with_overlay = with_overlay;
+    g_async_queue_push(broom->strays, stray);
+    workers_wake(sweeper->workers, &broom->work);
 }

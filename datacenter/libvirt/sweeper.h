@@ -1,4 +1,4 @@
-/* Removes what abandoned attempts have left on hosts that were silent, once those answer. */
+/* Removes jobs' VMs that no attempt accounts for. */
 #pragma once
 
 #include "datacenter/libvirt/hypervisor.h"
@@ -11,5 +11,5 @@ Sweeper *sweeper_new(const char *installation, const GPtrArray *hypervisors, Wor
 /* Free the workers first. Takes NULL. */
 void sweeper_free(Sweeper *sweeper);
 
-/* From any thread. Only VMs of the attempts that are named here are ever removed. */
-void sweeper_add(Sweeper *sweeper, int64_t job_id, int attempt);
+/* Tries once, and only if the domain is a task of this installation. */
+void sweeper_add(Sweeper *sweeper, int host, const char *domain, bool with_overlay);

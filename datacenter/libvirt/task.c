@@ -103,6 +103,9 @@ static bool create_vm(Task *task, virConnect *connection, GError **error)
         !storage_provide(&storage, local, &files, error)) {
         return false;
     }
+    if (!reporter_may_act(task->gang->reporter)) {
+        return fail(error, ERROR_UNAVAILABLE, "another controller may lead");
+    }
     if (!gang_allows_creation(task->gang)) {
         return fail(error, ERROR_UNAVAILABLE, "the attempt has ended");
     }

@@ -10,7 +10,8 @@
 
 static GTimeSpan launch(Task *task)
 {
-    if (task->launch_sent || gang_is_interrupted(task->gang)) {
+    if (task->launch_sent || gang_is_interrupted(task->gang) ||
+        !reporter_may_act(task->gang->reporter)) {
         return task_keep_waiting(task);
     }
     g_autoptr(GError) error = NULL;

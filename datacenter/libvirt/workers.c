@@ -2,6 +2,8 @@
 
 #include "models/compare.h"
 
+#define GATE_DELAY (50 * G_TIME_SPAN_MILLISECOND)
+
 struct Workers {
     GMutex lock; /* also guards every lane, and the private members of every work */
     GCond timers_changed;
@@ -9,6 +11,8 @@ struct Workers {
     GThread *clock;
     GThreadPool *threads;
     bool closing;
+    bool (*is_open)(void *context);
+    void *gate;
 };
 
 static void fill_slots(Workers *workers, Lane *lane)
@@ -63,7 +67,8 @@ static void run_step(void *item, void *context)
     Lane *lane = work->lane;
     g_mutex_unlock(&workers->lock);
 
-    GTimeSpan delay = work->step(work->context);
+    bool is_open = !workers->is_open || workers->is_open(workers->gate);
+    GTimeSpan delay = is_open ? work->step(work->context) : GATE_DELAY;
 
     g_mutex_lock(&workers->lock);
     lane->free_slots++;
@@ -104,6 +109,12 @@ Workers *workers_new(void)
     workers->threads = g_thread_pool_new(run_step, workers, -1, FALSE, NULL);
     workers->clock = g_thread_new("libvirt-clock", run_clock, workers);
     return workers;
+}
+
+void workers_set_gate(Workers *workers, bool (*is_open)(void *context), void *context)
+{
+    workers->is_open = is_open;
+    workers->gate = context;
 }
 
 void workers_wake(Workers *workers, Work *work)

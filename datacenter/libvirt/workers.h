@@ -42,6 +42,9 @@ struct Work {
 
 Workers *workers_new(void);
 
+/* Before any work: no step begins while `is_open` says no. */
+void workers_set_gate(Workers *workers, bool (*is_open)(void *context), void *context);
+
 /* Has a step of `work` begin as soon as its lane allows, unless it has finished. */
 void workers_wake(Workers *workers, Work *work);
 

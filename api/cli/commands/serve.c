@@ -74,7 +74,8 @@ static char *controller_id(GError **error)
 static bool prepare_database(World *world, const char *url, const char *token_path, GError **error)
 {
     g_autoptr(Database) database = database_new(url);
-    if (!database_connect(database, error) || !schema_migrate(database, error)) {
+    if (!database_connect(database, error) || !schema_migrate(database, error) ||
+        !installation_notice_restore(database, error)) {
         return false;
     }
     g_autofree char *holder = controller_id(error);

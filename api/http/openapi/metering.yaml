@@ -119,8 +119,11 @@ components:
         readings: {type: array, maxItems: 1000, items: {$ref: "#/components/schemas/HostReading"}}
     HostOrders:
       type: object
-      required: [valid_s, leases]
+      required: [term, valid_s, leases]
       properties:
+        term:
+          type: integer
+          description: Rises with each new leader. While its orders are valid, an agent ignores an older term's.
         valid_s: {type: number}
         package_limit_w: {$ref: "#/components/schemas/Measure"}
         leases:

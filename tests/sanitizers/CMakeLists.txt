@@ -1,0 +1,9 @@
+# In a build for ThreadSanitizer, every program gets the wrappers with `models`.
+add_library(glib_locks STATIC glib_locks.c)
+target_link_libraries(glib_locks PRIVATE PkgConfig::GLIB)
+if(SUNWARD_SANITIZE MATCHES thread)
+  file(STRINGS glib_locks.c wrappers REGEX "^WRAP")
+  list(TRANSFORM wrappers REPLACE "^[^,]*, ([a-z_]+),.*" "LINKER:--wrap=\\1")
+  target_link_options(glib_locks INTERFACE ${wrappers})
+  target_link_libraries(models PUBLIC glib_locks)
+endif()
