@@ -98,9 +98,9 @@ static double state_mib(const Fleet *fleet, const JobSpec *spec, const Pool *poo
     return MAX(admission_task_memory_mib(fleet, pool, spec), LEAST_STATE_MIB);
 }
 
-Time course_save_s(const Fleet *fleet, const JobSpec *spec, int tasks, int index)
+Time course_save_s(const Fleet *fleet, const JobSpec *spec, int tasks, int pool_index)
 {
-    const Pool *pool = &fleet->pools[index];
+    const Pool *pool = &fleet->pools[pool_index];
     int host_tasks = CLAMP(pool->model->cores / spec->cores_per_task, 1, tasks);
     double host_mib = MIN(host_tasks * state_mib(fleet, spec, pool),
                           MAX(server_memory_mib(pool->model), LEAST_STATE_MIB));

@@ -70,11 +70,11 @@ Time job_time_of_work(const Fleet *fleet, const Job *job, Time since, double wor
 double job_billed_s(const Fleet *fleet, const Job *job, Time time);
 
 /* How long it takes to save a job of so many tasks, or to restore it once its hosts are awake. */
-Time course_save_s(const Fleet *fleet, const JobSpec *spec, int tasks, int pool);
+Time course_save_s(const Fleet *fleet, const JobSpec *spec, int tasks, int pool_index);
 Time course_wake_s(const Pool *pool);
 
 /* For all its tasks together. False if they cannot move between these pools. */
-bool course_estimate_move(const Fleet *fleet, const Job *job, int from_pool, int to_pool,
+bool course_estimate_move(const Fleet *fleet, const Job *job, int from_index, int to_index,
                           MigrationEstimate *move);
 
 /* The number of the attempt's tasks, which for a moldable job may not be the spec's. */

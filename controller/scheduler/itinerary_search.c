@@ -398,18 +398,11 @@ static double overwhelming_price(const Grid *grid)
     return OVERWHELMING_RATIO * most;
 }
 
-GArray *itinerary_find(const Trip *trip)
+static GArray *search_grid(Grid *grid)
 {
-    g_autoptr(GArray) gears = trip_gears(trip);
-    Grid grid;
-    grid.trip = trip;
-    grid.gears = gears;
-    if (!lay_grid(&grid)) {
-        return NULL;
-    }
-    g_autofree double *rates = grid.rates;
+    const Trip *trip = grid->trip;
     Choice choice;
-    Response enough = respond(&grid, overwhelming_price(&grid), &choice);
+    Response enough = respond(grid, overwhelming_price(grid), &choice);
     Response short_of = {-enough.price, 0, 0};
     if (enough.work_s + WORK_TOLERANCE_S < trip->work_s) {
         return NULL;
@@ -418,15 +411,24 @@ GArray *itinerary_find(const Trip *trip)
      * them again. */
     for (int round = 0; round < PRICE_ROUNDS; round++) {
         double price = (enough.cost - short_of.cost) / (enough.work_s - short_of.work_s);
-        Response next = respond(&grid, price, &choice);
+        Response next = respond(grid, price, &choice);
         if (next.work_s <= short_of.work_s || next.work_s >= enough.work_s) {
             break;
         }
         *(next.work_s < trip->work_s ? &short_of : &enough) = next;
     }
-    g_autoptr(GArray) cut = legs_at(&grid, enough.price);
-    g_autoptr(GArray) stretched = legs_at(&grid, short_of.price);
+    g_autoptr(GArray) cut = legs_at(grid, enough.price);
+    g_autoptr(GArray) stretched = legs_at(grid, short_of.price);
     bool is_cut =
         cut && (!stretched || itinerary_cost(trip, cut) <= itinerary_cost(trip, stretched));
     return is_cut ? g_steal_pointer(&cut) : g_steal_pointer(&stretched);
+}
+
+GArray *itinerary_find(const Trip *trip)
+{
+    g_autoptr(GArray) gears = trip_gears(trip);
+    Grid grid = {.trip = trip, .gears = gears};
+    GArray *legs = lay_grid(&grid) ? search_grid(&grid) : NULL;
+    g_free(grid.rates);
+    return legs;
 }

@@ -65,14 +65,16 @@ void steering_advance(Planner *planner);
 /* The forecast or the taxes have changed. */
 void steering_review_all(Planner *planner);
 
-void steering_follow_site(Planner *planner, int site);
+void steering_follow_site(Planner *planner, int index);
 
 /* The present leg is the only one, as its booking now stands. */
 void steering_follow_booking(Planner *planner, Steering *steering);
 
 /* steering_legs.c */
-/* A new reference. One that has begun counts against no start rate and stages no files. */
-Demand *steering_demand(const Planner *planner, const Steering *steering, int size, bool has_begun);
+/* A new reference, at a size of its shape. One that has begun counts against no start rate and
+ * stages no files. */
+Demand *steering_demand(const Planner *planner, const Steering *steering, int index,
+                        bool has_begun);
 
 int steering_size_of(const Steering *steering, int tasks, int cores_per_task);
 void steering_set_hosts(Steering *steering, int pool, const Share *hosts, int count);
@@ -99,8 +101,8 @@ bool steering_lends(Planner *planner, const Steering *steering, int pool);
 /* Pins the pool if it lends. Call it while the job is booked, so that its hosts stay its own. */
 void steering_pin(Planner *planner, const Steering *steering, int pool);
 
-/* The rest of the job's work, from now. `search` must outlive it. */
-Trip steering_trip(Planner *planner, const Steering *steering, const Search *search, int pool);
+/* The rest of the job's work, from now, in a pool. `search` must outlive it. */
+Trip steering_trip(Planner *planner, const Steering *steering, const Search *search, int index);
 
 /* Makes it that of tasks which take `move_s` to arrive, at their present size. */
 void trip_arrive(Trip *trip, const Steering *steering, Time move_s);

@@ -151,17 +151,18 @@ static bool set_out(const Start *start, Trip *trip, const GArray *draft, double 
     if (!find_hosts(start, trip, draft, &found)) {
         return false;
     }
-    g_autofree Share *hosts = trip->shares = found.shares;
+    trip->shares = found.shares;
     trip->share_count = found.share_count;
     g_autoptr(GArray) legs = itinerary_find(trip);
     double cost = legs ? itinerary_cost(trip, legs) : INFINITY;
-    if (!is_gain(cost, standing, LEAST_GAIN_RATIO) ||
-        leg_at(legs, 0)->start > start->planner->now || !launch(start, trip, legs)) {
-        return false;
+    bool has_begun = legs && is_gain(cost, standing, LEAST_GAIN_RATIO) &&
+                     leg_at(legs, 0)->start == start->planner->now && launch(start, trip, legs);
+    g_clear_pointer(&trip->shares, g_free);
+    if (has_begun) {
+        steering_announce(start->planner, start->steering, CHANGE_NONE, CAUSE_GAIN,
+                          gain_ratio(cost, standing));
     }
-    steering_announce(start->planner, start->steering, CHANGE_NONE, CAUSE_GAIN,
-                      gain_ratio(cost, standing));
-    return true;
+    return has_begun;
 }
 
 static bool seek_itinerary(const Start *start)
