@@ -153,6 +153,33 @@ static char *state_list(unsigned states)
         "  ORDER BY id DESC LIMIT $3 + 1) AS page WINDOW newest AS (ORDER BY id DESC)) AS sized"   \
         " WHERE bytes_before < " PAGE_SPEC_BYTES " ORDER BY id DESC LIMIT $3")
 
+/* These two take all filters. $6 begins a name, and $7 asks for the jobs at risk. */
+#define IS_WANTED                                                                                  \
+    " id < $2 AND state::text = ANY(string_to_array($1, ','))"                                     \
+    " AND ($4 IS NULL OR project = ANY(string_to_array($4, ',')))"
+#define IS_NAMED " search_name >= lower($6) AND search_name < lower($6) || U&'\\+10FFFF'"
+#define IN_WORKFLOW " ($5 = 0 OR workflow_id = $5)"
+
+static const char at_risk_sql[] =
+    PAGE("(WITH open AS MATERIALIZED (SELECT id FROM jobs WHERE state < 'succeeded' AND $7"
+         "  AND greatest(planned_end, now()) > deadline AND" IS_WANTED " AND" IN_WORKFLOW
+         "  AND ($6 IS NULL OR" IS_NAMED "))"
+         " SELECT * FROM jobs WHERE id = ANY(ARRAY(SELECT id FROM open ORDER BY id DESC"
+         "  LIMIT $3 + 1)))");
+
+/* A common name fills the page from the newest jobs alone, and any other is looked up in its index.
+ */
+static const char named_sql[] =
+    PAGE("(WITH recent AS MATERIALIZED (SELECT id FROM (SELECT id, state, project, search_name,"
+         "   workflow_id FROM jobs WHERE id < $2 ORDER BY id DESC LIMIT 10000) AS newest"
+         "  WHERE" IS_NAMED " AND" IS_WANTED " AND" IN_WORKFLOW " LIMIT $3 + 1),"
+         " named AS (SELECT id FROM jobs WHERE (SELECT count(*) FROM recent) <= $3"
+         "  AND" IS_NAMED " AND state::text = ANY(string_to_array($1, ',')) AND id + 0 < $2"
+         "  AND ($4 IS NULL OR project = ANY(string_to_array($4, ',')))"
+         "  AND ($5 = 0 OR id IN (SELECT id FROM jobs WHERE workflow_id = $5))"
+         "  ORDER BY id + 0 DESC LIMIT $3 + 1)"
+         " SELECT * FROM jobs WHERE id = ANY(ARRAY(TABLE recent UNION TABLE named)))");
+
 GArray *jobs_list(Database *database, const JobPage *page, bool *more, GError **error)
 {
     /* The newest of each state come from its index, so a rare state costs no more than others.
@@ -171,11 +198,13 @@ GArray *jobs_list(Database *database, const JobPage *page, bool *more, GError **
              "  AND ($4 IS NULL OR project = ANY(string_to_array($4, ',')))"
              "  ORDER BY id DESC LIMIT $3 + 1)");
     const char *sql = page->workflow ? of_workflow : page->projects ? of_projects : of_all;
+    sql = page->only_at_risk ? at_risk_sql : page->name_prefix ? named_sql : sql;
     g_autofree char *states = state_list(page->states);
     g_autoptr(PGresult) rows =
         query(database, sql,
               VALUES(as_text(states), as_int(page->below_id), as_int(page->limit),
-                     as_text(page->projects), as_int(page->workflow)),
+                     as_text(page->projects), as_int(page->workflow), as_text(page->name_prefix),
+                     as_bool(page->only_at_risk)),
               error);
     if (!rows) {
         return NULL;

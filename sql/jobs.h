@@ -60,7 +60,9 @@ typedef struct {
     const char *projects; /* with commas between; NULL for all */
     int64_t below_id;
     int limit;
-    int64_t workflow; /* 0 for any */
+    int64_t workflow;        /* 0 for any */
+    const char *name_prefix; /* in either case; NULL for any */
+    bool only_at_risk;       /* open, and past their deadline or planned to be */
 } JobPage;
 
 /* JobRecord, newest first. A page of very large jobs ends early. */

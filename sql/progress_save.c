@@ -4,13 +4,14 @@
 
 /* States are compared as text, or the planner might read the index on state for each row. */
 static const char jobs_sql[] =
-    "WITH given AS (SELECT * FROM unnest($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)"
+    "WITH given AS (SELECT * FROM unnest($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)"
     "  WITH ORDINALITY AS given (id, state, site, model, driver, planned_start, planned_end,"
-    "   frequency_ghz, attempt, reason, course, position)),"
+    "   frequency_ghz, attempt, reason, course, held_cores, position)),"
     " saved AS (UPDATE jobs SET state = given.state::job_state, site = given.site,"
     "   model = given.model, driver = given.driver, planned_start = given.planned_start,"
     "   planned_end = given.planned_end, frequency_ghz = given.frequency_ghz,"
-    "   attempt = given.attempt, reason = given.reason, course = given.course"
+    "   attempt = given.attempt, reason = given.reason, course = given.course,"
+    "   held_cores = given.held_cores"
     "  FROM given WHERE jobs.id = given.id AND jobs.state::text <> 'cancelled' RETURNING position)"
     " SELECT position FROM given EXCEPT SELECT position FROM saved";
 
@@ -47,7 +48,8 @@ static void add_job(Batch *batch, const Fleet *fleet, const Job *job)
                      as_text(pool ? driver_names[pool->driver] : NULL), as_time(placement->start),
                      as_time(placement->end),
                      null_unless(placement->frequency_ghz > 0, as_number(placement->frequency_ghz)),
-                     as_int(job->attempt.number), as_text(job->reason), as_text(course)));
+                     as_int(job->attempt.number), as_text(job->reason), as_text(course),
+                     as_int((int64_t)job_tasks(job) * job_task_cores(job))));
 }
 
 static char *shares_to_text(const Fleet *fleet, const Job *job)

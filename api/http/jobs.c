@@ -8,6 +8,8 @@ static const Field list_fields[] = {
     {FIELD(ListQuery, state, FIELD_TEXT), .min = 1},
     {FIELD(ListQuery, project, FIELD_NAME)},
     {FIELD(ListQuery, workflow, FIELD_NUMBER), .min = 1, .max = 1e15},
+    {FIELD(ListQuery, name, FIELD_TEXT), .min = 1},
+    {FIELD(ListQuery, at_risk, FIELD_BOOL)},
     {0},
 };
 
@@ -26,6 +28,8 @@ bool get_jobs(Request *request, GError **error)
     g_autofree char *own_projects = caller_project_list(request->caller);
     page.projects = query.project ? query.project : own_projects;
     page.workflow = (int64_t)query.workflow;
+    page.name_prefix = query.name;
+    page.only_at_risk = query.at_risk;
     page.limit = query.limit;
     bool more;
     g_autoptr(GArray) records = jobs_list(request->database, &page, &more, error);

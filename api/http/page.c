@@ -10,6 +10,7 @@ void list_query_clear(ListQuery *query)
     g_free(query->site);
     g_free(query->vm);
     g_free(query->project);
+    g_free(query->name);
 }
 
 bool list_query_states(const ListQuery *query, const char *const *names, unsigned *states,

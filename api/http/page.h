@@ -16,6 +16,8 @@ typedef struct {
     char *vm;
     double workflow;
     char *project;
+    char *name;
+    bool at_risk;
     bool kept_disks;
 } ListQuery;
 

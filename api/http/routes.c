@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "api/http/activity.h"
 #include "api/http/data.h"
 #include "api/http/feeds.h"
 #include "api/http/handlers.h"
@@ -69,6 +70,9 @@ static const Route routes[] = {
     {"PATCH", "/v1/balancer", LANE_ASK, ROLE_OPERATOR, .handle = patch_balancer},
     {"GET", "/v1/dashboard/carbon", LANE_SLOW, ROLE_VIEWER, .handle = get_carbon},
     {"GET", "/v1/dashboard/profit", LANE_SLOW, ROLE_VIEWER, .handle = get_profit},
+    {"GET", "/v1/power", LANE_SLOW, ROLE_VIEWER, .handle = get_power},
+    {"GET", "/v1/load", LANE_SLOW, ROLE_VIEWER, SCOPE_CALLER, .handle = get_load},
+    {"GET", "/v1/timeline", LANE_SLOW, ROLE_VIEWER, SCOPE_CALLER, .handle = get_timeline},
     {"GET", "/v1/projects", LANE_SLOW, ROLE_VIEWER, SCOPE_CALLER, .handle = get_projects},
     {"GET", "/v1/projects/{name}", LANE_SLOW, ROLE_VIEWER, SCOPE_CALLER, .handle = get_project},
     {"GET", "/v1/reservations", LANE_QUICK, ROLE_VIEWER, SCOPE_CALLER, .handle = get_reservations},
@@ -97,6 +101,8 @@ static const Route routes[] = {
     {"GET", "/locations", EMISSIONS, .handle = get_locations},
     {"GET", "/healthz", LANE_QUICK, .is_public = true, .handle = get_health},
     {"GET", "/openapi.json", .is_public = true, .prepare = get_openapi},
+    {"GET", "/", .is_public = true, .prepare = get_asset},
+    {"GET", "/assets/{name}", .is_public = true, .prepare = get_asset},
 };
 
 /* A name may hold any character, so the routes with a suffix come before those without. */

@@ -26,6 +26,7 @@ typedef struct {
     Time active_until; /* when a job last ran, or is released */
     int samples_done;
     int *steps_done;
+    const Witness *witness; /* or NULL */
 } Replay;
 
 /* A job's id is its place in the workload, from 1. */
@@ -146,6 +147,9 @@ static void take_output(Replay *replay)
 {
     const Fleet *fleet = replay->fleet;
     const CoreOutput *output = core_output(replay->core);
+    if (replay->witness) {
+        replay->witness->see(replay->witness->context, output);
+    }
     for (guint i = 0; i < output->entries->len; i++) {
         const LedgerEntry *entry = &g_array_index(output->entries, LedgerEntry, i);
         int site = fleet->pools[fleet->hosts[entry->host].pool].site;
@@ -230,6 +234,9 @@ static bool run(Replay *replay, GError **error)
          next_submission(replay) != TIME_NEVER || has_samples_left(replay) ||
          result->end < replay->workload->idle_until;
          now = take_turn(replay, now)) {
+        if (replay->witness && now > replay->witness->until) {
+            break;
+        }
         result->end = now;
         if (replay->events->len == 0 && !check_progress(replay, now, error)) {
             return false;
@@ -322,21 +329,22 @@ static Simulation *simulation_new(const Replay *replay, Time start)
     return result;
 }
 
-Simulation *simulate(const Fleet *fleet, const Workload *workload, VmWorkload *vms, int *steps_done,
-                     GError **error)
+static Simulation *play(Replay replay, VmWorkload *vms, GError **error)
 {
-    Replay replay = {.fleet = fleet, .workload = workload, .vms = vms, .steps_done = steps_done};
+    const Fleet *fleet = replay.fleet;
     if (!check_jobs(&replay, error) || (vms && !prepare_vms(fleet, vms, error))) {
         return NULL;
     }
     Time start = MIN(next_submission(&replay), vms ? vms->times[0] : TIME_NEVER);
-    g_autoptr(Core) core = core_new(fleet, start, false, error);
+    g_autoptr(Core) core = core_new(fleet, start, replay.witness != NULL, error);
     if (!core) {
         return NULL;
     }
     g_autoptr(GArray) events = g_array_new(FALSE, FALSE, sizeof(Event));
-    core_want_only_sums(core);
-    g_autofree Parent *outcomes = outcomes_new(workload);
+    if (!replay.witness) {
+        core_want_only_sums(core);
+    }
+    g_autofree Parent *outcomes = outcomes_new(replay.workload);
     replay.outcomes = outcomes;
     replay.core = core;
     replay.events = events;
@@ -351,6 +359,18 @@ Simulation *simulate(const Fleet *fleet, const Workload *workload, VmWorkload *v
     }
     replay.driver->free(replay.driver);
     return replay.result;
+}
+
+Simulation *simulate(const Fleet *fleet, const Workload *workload, VmWorkload *vms, int *steps_done,
+                     GError **error)
+{
+    return play((Replay){fleet, workload, vms, .steps_done = steps_done}, vms, error);
+}
+
+Simulation *simulate_witnessed(const Fleet *fleet, const Workload *workload, const Witness *witness,
+                               GError **error)
+{
+    return play((Replay){fleet, workload, .witness = witness}, NULL, error);
 }
 
 void simulation_free(Simulation *simulation)

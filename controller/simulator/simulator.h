@@ -1,6 +1,7 @@
 /* Replays a workload through the core, on a virtual clock and simulated hosts. */
 #pragma once
 
+#include "controller/core/core.h"
 #include "controller/simulator/measures.h"
 #include "models/figures.h"
 #include "models/job.h"
@@ -38,5 +39,16 @@ typedef struct {
  * counts jobs and usage samples atomically, for a progress bar on another thread. */
 Simulation *simulate(const Fleet *fleet, const Workload *workload, VmWorkload *vms, int *steps_done,
                      GError **error);
+
+/* Sees all that a leader would store: jobs with their explanations, and the ledger by the hour. */
+typedef struct {
+    Time until; /* the replay stops then, whatever is still open */
+    void (*see)(void *context, const CoreOutput *output);
+    void *context;
+} Witness;
+
+Simulation *simulate_witnessed(const Fleet *fleet, const Workload *workload, const Witness *witness,
+                               GError **error);
+
 void simulation_free(Simulation *simulation);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Simulation, simulation_free)

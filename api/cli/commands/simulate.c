@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "api/cli/cli.h"
+#include "api/cli/html_report.h"
 #include "api/cli/simulation_report.h"
 #include "api/cli/study_console.h"
 #include "controller/scheduler/scheduler.h"
@@ -9,6 +10,9 @@
 #include "datacenter/formats/vm_files.h"
 #include "lbalancer/balancer.h"
 
+#define TAX_KEY "policy.virtual_carbon_tax_per_tonne"
+#define FRONTIER_TAXES "0,50,100,250,1000"
+
 static struct {
     char **schedulers;
     char **balancers;
@@ -16,6 +20,7 @@ static struct {
     char *sweep;
     char *schedule;
     char *placements;
+    char *html;
     gboolean bound;
 } options;
 
@@ -34,6 +39,8 @@ static const GOptionEntry entries[] = {
      "CSV"},
     {"placements", 0, 0, G_OPTION_ARG_FILENAME, &options.placements,
      "Write each VM's first host and its moves to a file", "CSV"},
+    {"html", 0, 0, G_OPTION_ARG_FILENAME, &options.html, "Write a report with charts to a file",
+     "FILE"},
     G_OPTION_ENTRY_NULL,
 };
 
@@ -144,6 +151,43 @@ static bool load_trials(const char *path, GPtrArray *trials, GError **error)
     return true;
 }
 
+static json_t *figures_of(const GPtrArray *trials)
+{
+    json_t *list = json_array();
+    for (guint i = 0; i < trials->len; i++) {
+        json_array_append_new(list, simulation_report_trial(trials->pdata[i]));
+    }
+    return list;
+}
+
+/* The runs of a sweep of the tax, or else those of cpa at several taxes. */
+static json_t *find_frontier(const char *path, const GPtrArray *trials, GError **error)
+{
+    if (options.sweep && g_str_has_prefix(options.sweep, TAX_KEY "=")) {
+        return figures_of(trials);
+    }
+    g_autoptr(GPtrArray) taxes = settings_for(TAX_KEY, FRONTIER_TAXES);
+    g_autoptr(GPtrArray) balancers = settings_for_each("policy.balancer", options.balancers);
+    g_autoptr(GPtrArray) frontier = g_ptr_array_new_with_free_func(trial_free);
+    for (guint i = 0; i < taxes->len; i++) {
+        Trial *trial = g_new0(Trial, 1);
+        g_ptr_array_add(frontier, trial);
+        Variant variant = {"policy.scheduler=cpa", balancers->pdata[0], taxes->pdata[i]};
+        if (!load_trial(trial, path, &variant, error)) {
+            return NULL;
+        }
+        trial->wants_bound = false;
+    }
+    return study_console_run(frontier, error) ? figures_of(frontier) : NULL;
+}
+
+static bool write_html(const char *path, const GPtrArray *trials, GError **error)
+{
+    json_t *frontier = find_frontier(path, trials, error);
+    json_auto_t *notes = frontier ? json_pack("{so}", "frontier", frontier) : NULL;
+    return notes && html_report_write(options.html, trials, figures_of(trials), notes, error);
+}
+
 static bool run(const CliCall *call, GError **error)
 {
     study_console_warn_once();
@@ -158,6 +202,9 @@ static bool run(const CliCall *call, GError **error)
     }
     if (options.placements && !vm_files_write_placements(options.placements, first->fleet,
                                                          first->result->placements, error)) {
+        return false;
+    }
+    if (options.html && !write_html(call->arguments[0], trials, error)) {
         return false;
     }
     if (call->json) {

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "api/cli/cli.h"
+#include "api/cli/html_report.h"
 #include "api/cli/study_console.h"
 #include "api/cli/typed.h"
 #include "api/cli/what_if_report.h"
@@ -22,6 +23,7 @@ static struct {
     char *cores;
     char *columns;
     char *scenario;
+    char *html;
 } options;
 
 static const GOptionEntry entries[] = {
@@ -45,6 +47,8 @@ static const GOptionEntry entries[] = {
      "Override a setting, such as sites.0.cooling.pue=1.2", "KEY=VALUE"},
     {"scenario", 0, 0, G_OPTION_ARG_FILENAME, &options.scenario,
      "Write the scenario, with the longest delay, for simulate", "FILE"},
+    {"html", 0, 0, G_OPTION_ARG_FILENAME, &options.html, "Write a report with charts to a file",
+     "FILE"},
     G_OPTION_ENTRY_NULL,
 };
 
@@ -179,6 +183,13 @@ static bool write_scenario(const json_t *document, GError **error)
            fail(error, ERROR_INPUT, "cannot write %s: %s", options.scenario, g_strerror(errno));
 }
 
+static bool write_html(const GPtrArray *trials, const json_t *report, GError **error)
+{
+    json_t *runs = json_pack("[O]", json_object_get(report, "happened"));
+    json_array_extend(runs, json_object_get(report, "delays"));
+    return html_report_write(options.html, trials, runs, report, error);
+}
+
 static bool run(const CliCall *call, GError **error)
 {
     study_console_warn_once();
@@ -193,6 +204,9 @@ static bool run(const CliCall *call, GError **error)
         return false;
     }
     json_auto_t *report = what_if_report_json(&what_if);
+    if (options.html && !write_html(trials, report, error)) {
+        return false;
+    }
     if (call->json) {
         cli_print_json(report);
     } else {

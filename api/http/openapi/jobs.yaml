@@ -34,6 +34,8 @@ paths:
       summary: List jobs, newest first
       parameters:
         - $ref: "#/components/parameters/state"
+        - {name: name, in: query, description: Only jobs whose name begins so in either case., schema: {type: string, minLength: 1}}
+        - {name: at_risk, in: query, description: Only open jobs that will end after their deadline., schema: {type: boolean}}
         - {name: workflow, in: query, description: Only the jobs of this workflow or array., schema: {type: integer, minimum: 1}}
         - $ref: "#/components/parameters/history_limit"
         - $ref: "#/components/parameters/cursor"

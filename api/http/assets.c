@@ -1,0 +1,22 @@
+#include "api/dashboard/files.h"
+#include "api/http/activity.h"
+
+#define CONTENT_POLICY                                                                             \
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "                    \
+    "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "            \
+    "require-trusted-types-for 'script'"
+
+bool get_asset(Request *request, GError **error)
+{
+    const char *name = request->name ? request->name : "index.html";
+    g_autoptr(GBytes) file = dashboard_file(name);
+    if (!file) {
+        return fail(error, ERROR_NOT_FOUND, "the dashboard has no such file");
+    }
+    size_t size;
+    char *bytes = g_bytes_unref_to_data(g_steal_pointer(&file), &size);
+    reply_bytes(request, MHD_HTTP_OK, dashboard_file_type(name), bytes, size);
+    reply_header(request, MHD_HTTP_HEADER_CONTENT_SECURITY_POLICY, CONTENT_POLICY);
+    reply_header(request, "Referrer-Policy", "no-referrer");
+    return true;
+}
