@@ -8,6 +8,7 @@
 /* What is kept of each stream of each task. A task that writes more runs on, and its log ends
  * with a line that says so. */
 #define OUTPUT_LIMIT_BYTES (16 * 1024 * 1024)
+#define OUTPUT_LIMIT_NOTE "\n[sunward: output past 16 MiB was discarded]\n"
 
 typedef enum {
     STREAM_STDOUT,

@@ -6,6 +6,7 @@
 #include "controller/daemon/leader.h"
 #include "controller/world/poller.h"
 #include "datacenter/libvirt/boot_files.h"
+#include "datacenter/slurm/slurm_driver.h"
 #include "sql/calls.h"
 #include "sql/installation.h"
 #include "sql/schema.h"
@@ -54,7 +55,7 @@ bool daemon_check_fleet(const Fleet *fleet, GError **error)
 {
     Time now = wall_clock();
     g_autoptr(Core) trial = core_new(fleet, now, false, error);
-    if (!trial || !check_images(fleet, error)) {
+    if (!trial || !check_images(fleet, error) || !slurm_driver_check(fleet, error)) {
         return false;
     }
     for (const Site *site = fleet->sites; site < fleet->sites + fleet->site_count; site++) {
@@ -71,7 +72,7 @@ bool daemon_check_fleet(const Fleet *fleet, GError **error)
         }
     }
     for (const Pool *pool = fleet->pools; pool < fleet->pools + fleet->pool_count; pool++) {
-        if (fleet->policy.host_sleep && !pool->sleeps) {
+        if (fleet->policy.host_sleep && !pool->sleeps && pool->driver != DRIVER_SLURM) {
             g_warning("host_sleep is set, but the %s hosts at %s cannot be put to sleep through "
                       "%s, so they are charged as on",
                       pool->model->name, fleet->sites[pool->site].name, driver_names[pool->driver]);

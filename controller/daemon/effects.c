@@ -4,6 +4,7 @@
 #include "controller/scheduler/replan.h"
 #include "datacenter/libvirt/libvirt_driver.h"
 #include "datacenter/simulated/simulated.h"
+#include "datacenter/slurm/slurm_driver.h"
 
 struct Effects {
     const Fleet *fleet;
@@ -43,6 +44,8 @@ Effects *effects_new(const Fleet *fleet, const char *installation, const DriverS
         if (!*driver) {
             *driver = pool->driver == DRIVER_LIBVIRT
                           ? libvirt_driver_new(fleet, installation, sink, error)
+                      : pool->driver == DRIVER_SLURM
+                          ? slurm_driver_new(fleet, installation, sink, error)
                           : simulated_driver_new(fleet, sink, NULL);
         }
         if (!*driver) {

@@ -9,6 +9,7 @@
 #include "controller/daemon/effects.h"
 #include "controller/daemon/follower.h"
 #include "controller/daemon/herald.h"
+#include "controller/daemon/job_energy.h"
 #include "controller/daemon/metering.h"
 #include "controller/daemon/restore.h"
 #include "controller/daemon/strays.h"
@@ -373,6 +374,7 @@ static bool store(const Turn *turn, const CoreOutput *output, GError **error)
            (!turn->calls || calls_answer(database, turn->calls, error)) &&
            links_save(database, fleet, output->bandwidths, error) &&
            ledger_save(database, fleet, output->entries, error) &&
+           job_energy_save(database, fleet, turn->leader->core, error) &&
            herald_store(turn->leader->herald, output, turn->mail.events, turn->withdrawn, error) &&
            standings_save(database, standings, error) && store_core_state(turn, output, error) &&
            database_commit(database, error);

@@ -5,7 +5,6 @@
 #define ARGUMENT_END '\370'
 #define STATUS_LIMIT_BYTES 128
 #define ULIMIT_BLOCK_BYTES 512
-#define BYTES_PER_MIB (1024 * 1024)
 #define EXIT_CODE_LIMIT 255
 #define UPTIME_PATTERN "(\\d{1,10}\\.\\d{1,9})"
 
@@ -145,12 +144,9 @@ static OutputProgress read_stream(GuestCommand *command, virDomain *domain, Outp
         return OUTPUT_NONE;
     }
     OutputProgress progress = chunk.size == wanted ? OUTPUT_MORE : OUTPUT_SOME;
-    g_autofree char *notice = NULL;
     if (room == 0) {
-        notice = g_strdup_printf("\n[sunward: output past %d MiB was discarded]\n",
-                                 OUTPUT_LIMIT_BYTES / BYTES_PER_MIB);
-        chunk.bytes = notice;
-        chunk.size = strlen(notice);
+        chunk.bytes = OUTPUT_LIMIT_NOTE;
+        chunk.size = strlen(OUTPUT_LIMIT_NOTE);
     }
     reporter_output(reporter, &chunk);
     return progress;

@@ -1,0 +1,3 @@
+sunward_part(slurm_driver models)
+include(${PROJECT_SOURCE_DIR}/sql/embed.cmake)
+sunward_embed(slurm_driver batch.sh task.sh)
