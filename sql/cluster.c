@@ -7,11 +7,12 @@
 #include <fcntl.h>
 #include <gio/gio.h>
 #include <grp.h>
-#include <libpq-fe.h>
 #include <pwd.h>
 #include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "sql/query.h"
 
 #define USER_UNDER_ROOT "postgres"
 #define INHERITED_FD 3
@@ -50,7 +51,9 @@ static void become_owner(void *context)
     }
 }
 
-static bool run_program(Cluster *cluster, const char *const *arguments, GError **error)
+/* `input` is the path of its standard input, or NULL. */
+static bool run_program(Cluster *cluster, const char *const *arguments, const char *input,
+                        GError **error)
 {
     if (!g_file_test(arguments[0], G_FILE_TEST_IS_EXECUTABLE)) {
         return fail(error, ERROR_FAILED, "%s is missing; install postgresql, or give --database",
@@ -58,6 +61,7 @@ static bool run_program(Cluster *cluster, const char *const *arguments, GError *
     }
     g_autoptr(GSubprocessLauncher) launcher = g_subprocess_launcher_new(
         G_SUBPROCESS_FLAGS_STDOUT_SILENCE | G_SUBPROCESS_FLAGS_STDERR_PIPE);
+    g_subprocess_launcher_set_stdin_file_path(launcher, input);
     g_subprocess_launcher_set_cwd(launcher, "/");
     g_subprocess_launcher_set_environ(launcher, (char *[]){"PATH=/usr/bin:/bin", NULL});
     g_subprocess_launcher_take_fd(launcher, fcntl(cluster->directory, F_DUPFD_CLOEXEC, 0),
@@ -132,7 +136,7 @@ static bool initialise(Cluster *cluster, GError **error)
         program,           draft_option,  "--username=sunward", "--auth-local=trust",
         "--encoding=UTF8", "--no-locale", "--auth-host=reject", NULL,
     };
-    return run_program(cluster, arguments, error) &&
+    return run_program(cluster, arguments, NULL, error) &&
            ((renameat(cluster->directory, draft, cluster->directory, "data") == 0 &&
              fsync(cluster->directory) == 0) ||
             fail_on_directory(cluster, error));
@@ -145,7 +149,7 @@ static bool control(Cluster *cluster, const char *action, GError **error)
         program,       action,      data_option,         log_option, server_options,
         "--mode=fast", "--timeout", RECOVERY_PATIENCE_S, NULL,
     };
-    return run_program(cluster, arguments, error);
+    return run_program(cluster, arguments, NULL, error);
 }
 
 bool cluster_revive(Cluster *cluster, GError **error)
@@ -179,6 +183,30 @@ Cluster *cluster_open(const char *state_directory, GError **error)
     cluster->running =
         open_directory(cluster, error) && initialise(cluster, error) && start(cluster, error);
     return cluster->running ? g_steal_pointer(&cluster) : NULL;
+}
+
+static bool check_empty(const Cluster *cluster, GError **error)
+{
+    static const char sql[] = "SELECT FROM pg_tables WHERE schemaname = 'public'";
+    g_autoptr(Database) database = database_new(cluster->url);
+    g_autoptr(PGresult) rows =
+        database_connect(database, error) ? query(database, sql, NO_VALUES, error) : NULL;
+    return rows && (PQntuples(rows) == 0 ||
+                    fail(error, ERROR_INPUT, "%s already holds a database; move it aside first",
+                         cluster->path));
+}
+
+bool cluster_restore(Cluster *cluster, const char *dump_path, GError **error)
+{
+    const char *program = POSTGRES_BINDIR "/pg_restore";
+    const char *target = "--dbname=host=" INHERITED " port=" PORT " user=sunward dbname=postgres";
+    const char *const arguments[] = {
+        program, target, "--single-transaction", "--no-owner", "--no-privileges", NULL,
+    };
+    bool restored =
+        check_empty(cluster, error) && run_program(cluster, arguments, dump_path, error);
+    g_prefix_error(error, "%s is not restored: ", dump_path);
+    return restored;
 }
 
 void cluster_close(Cluster *cluster)

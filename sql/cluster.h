@@ -9,6 +9,9 @@ typedef struct Cluster Cluster;
 /* Makes the cluster if there is none, and starts or adopts it. */
 Cluster *cluster_open(const char *state_directory, GError **error);
 
+/* Fills a new cluster from what `pg_dump -Fc` wrote: all of it, or nothing. */
+bool cluster_restore(Cluster *cluster, const char *dump_path, GError **error);
+
 /* Stops the server. */
 void cluster_close(Cluster *cluster);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Cluster, cluster_close)

@@ -48,6 +48,14 @@ class NetworkHost(Host):
         return [CONTROL, str(self.directory.parent), action, str(self.number)]
 
     @contextlib.contextmanager
+    def unplugged(self):
+        run(*self.control("unplug"))
+        try:
+            yield
+        finally:
+            run(*self.control("plug"))
+
+    @contextlib.contextmanager
     def frozen(self, guest=None):
         """Stops its libvirtd, or the QEMU of a guest, for a while."""
         pid_file = self.file(f"/run/libvirt/qemu/{guest.name}.pid") if guest else "pid"

@@ -272,6 +272,16 @@ def test_silence_restores_the_host_and_a_reply_renews_the_lease(host, mock):
     eventually(lambda: host.policies[1].limits() == (1500000, 1500000))
 
 
+def test_an_older_term_is_ignored_until_the_newer_ones_orders_lapse(host, mock):
+    lease_in_force(host, mock, term=8, valid_s=4)
+    mock.orders = {"leases": [], "term": 7}
+    seen = len(mock.reports)
+    eventually(lambda: len(mock.reports) > seen + 2)
+    assert host.policies[1].limits() == (1500000, 1500000)
+    mock.orders = order(2.0, term=1)  # as after a restore
+    eventually(lambda: host.policies[1].limits() == (2000000, 2000000))
+
+
 def test_a_lease_gives_way_to_a_vm_that_arrives(host, mock):
     _, job, web = lease_in_force(host, mock)
     second = host.start_guest(WEB.replace("2", "3"))

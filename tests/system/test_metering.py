@@ -110,7 +110,8 @@ def test_a_meter_reports_for_its_own_host_only(start_controller, config):
     report(controller, body, "south-1", 409)
     report(controller, body, "nowhere", 404)
     padded = b"\xef\xbb\xbf" + json.dumps(body).encode() + b" " * 5_000_000
-    assert post("north-1", padded).json == {"valid_s": 60, "package_limit_w": None, "leases": []}
+    assert post("north-1", padded).json == {
+        "term": 1, "valid_s": 60, "package_limit_w": None, "leases": []}
     eventually(lambda: ledger_sum(controller, "measured_j") == 310 * 60)
     assert (metering(controller)["power_w"], metering(controller)["agent_heard"]) == (310, None)
     assert metering(controller, "spare-1") == {}

@@ -18,6 +18,7 @@
 static char *config_path;
 static char *state_directory;
 static char *database_url;
+static char *dump_path;
 static ListenerOptions listening = {.address = LISTEN_DEFAULT};
 static HttpSettings http = {.connection_limit = CONNECTION_LIMIT_DEFAULT,
                             .requests_per_s = REQUESTS_PER_S_DEFAULT};
@@ -30,6 +31,8 @@ static const GOptionEntry options[] = {
      "Default " LISTEN_DEFAULT "; port 0 takes a free one", "HOST:PORT"},
     {"database", 0, 0, G_OPTION_ARG_STRING, &database_url,
      "Use this PostgreSQL, and no private one", "URL"},
+    {"restore", 0, 0, G_OPTION_ARG_FILENAME, &dump_path,
+     "First fill a new private database from this backup", "FILE"},
     {"tls-cert", 0, 0, G_OPTION_ARG_FILENAME, &listening.certificate_path,
      "Serve HTTPS with this certificate and its chain, in PEM", "FILE"},
     {"tls-key", 0, 0, G_OPTION_ARG_FILENAME, &listening.key_path, "The certificate's key", "FILE"},
@@ -132,7 +135,8 @@ static bool serve(const CliCall *call, World *world, int signal_fd, GError **err
     g_autoptr(Cluster) cluster = database_url ? NULL : cluster_open(state_directory, error);
     const char *url = cluster ? cluster_url(cluster) : database_url;
     g_autofree char *token_path = g_build_filename(state_directory, "admin.token", NULL);
-    if (!url || !prepare_database(world, url, token_path, error)) {
+    if (!url || (dump_path && !cluster_restore(cluster, dump_path, error)) ||
+        !prepare_database(world, url, token_path, error)) {
         return false;
     }
     g_autoptr(Daemon) daemon = daemon_new(world, url, cluster, error);
@@ -159,6 +163,9 @@ static bool run(const CliCall *call, GError **error)
     if (http.connection_limit < 1 || http.requests_per_s < 1) {
         return fail(error, ERROR_INPUT,
                     "--max-connections and --max-request-rate must be at least 1");
+    }
+    if (dump_path && database_url) {
+        return fail(error, ERROR_INPUT, "--restore is for the private database; use pg_restore");
     }
     if (database_url) {
         cli_hide_argument(call, database_url);
