@@ -4,6 +4,6 @@ import globals from "globals";
 
 export default [
   js.configs.recommended,
-  { files: ["api/dashboard/**"], languageOptions: { globals: globals.browser } },
+  { files: ["api/dashboard/**"], languageOptions: { globals: { ...globals.browser, Chart: "readonly" } } },
   { files: ["tests/**"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
 ];
