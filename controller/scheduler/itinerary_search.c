@@ -211,7 +211,7 @@ static void tidy(const Trip *trip, Choice *choice)
 static void choose_runs(Grid *grid, double price, Choice *choice)
 {
     const Trip *trip = grid->trip;
-    guint8 from[CELL_LIMIT][STATE_COUNT];
+    guint8 from[CELL_LIMIT][STATE_COUNT] = {0};
     double loss[STATE_COUNT] = {INFINITY, INFINITY, INFINITY, INFINITY};
     loss[first_states[trip->stage]] = 0;
     choose_gears(grid, price);
@@ -222,7 +222,7 @@ static void choose_runs(Grid *grid, double price, Choice *choice)
     for (State other = RUNNING; other < STATE_COUNT; other++) {
         state = loss[other] < loss[state] ? other : state;
     }
-    bool runs[CELL_LIMIT];
+    bool runs[CELL_LIMIT] = {0};
     for (int i = grid->count - 1; i >= 0; state = from[i--][state]) {
         runs[i] = state == RUNNING;
     }

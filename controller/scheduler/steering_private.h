@@ -98,6 +98,10 @@ bool pool_is_wanted(const Planner *planner, int pool);
 /* Whether the job's cores are to go to others while it does not use them. */
 bool steering_lends(Planner *planner, const Steering *steering, int pool);
 
+/* Whether a size would have a full pool booked host by host, which costs more than it gains. */
+bool steering_would_fragment(const Planner *planner, const Steering *steering, const Demand *demand,
+                             int pool);
+
 /* Pins the pool if it lends. Call it while the job is booked, so that its hosts stay its own. */
 void steering_pin(Planner *planner, const Steering *steering, int pool);
 

@@ -34,12 +34,11 @@ static bool is_better(const Start *start, const Option *option, const Option *be
            option->cost < best->cost - LEAST_GAIN_RATIO * fabs(best->cost);
 }
 
-/* Larger tasks would have a full pool booked host by host, which costs more than they gain. */
 static void keep_from_full_pools(const Start *start, Demand *demand)
 {
     for (int pool = 0; pool < start->planner->fleet->pool_count; pool++) {
-        if (demand_may_use(demand, pool) && demand_is_large(start->planner->fleet, demand, pool) &&
-            !steering_lends(start->planner, start->steering, pool)) {
+        if (demand_may_use(demand, pool) &&
+            steering_would_fragment(start->planner, start->steering, demand, pool)) {
             demand->task_memory_mib[pool] = TOO_LARGE;
         }
     }

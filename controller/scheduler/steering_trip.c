@@ -21,6 +21,14 @@ bool steering_lends(Planner *planner, const Steering *steering, int pool)
            (job->state == JOB_SUSPENDED && !steering->holds_cores);
 }
 
+bool steering_would_fragment(const Planner *planner, const Steering *steering, const Demand *demand,
+                             int pool)
+{
+    return demand_is_large(planner->fleet, demand, pool) &&
+           !demand_is_large(planner->fleet, steering->own, pool) &&
+           outlook_has_scarcity(planner->outlook);
+}
+
 void steering_pin(Planner *planner, const Steering *steering, int pool)
 {
     bool has_idle_cores =
@@ -68,7 +76,7 @@ static void list_sizes(Planner *planner, const Steering *steering, Trip *trip)
         bool is_ruled_out =
             !demand_may_use(demand, trip->pool) ||
             (trip->stage != TRIP_WAITING && demand->cores_per_task > job_task_vcpus(trip->job)) ||
-            (trip->holds_cores && demand_is_large(planner->fleet, demand, trip->pool));
+            steering_would_fragment(planner, steering, demand, trip->pool);
         if (size != present && shape->kind == SHAPE_MALLEABLE && is_ruled_out) {
             g_clear_pointer(&trip->demands[size], demand_unref);
         }
