@@ -45,11 +45,11 @@ struct Field {
     size_t offset;
     FieldKind kind;
     bool required;
+    bool takes_number; /* with a codec: so a table's cell is read as a number first */
     double min;
     double max;
     const char *const *choices; /* NULL-terminated */
     const FieldCodec *codec;
-    bool takes_number; /* with a codec: so a table's cell is read as a number first */
 };
 
 /* Starts a table entry whose key is the member's name. */
