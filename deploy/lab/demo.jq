@@ -7,9 +7,35 @@ def day($mean; $swing; $hours_to_lowest):
   | {synthetic: true,
      daily: [range(24) | $mean - $swing * ((. - $lowest) * (1 | atan) / 3 | cos) | round]};
 
+def history_days: 5;
+
+# Hourly, from before the history until after the forecasts.
+def weather($mean_c):
+  "time,temperature_c,humidity_percent",
+  (range(-24 * (history_days + 1); 24 * 3) as $hour
+   | [(((now / 3600 | floor) + $hour) * 3600 | todate),
+      ($mean_c + 6 * (($hour - 10) * (1 | atan) / 3 | cos) + 2 * ($hour / 17 | sin)), 55] | @csv);
+
+# Jobs for `sunward seed`, all due before now. Multiples of irrational numbers stand in for chance.
+def history:
+  def chance($seed): . * ($seed | sqrt) | . - floor;
+  "name,project,submit,runtime_s,deadline",
+  (range(history_days * 28) as $index
+   | (now - history_days * 86400 + $index * 3020) as $submit
+   | ([["train", "research"], ["render", "studio"], ["etl", "finance"]][$index % 3]) as [$kind, $project]
+   | ["\($kind)-\($index + 1)", $project, ($submit | todate), (1800 + 3600 * ($index | chance(2)) | round),
+      ([$submit + 3600 * (4 + 20 * ($index | chance(3))), now - 600] | min | todate)] | @csv);
+
+# These wait for the sun, so that the dashboard has a plan to show.
+def patient_jobs:
+  range(4) as $index
+  | {name: "nightly-\($index + 1)", project: "research", command: ["sleep", "7200"], runtime_s: 7200,
+     sites: ["solar"], deadline: (now + 16 * 3600 | todate)};
+
 # The hosts share this machine, so a guest's memory goes through a socket beside libvirt's own.
 def site($name; $model; $uri; $carbon; $price):
-  {name: $name, carbon: $carbon, price: $price, cooling: {pue: 1.3},
+  {name: $name, carbon: $carbon, price: $price, cooling: {plant: "air-economizer"},
+   weather: {file: "\($name).csv", synthetic: true},
    hosts: [{name: $name, model: $model, uri: $uri, accelerator: "emulation",
             migration_uri: ($uri | sub(".*socket="; "unix://") + "-migration")}]};
 
@@ -20,6 +46,7 @@ def fleet($uris):
             inventory_interval_s: 1},
    # The demo's VMs are so small that no move would outweigh the usual penalties.
    balancing: {round_interval_s: 2, move_penalty_wh: 0, downtime_penalty_wh_per_s: 0},
+   workload: {jobs: {file: "history.csv"}},
    migration: {tls: false},
    network: {links: [["wind", "solar"], ["wind", "coal"], ["solar", "coal"]
                      | {between: ., gbit_per_s: 10, energy_kwh_per_gb: 0, common_network: true}]},

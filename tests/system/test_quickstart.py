@@ -86,6 +86,7 @@ def test_check_tells_the_story(start_demo):
     assert re.search(r"solar from .* less carbon", demo.output)
     assert re.search(r"shop +coal-1 +(wind|solar)-1 +succeeded", demo.output)
     assert re.search(r"billing .*coal", demo.output) and "shop moved live" in demo.output
+    assert re.search(r"signed in: http://127.0.0.1:\d+/#token=\S{20}", demo.output)
 
 
 def test_ctrl_c_while_vms_run(start_demo):
