@@ -3,9 +3,7 @@
 #include "datacenter/libvirt/domain.h"
 #include "datacenter/libvirt/resident.h"
 
-#define WATCH_INTERVAL G_TIME_SPAN_SECOND
-/* A host gets no work before its first inventory. */
-#define FIRST_LOOK_INTERVAL (200 * G_TIME_SPAN_MILLISECOND)
+#define SHORTEST_INTERVAL G_TIME_SPAN_SECOND
 
 typedef struct {
     Census *census;
@@ -14,13 +12,13 @@ typedef struct {
     ResidentHome home;
     Lane lane;
     Work work;
+    Bell *bell;             /* rung for whatever calls for an inventory before its time */
     virConnect *connection; /* the one that `callback` is registered on */
     int callback;
-    int *changed;          /* atomic, and shared with the callback, which may outlive the rest */
     GHashTable *residents; /* Resident, by UUID */
     GPtrArray *runnable;   /* names, of the first `judged` CPU needs */
     guint judged;
-    gint64 due_us;
+    gint64 rests_until_us;
     Time sampled;
 } Roll;
 
@@ -33,10 +31,10 @@ struct Census {
 };
 
 static void note_change(G_GNUC_UNUSED virConnect *connection, virDomain *domain,
-                        G_GNUC_UNUSED int event, G_GNUC_UNUSED int detail, void *changed)
+                        G_GNUC_UNUSED int event, G_GNUC_UNUSED int detail, void *bell)
 {
     if (!domain_has_task_name(domain)) {
-        g_atomic_int_set((int *)changed, true);
+        bell_ring(bell);
     }
 }
 
@@ -56,14 +54,14 @@ static void join_connection(Roll *roll, virConnect *connection)
     roll->connection = connection;
     roll->callback = virConnectDomainEventRegisterAny(
         connection, NULL, VIR_DOMAIN_EVENT_ID_LIFECYCLE, VIR_DOMAIN_EVENT_CALLBACK(note_change),
-        g_atomic_rc_box_acquire(roll->changed), g_atomic_rc_box_release);
+        bell_ref(roll->bell), bell_unref);
     if (roll->callback < 0) {
-        g_atomic_rc_box_release(roll->changed);
+        bell_unref(roll->bell);
     }
     g_hash_table_remove_all(roll->residents);
     g_ptr_array_set_size(roll->runnable, 0);
     roll->judged = 0;
-    roll->due_us = 0;
+    roll->rests_until_us = 0;
     roll->sampled = TIME_NEVER;
 }
 
@@ -77,8 +75,11 @@ static void register_need(Census *census, CpuNeed *need)
     LOCK_UNTIL_RETURN(&census->lock);
     if (g_ptr_array_find_with_equal_func(census->cpu_needs, need, is_same_need, NULL)) {
         cpu_need_free(need);
-    } else {
-        g_ptr_array_add(census->cpu_needs, need);
+        return;
+    }
+    g_ptr_array_add(census->cpu_needs, need);
+    for (guint i = 0; i < census->rolls->len; i++) {
+        bell_ring(((Roll *)census->rolls->pdata[i])->bell);
     }
 }
 
@@ -164,23 +165,24 @@ static GTimeSpan watch(void *context)
     Roll *roll = context;
     g_autoptr(virConnect) connection = hypervisor_connection(roll->hypervisor);
     if (!connection || !hypervisor_is_reported_up(roll->hypervisor)) {
-        return hypervisor_is_reported_down(roll->hypervisor) ? WATCH_INTERVAL : FIRST_LOOK_INTERVAL;
+        return WORK_SLEEP;
     }
     if (connection != roll->connection) {
         join_connection(roll, connection);
     }
     gint64 now_us = g_get_monotonic_time();
-    if (g_atomic_int_exchange(roll->changed, false) || now_us >= roll->due_us || next_need(roll)) {
-        roll->due_us = take_inventory(roll) ? now_us + roll->census->interval : 0;
+    if (now_us < roll->rests_until_us) {
+        return roll->rests_until_us - now_us;
     }
-    return WATCH_INTERVAL;
+    roll->rests_until_us = now_us + SHORTEST_INTERVAL;
+    return take_inventory(roll) ? roll->census->interval : SHORTEST_INTERVAL;
 }
 
 static void roll_free(void *data)
 {
     Roll *roll = data;
     leave_connection(roll);
-    g_atomic_rc_box_release(roll->changed);
+    bell_unref(roll->bell);
     g_hash_table_unref(roll->residents);
     g_ptr_array_unref(roll->runnable);
     g_free(roll);
@@ -209,14 +211,18 @@ Census *census_new(const Fleet *fleet, const char *installation, const GPtrArray
             .home = {.installation = installation,
                      .top_ghz = server_top_ghz(fleet_pool_of(fleet, host)->model),
                      .shares_storage = fleet->hosts[host].storage != NO_INDEX},
-            .lane.free_slots = 1,
+            .lane = {.free_slots = 1, .is_routine = true},
             .work = {.lane = &roll->lane, .step = watch, .context = roll},
-            .changed = g_atomic_rc_box_new0(int),
+            .bell = bell_new(workers, &roll->work),
             .residents = residents_new(),
             .runnable = g_ptr_array_new(),
         };
         g_ptr_array_add(census->rolls, roll);
-        workers_wake(workers, &roll->work);
+    }
+    for (guint i = 0; i < census->rolls->len; i++) {
+        Roll *roll = census->rolls->pdata[i];
+        hypervisor_ring_when_up(roll->hypervisor, roll->bell);
+        bell_ring(roll->bell);
     }
     return census;
 }

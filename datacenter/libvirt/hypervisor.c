@@ -2,7 +2,6 @@
 
 /* libvirtd serves five calls of one client at a time. */
 #define CONCURRENT_CALLS 4
-#define WATCH_INTERVAL G_TIME_SPAN_SECOND
 #define SHORTEST_DELAY (10 * G_TIME_SPAN_MILLISECOND)
 #define LONGEST_RETRY_DELAY (10 * G_TIME_SPAN_SECOND)
 #define FIRST_PATIENCE (30 * G_TIME_SPAN_SECOND)
@@ -13,7 +12,10 @@
 typedef struct {
     char *uri;
     gint64 begun_us;
-    int done; /* atomic; the members below are the thread's until it is set */
+    Bell *bell;  /* rung when it is done */
+    GMutex lock; /* guards `done`; the members after that are the thread's until it is set */
+    GCond finished;
+    bool done;
     virConnect *connection;
     char *capabilities;
     GError *error;
@@ -30,15 +32,18 @@ struct Hypervisor {
 
     Lane watch_lane;
     Work watch;
+    Bell *watch_bell;
     Dial *dial;
     GTimeSpan patience;
     gint64 down_since_us;
+    gint64 next_dial_us;
     int reported_down; /* atomic */
     int reported_up;   /* atomic; neither is set before the first report */
     bool warned_of_emulation;
 
     GMutex lock; /* guards what follows */
     virConnect *connection;
+    Bell *up_bell;
     bool was_ever_up;
     bool uses_kvm;
     GHashTable *claims;
@@ -51,6 +56,9 @@ static void dial_clear(void *data)
     g_clear_error(&dial->error);
     g_free(dial->capabilities);
     g_free(dial->uri);
+    bell_unref(dial->bell);
+    g_cond_clear(&dial->finished);
+    g_mutex_clear(&dial->lock);
 }
 
 static void dial_release(Dial *dial)
@@ -68,18 +76,42 @@ static void *dial_run(void *data)
     if (!dial->capabilities) {
         fail_libvirt(&dial->error, "connect to libvirt");
     }
-    g_atomic_int_set(&dial->done, true);
+    g_mutex_lock(&dial->lock);
+    dial->done = true;
+    g_mutex_unlock(&dial->lock);
+    g_cond_signal(&dial->finished);
+    bell_ring(dial->bell);
     dial_release(dial);
     return NULL;
 }
 
-static Dial *dial_begin(const char *uri)
+static Dial *dial_begin(const char *uri, Bell *bell)
 {
     Dial *dial = g_atomic_rc_box_new0(Dial);
     dial->uri = g_strdup(uri);
     dial->begun_us = g_get_monotonic_time();
-    g_thread_unref(g_thread_new("libvirt-dial", dial_run, g_atomic_rc_box_acquire(dial)));
+    dial->bell = bell_ref(bell);
+    g_mutex_init(&dial->lock);
+    g_cond_init(&dial->finished);
+    GThread *thread =
+        g_thread_try_new("libvirt-dial", dial_run, g_atomic_rc_box_acquire(dial), &dial->error);
+    if (thread) {
+        g_thread_unref(thread);
+    } else {
+        dial->done = true;
+        dial_release(dial);
+    }
     return dial;
+}
+
+/* Waits while the dial is young, so that the workers' limit on steps holds for dials too. */
+static bool dial_is_done(Dial *dial)
+{
+    LOCK_UNTIL_RETURN(&dial->lock);
+    while (!dial->done &&
+           g_cond_wait_until(&dial->finished, &dial->lock, dial->begun_us + STEP_YOUTH)) {
+    }
+    return dial->done;
 }
 
 const char *capabilities_kvm_obstacle(const char *capabilities)
@@ -110,9 +142,22 @@ static bool choose_kvm(Hypervisor *hypervisor, const char *capabilities)
     return !obstacle;
 }
 
+static void note_close(G_GNUC_UNUSED virConnect *connection, G_GNUC_UNUSED int reason, void *bell)
+{
+    bell_ring(bell);
+}
+
+/* Once it is unregistered, the callback is not running either. */
+static void hang_up(virConnect *connection)
+{
+    virConnectUnregisterCloseCallback(connection, note_close);
+    virConnectClose(connection);
+}
+
 static void come_up(Hypervisor *hypervisor, Dial *dial)
 {
     bool uses_kvm = choose_kvm(hypervisor, dial->capabilities);
+    virConnectRegisterCloseCallback(dial->connection, note_close, hypervisor->watch_bell, NULL);
     g_mutex_lock(&hypervisor->lock);
     hypervisor->connection = g_steal_pointer(&dial->connection);
     hypervisor->uses_kvm = uses_kvm;
@@ -123,6 +168,10 @@ static void come_up(Hypervisor *hypervisor, Dial *dial)
     reporter_event(hypervisor->reporter,
                    &(Event){.kind = EVENT_HOST_UP, .host = hypervisor->index});
     g_atomic_int_set(&hypervisor->reported_up, true);
+    LOCK_UNTIL_RETURN(&hypervisor->lock);
+    if (hypervisor->up_bell) {
+        bell_ring(hypervisor->up_bell);
+    }
 }
 
 static void go_down(Hypervisor *hypervisor, const char *message)
@@ -134,25 +183,26 @@ static void go_down(Hypervisor *hypervisor, const char *message)
     g_mutex_lock(&hypervisor->lock);
     virConnect *lost = g_steal_pointer(&hypervisor->connection);
     g_mutex_unlock(&hypervisor->lock);
-    g_clear_pointer(&lost, virConnectClose);
+    g_clear_pointer(&lost, hang_up);
     hypervisor->down_since_us = g_get_monotonic_time();
     Event event = {.kind = EVENT_HOST_DOWN, .host = hypervisor->index, .message = message};
     reporter_event(hypervisor->reporter, &event);
     g_atomic_int_set(&hypervisor->reported_down, true);
 }
 
-static GTimeSpan backoff(gint64 since_us, GTimeSpan longest)
+static GTimeSpan retry_delay(const Hypervisor *hypervisor)
 {
-    GTimeSpan delay = (g_get_monotonic_time() - since_us) / BACKOFF_DIVISOR;
-    return CLAMP(delay, SHORTEST_DELAY, longest);
+    GTimeSpan delay = (g_get_monotonic_time() - hypervisor->down_since_us) / BACKOFF_DIVISOR;
+    return CLAMP(delay, SHORTEST_DELAY, LONGEST_RETRY_DELAY);
 }
 
 static GTimeSpan follow_dial(Hypervisor *hypervisor)
 {
     Dial *dial = hypervisor->dial;
-    if (!g_atomic_int_get(&dial->done)) {
-        if (g_get_monotonic_time() - dial->begun_us < hypervisor->patience) {
-            return backoff(dial->begun_us, WATCH_INTERVAL);
+    if (!dial_is_done(dial)) {
+        GTimeSpan left = dial->begun_us + hypervisor->patience - g_get_monotonic_time();
+        if (left > 0) {
+            return left;
         }
         /* Doubling keeps the threads that are left behind few. */
         hypervisor->patience *= 2;
@@ -163,8 +213,10 @@ static GTimeSpan follow_dial(Hypervisor *hypervisor)
         come_up(hypervisor, dial);
     }
     g_clear_pointer(&hypervisor->dial, dial_release);
-    return hypervisor->connection ? WATCH_INTERVAL
-                                  : backoff(hypervisor->down_since_us, LONGEST_RETRY_DELAY);
+    if (!hypervisor->connection) {
+        hypervisor->next_dial_us = g_get_monotonic_time() + retry_delay(hypervisor);
+    }
+    return 0; /* the connection may have closed before its callback was registered */
 }
 
 static GTimeSpan watch(void *context)
@@ -172,12 +224,16 @@ static GTimeSpan watch(void *context)
     Hypervisor *hypervisor = context;
     if (hypervisor->connection) {
         if (virConnectIsAlive(hypervisor->connection) == 1) {
-            return WATCH_INTERVAL;
+            return WORK_SLEEP;
         }
         go_down(hypervisor, "the connection to libvirt was lost");
     }
     if (!hypervisor->dial) {
-        hypervisor->dial = dial_begin(hypervisor->uri);
+        GTimeSpan left = hypervisor->next_dial_us - g_get_monotonic_time();
+        if (left > 0) {
+            return left;
+        }
+        hypervisor->dial = dial_begin(hypervisor->uri, hypervisor->watch_bell);
     }
     return follow_dial(hypervisor);
 }
@@ -195,8 +251,9 @@ Hypervisor *hypervisor_new(const Fleet *fleet, int host, Workers *workers, Repor
         .accelerator = fleet->hosts[host].accelerator,
         .reporter = reporter,
         .lane.free_slots = CONCURRENT_CALLS,
-        .watch_lane.free_slots = 1,
+        .watch_lane = {.free_slots = 1, .is_routine = true},
         .watch = {.lane = &hypervisor->watch_lane, .step = watch, .context = hypervisor},
+        .watch_bell = bell_new(workers, &hypervisor->watch),
         .patience = FIRST_PATIENCE,
         .claims = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
     };
@@ -211,7 +268,9 @@ void hypervisor_free(Hypervisor *hypervisor)
         return;
     }
     g_clear_pointer(&hypervisor->dial, dial_release);
-    g_clear_pointer(&hypervisor->connection, virConnectClose);
+    g_clear_pointer(&hypervisor->connection, hang_up);
+    g_clear_pointer(&hypervisor->up_bell, bell_unref);
+    bell_unref(hypervisor->watch_bell);
     g_hash_table_unref(hypervisor->claims);
     g_mutex_clear(&hypervisor->lock);
     g_free(hypervisor->name);
@@ -220,6 +279,12 @@ void hypervisor_free(Hypervisor *hypervisor)
     g_free(hypervisor->access.migration_uri);
     g_free(hypervisor->access.job_bridge);
     g_free(hypervisor);
+}
+
+void hypervisor_ring_when_up(Hypervisor *hypervisor, Bell *bell)
+{
+    LOCK_UNTIL_RETURN(&hypervisor->lock);
+    hypervisor->up_bell = bell_ref(bell);
 }
 
 const char *hypervisor_name(const Hypervisor *hypervisor)
@@ -250,7 +315,11 @@ virConnect *hypervisor_connection(Hypervisor *hypervisor)
         virConnectRef(connection);
     }
     g_mutex_unlock(&hypervisor->lock);
-    return connection && virConnectIsAlive(connection) == 1 ? g_steal_pointer(&connection) : NULL;
+    if (connection && virConnectIsAlive(connection) != 1) {
+        bell_ring(hypervisor->watch_bell); /* not every libvirt driver calls back */
+        return NULL;
+    }
+    return g_steal_pointer(&connection);
 }
 
 bool hypervisor_is_reported_down(const Hypervisor *hypervisor)

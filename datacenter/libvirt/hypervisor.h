@@ -21,6 +21,9 @@ Hypervisor *hypervisor_new(const Fleet *fleet, int host, Workers *workers, Repor
 /* Free the workers first. */
 void hypervisor_free(Hypervisor *hypervisor);
 
+/* Has `bell` rung whenever the host has been reported up. A host has one such bell. */
+void hypervisor_ring_when_up(Hypervisor *hypervisor, Bell *bell);
+
 const char *hypervisor_name(const Hypervisor *hypervisor);
 const char *hypervisor_uri(const Hypervisor *hypervisor);
 const HostAccess *hypervisor_access(const Hypervisor *hypervisor);

@@ -1,5 +1,7 @@
 /* Runs blocking steps on threads that exist only while there is work. Each piece of work belongs
- * to a lane, which runs a few steps at a time, so a lane whose steps hang holds up no other. */
+ * to a lane, which runs a few steps at a time, so a lane whose steps hang holds up no other.
+ * Across lanes, only so many young steps run at once. So a burst needs few threads, and a
+ * step that hangs gives up its place when it is no longer young. */
 #pragma once
 
 #include <glib.h>
@@ -9,14 +11,23 @@
 #define WORK_SLEEP (-1)    /* until it is woken */
 #define WORK_FINISHED (-2) /* for good */
 
+#define YOUNG_ORDER_LIMIT 512
+#define YOUNG_ROUTINE_LIMIT 64
+/* Youth ends early in a standstill. While other steps finish, more threads would only share the
+ * same processors. */
+#define STEP_YOUTH G_TIME_SPAN_SECOND
+#define STANDSTILL (100 * G_TIME_SPAN_MILLISECOND)
+
 #define LOCK_UNTIL_RETURN(mutex)                                                                   \
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(mutex)
 
 typedef struct Workers Workers;
 typedef struct Work Work;
+typedef struct Bell Bell;
 
 typedef struct {
     int free_slots;
+    bool is_routine; /* limited apart, so that a burst of routine delays no order */
     GQueue waiting;
 } Lane;
 
@@ -36,6 +47,8 @@ struct Work {
         WORK_OVER,
     } state;
     gint64 due_us;
+    gint64 begun_us;
+    bool is_young;
     GSequenceIter *timer;
     GList link;
 };
@@ -50,3 +63,9 @@ void workers_wake(Workers *workers, Work *work);
 
 /* Begins no more steps, and waits for those that run. */
 void workers_free(Workers *workers);
+
+/* Wakes a work from a callback or thread that may outlive it. After workers_free it is silent. */
+Bell *bell_new(Workers *workers, Work *work);
+Bell *bell_ref(Bell *bell);
+void bell_unref(void *bell);
+void bell_ring(const Bell *bell);

@@ -1,73 +1,65 @@
 #!/usr/bin/python3
-"""The CPU that the controller and its PostgreSQL take for the reports of 10,000 agents: each has
-its own connection and 10 VMs, and reports every 10 s. The hosts are empty ones of libvirt's test
-driver. With fewer of them, each takes the reports of several agents in turn, which leaves the rate
-the same and spares the machine the polling of 10,000 hypervisors.
+"""The CPU that the controller and its PostgreSQL take for 10,000 libvirt hosts, whose agents each
+have their own connection and 10 VMs, and report every 10 s. The hosts are empty ones of libvirt's
+test driver. This is a long benchmark.
 
 Usage: bench_ingest.py [HOSTS [SECONDS]]"""
 
 import json
-import os
 import resource
 import selectors
 import socket
 import sys
 import tempfile
 import time
-from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "system"))
-from controller import ROOT, Controller, eventually, simulated_config  # noqa: E402
-from lab import GUEST, run  # noqa: E402
+from figures import cpu_s, memory_mb, report, status_of
 
-AGENTS = 10000
+from controller import Controller, eventually, simulated_config
+from metered_hosts import WALL_J, agent_report, empty_hosts
+
 REPORT_S = 10
-VMS = 10
-WALL_J = 250
-ABILITIES = [{"name": name, "state": "works", "detail": "package-0, dram", "hint": None}
-             for name in ("rapl", "redfish", "counters", "cpufreq", "power_limit")]
 
 
-def text_of(seconds):
-    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
-
-
-def request(controller, host, number, end, duration_s):
-    domains = [{"uuid": f"{host:08x}-0000-4000-8000-{vm:012x}", "cpu_s": 3.217 + vm,
-                "frequency_ghz": 1.987} for vm in range(VMS)]
-    reading = {"number": number, "start": text_of(end - duration_s), "end": text_of(end),
-               "duration_s": duration_s + 0.0003, "package_j": 120, "dram_j": 15, "wall_j": WALL_J,
-               "cpu_s": 79.5, "utilisation": 0.62, "frequency_ghz": 1.987, "domains": domains}
-    body = json.dumps({"stream": "bench", "abilities": ABILITIES, "readings": [reading]},
-                      separators=(",", ":"))
+def request(controller, host, number, end):
+    body = json.dumps(agent_report(host, number, end, REPORT_S), separators=(",", ":"))
     return (f"POST /v1/hosts/north-{host + 1}/reports HTTP/1.1\r\nHost: bench\r\n"
             f"Authorization: Bearer {controller.token}\r\nContent-Length: {len(body)}\r\n\r\n"
             f"{body}").encode()
 
 
-def cpu_s(pid, with_children=False):
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    own_s = sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
-    children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
-    return own_s + sum(map(cpu_s, children if with_children else []))
-
-
 def meter(controller):
-    return time.monotonic(), cpu_s(controller.process.pid), cpu_s(controller.postgres_pid(), True)
+    postgres_s = cpu_s(controller.postgres_pid())
+    return time.monotonic(), cpu_s(controller.process.pid) - postgres_s, postgres_s
 
 
-def show(label, before, after):
+def show(name, before, after, **target):
     elapsed_s, serve_s, postgres_s = (end - start for start, end in zip(before, after))
-    print(f"{label}: controller {serve_s / elapsed_s:.1%} and PostgreSQL "
-          f"{postgres_s / elapsed_s:.1%} of a core over {elapsed_s:.0f} s")
-    return elapsed_s, serve_s + postgres_s
+    report(name, 100 * (serve_s + postgres_s) / elapsed_s, "% of a core", **target,
+           baseline=f"PostgreSQL's part: {postgres_s / elapsed_s:.1%}")
 
 
-def send_reports(controller, connections, hosts, count):
+def connect_hosts(controller, hosts):
+    threads = []
+
+    def are_up():
+        for _ in range(25):
+            threads.append(status_of(controller.process.pid, "Threads"))
+            time.sleep(0.01)
+        return controller.sql("SELECT count(*) FROM hosts WHERE up") == str(hosts)
+
+    start = time.monotonic()
+    eventually(are_up, 300)
+    report(f"Connecting to {hosts:,} libvirt hosts", time.monotonic() - start, "s")
+    report("Most threads meanwhile", max(threads))
+
+
+def send_reports(controller, connections, count):
     """Returns once every report has been answered."""
+    hosts = len(connections)
     replies = selectors.DefaultSelector()
-    for agent, connection in enumerate(connections):
-        replies.register(connection, selectors.EVENT_READ, agent % hosts)
+    for host, connection in enumerate(connections):
+        replies.register(connection, selectors.EVENT_READ, host)
     waiting = set()
 
     def take_replies():
@@ -80,45 +72,42 @@ def send_reports(controller, connections, hosts, count):
     start = int(time.time()) + 1
     for index in range(count):
         number, host = divmod(index, hosts)
-        due = start + REPORT_S * index / AGENTS
+        due = start + REPORT_S * index / hosts
         while time.time() < due or host in waiting:
             time.sleep(0.002)
             take_replies()
-        connections[index % AGENTS].sendall(
-            request(controller, host, number + 1, int(due), REPORT_S * hosts // AGENTS))
+        connections[host].sendall(request(controller, host, number + 1, int(due)))
         waiting.add(host)
     eventually(take_replies)
 
 
-def main(hosts=1000, seconds=60):
-    assert hosts in (1000, 2000, 5000, 10000), "HOSTS must be 1000, 2000, 5000 or 10000"
+def measure(controller, hosts, seconds):
+    connect_hosts(controller, hosts)
+    time.sleep(REPORT_S)
+    before = meter(controller)
+    time.sleep(seconds)
+    show(f"{hosts:,} libvirt hosts without agents", before, meter(controller))
+    connections = [socket.create_connection(("127.0.0.1", controller.port)) for _ in range(hosts)]
+    count = hosts * seconds // REPORT_S
+    before = meter(controller)
+    send_reports(controller, connections, count)
+    eventually(lambda: controller.sql("SELECT count(*) FROM host_reports") == "0")
+    show(f"{hosts:,} libvirt hosts reporting every {REPORT_S} s", before, meter(controller),
+         at_most=50)
+    report("The controller's memory meanwhile", memory_mb(controller.process.pid), "MB")
+    controller.restart()
+    eventually(lambda: time.sleep(0.5) or
+               controller.sql("SELECT sum(measured_j) FROM ledger") == str(count * WALL_J))
+
+
+def main(hosts=10_000, seconds=60):
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
     with tempfile.TemporaryDirectory() as directory:
-        run(ROOT / "deploy/guest/build", GUEST)
-        node = Path(directory, "node.xml")
-        node.write_text("<node/>")
         config = simulated_config()
-        config["sites"][0]["hosts"] = [{"name": "north", "model": "node", "count": hosts,
-                                        "uri": f"test://{node}?host={{host}}"}]
+        config["sites"][0]["hosts"] = [empty_hosts(directory, "north", hosts)]
+        del config["sites"][1]
         with Controller(directory, config) as controller:
-            time.sleep(REPORT_S)
-            before = meter(controller)
-            time.sleep(REPORT_S)
-            idle_s, idle_cpu_s = show("no reports", before, meter(controller))
-            connections = [socket.create_connection(("127.0.0.1", controller.port))
-                           for _ in range(AGENTS)]
-            count = AGENTS * seconds // REPORT_S
-            before = meter(controller)
-            send_reports(controller, connections, hosts, count)
-            eventually(lambda: controller.sql("SELECT count(*) FROM host_reports") == "0")
-            busy_s, busy_cpu_s = show(f"{count} reports", before, meter(controller))
-            each_s = (busy_cpu_s - idle_cpu_s * busy_s / idle_s) / count
-            print(f"the reports of {AGENTS} agents add {each_s * AGENTS / REPORT_S:.1%} of a core")
-            size = controller.sql("SELECT pg_size_pretty(pg_database_size('postgres'))")
-            controller.restart()
-            eventually(lambda: controller.sql("SELECT sum(measured_j) FROM ledger")
-                       == str(count * WALL_J))
-            print(f"the database holds {size}, and the ledger every joule that was sent")
+            measure(controller, hosts, seconds)
 
 
 if __name__ == "__main__":

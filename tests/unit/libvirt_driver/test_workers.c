@@ -92,10 +92,53 @@ static void test_wake_during_step(void)
     probe_clear(&probe);
 }
 
+/* More hosts hang than may be young, and each still gets its turn, but not before its time. */
+static void test_burst_that_hangs(void)
+{
+    enum { COUNT = 2 * YOUNG_ROUTINE_LIMIT + 1 };
+    Workers *workers = workers_new();
+    Lane lanes[COUNT];
+    Probe probes[COUNT];
+    gint64 begun_us = g_get_monotonic_time();
+    for (int i = 0; i < COUNT; i++) {
+        lanes[i] = (Lane){.free_slots = 1, .is_routine = true};
+        probe_init(&probes[i], &lanes[i], 0);
+        workers_wake(workers, &probes[i].work);
+    }
+    g_assert_nonnull(g_async_queue_timeout_pop(probes[COUNT - 1].entered, PATIENCE));
+    g_assert_cmpint(g_get_monotonic_time() - begun_us, >=, 2 * STANDSTILL);
+    for (int i = COUNT - 1; i >= 0; i--) {
+        run_to_end(&probes[i]);
+    }
+    workers_free(workers);
+    for (int i = 0; i < COUNT; i++) {
+        probe_clear(&probes[i]);
+    }
+}
+
+static void test_bell_outlives_workers(void)
+{
+    Workers *workers = workers_new();
+    Lane lane = {.free_slots = 1};
+    Probe probe;
+    probe_init(&probe, &lane, WORK_SLEEP);
+    Bell *bell = bell_new(workers, &probe.work);
+    g_async_queue_push(probe.gate, &probe);
+    bell_ring(bell);
+    g_assert_nonnull(g_async_queue_timeout_pop(probe.entered, PATIENCE));
+    workers_free(workers);
+    bell_ring(bell);
+    bell_unref(bell);
+    g_assert_cmpint(probe.work.state, ==, WORK_IDLE);
+    probe_clear(&probe);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/workers/hung-lane", test_hung_lane);
     g_test_add_func("/workers/wake-during-step", test_wake_during_step);
+    g_test_add_func("/workers/burst-that-hangs", test_burst_that_hangs);
+    g_test_add_func("/workers/bell-outlives-workers", test_bell_outlives_workers);
     return g_test_run();
 }
