@@ -23,6 +23,8 @@ typedef struct {
     double corporation_tax; /* negative on a loss, which offsets gains in the same total */
     double carbon_saved_g;  /* against the baseline; may be negative */
     double cost_saved;      /* likewise: electricity, carbon tax and operating cost */
+    double core_s;          /* that jobs and VMs held */
+    double embodied_g;      /* their share of making the hosts; not part of carbon_g */
 } Figures;
 
 typedef enum {
@@ -60,10 +62,21 @@ typedef struct {
 } LedgerEntry;
 
 void figures_add(Figures *sum, const Figures *part);
+void figures_subtract(Figures *sum, const Figures *part);
 
 /* Revenue less the five costs. Corporation tax is due only if `total`, the sum that these figures
  * are part of, shows a gain; that way a report's rows add up to its total. */
 double figures_profit(const Figures *figures, const Figures *total);
 
+#define NAMED_FIGURE_COUNT 15
+
+typedef struct {
+    struct {
+        const char *name;
+        double value;
+    } members[NAMED_FIGURE_COUNT];
+} NamedFigures;
+
 /* The figures under their names in reports, in kWh and kg, with the profit. */
+NamedFigures figures_named(const Figures *figures, const Figures *total);
 json_t *figures_to_json(const Figures *figures, const Figures *total);

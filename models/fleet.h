@@ -51,6 +51,8 @@ typedef struct {
     Signal price;      /* the fleet's currency per MWh */
     Signal generation; /* W; its series is NULL for a site without any */
     DemandCharge demand_charge;
+    json_t *reporting_source;    /* as configured, or NULL */
+    struct Reporting *reporting; /* what the file loader makes of it; see reporting.h */
     Weather weather;
     double altitude_m; /* NAN to follow the weather file */
     Cooling *cooling;

@@ -6,6 +6,7 @@
 
 #include "models/declared_vms.h"
 #include "models/fleet_view.h"
+#include "models/reporting.h"
 #include "models/route.h"
 #include "models/sharing.h"
 #include "models/slurm.h"
@@ -58,6 +59,7 @@ static const Field site_fields[] = {
     {"price", offsetof(Site, price.source), FIELD_OBJECT, .required = true},
     {"generation", offsetof(Site, generation.source), FIELD_OBJECT, .required = false},
     {"demand_charge", offsetof(Site, demand_charge.source), FIELD_OBJECT, .required = false},
+    {"reporting", offsetof(Site, reporting_source), FIELD_OBJECT, .required = false},
     {"weather", offsetof(Site, weather.source), FIELD_OBJECT, .required = false},
     {FIELD(Site, altitude_m, FIELD_NUMBER), .min = LOWEST_ALTITUDE_M, .max = HIGHEST_ALTITUDE_M},
     {FIELD(SiteEntry, cooling, FIELD_OBJECT), .required = true},
@@ -544,6 +546,8 @@ static void fleet_clear(void *data)
         signal_clear(&fleet->sites[i].price);
         signal_clear(&fleet->sites[i].generation);
         demand_charge_clear(&fleet->sites[i].demand_charge);
+        json_decref(fleet->sites[i].reporting_source);
+        reporting_free(fleet->sites[i].reporting);
         cooling_free(fleet->sites[i].cooling);
         weather_clear(&fleet->sites[i].weather);
     }

@@ -10,6 +10,8 @@ static const Field server_fields[] = {
     {FIELD(ServerModel, dvfs_exponent, FIELD_NUMBER), .min = 0, .max = 10},
     {FIELD(ServerModel, sleep_w, FIELD_NUMBER), .min = 0, .max = 1e7},
     {FIELD(ServerModel, wake_s, FIELD_INT), .min = 0, .max = DAY_S},
+    {FIELD(ServerModel, embodied_kg, FIELD_NUMBER), .min = 1, .max = 1e7},
+    {FIELD(ServerModel, lifespan_years, FIELD_NUMBER), .min = 0.1, .max = 100},
     {FIELD(ServerModel, architecture, FIELD_NAME)},
     {FIELD(ServerModel, labels, FIELD_TEXTS)},
     {FIELD(ServerModel, migration_power_ratio, FIELD_NUMBER), .max = 100},
@@ -28,9 +30,24 @@ static bool rises(const Numbers *numbers, bool strictly)
     return true;
 }
 
+static bool spread_embodied(ServerModel *model, const char *path, GError **error)
+{
+    if (isnan(model->embodied_kg) != isnan(model->lifespan_years)) {
+        return fail_field(error, path, "", "needs both embodied_kg and lifespan_years, or neither");
+    }
+    double life_core_s = model->lifespan_years * YEAR_S * model->cores;
+    model->embodied_g_per_core_s =
+        isnan(model->embodied_kg) ? 0 : model->embodied_kg * G_PER_KG / life_core_s;
+    return true;
+}
+
 static bool decode(const char *name, const json_t *json, ServerModel *model, GError **error)
 {
-    *model = (ServerModel){.name = g_strdup(name), .dvfs_exponent = 3, .migration_power_ratio = 1};
+    *model = (ServerModel){.name = g_strdup(name),
+                           .dvfs_exponent = 3,
+                           .migration_power_ratio = 1,
+                           .embodied_kg = NAN,
+                           .lifespan_years = NAN};
     g_autofree char *path = g_strconcat("server_models.", name, NULL);
     if (!codec_decode(server_fields, json, path, model, error)) {
         return false;
@@ -48,7 +65,7 @@ static bool decode(const char *name, const json_t *json, ServerModel *model, GEr
         return fail_field(error, path, "sleep_w", "must not exceed the idle power, %g W",
                           server_idle_w(model));
     }
-    return true;
+    return spread_embodied(model, path, error);
 }
 
 bool server_from_json(const char *name, const json_t *json, ServerModel *model, GError **error)

@@ -14,6 +14,9 @@ typedef struct ServerModel {
     double dvfs_exponent;
     double sleep_w;
     int wake_s;
+    double embodied_kg; /* NAN if not given, like the next */
+    double lifespan_years;
+    double embodied_g_per_core_s;   /* from those two, or 0 */
     char *architecture;             /* or NULL */
     char **labels;                  /* or NULL */
     double migration_power_ratio;   /* what its end of a move draws, over the migration model's */

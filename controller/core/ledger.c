@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "controller/core/baseline.h"
+#include "controller/core/holdings.h"
 #include "controller/core/meters.h"
 #include "models/course.h"
 #include "models/money.h"
@@ -37,6 +38,7 @@ struct Ledger {
     GArray *entries;
     LedgerEntry *blanks; /* by site; copying one is faster than clearing so large a struct */
     Meters meters;
+    Holding *holdings;        /* by host */
     PeakMeter *settled_peaks; /* by site */
     Time settled_until;
     Time period_s;
@@ -122,6 +124,7 @@ static void charge(Ledger *ledger, Account *account)
         usage_add(&host->idle, 1, &usage, &(Usage){0});
         entry->owner = OWNER_KIND_JOB;
         entry->job_id = job->id;
+        holdings_charge_job(ledger->holdings, pool, job, i, joined, entry);
         money_settle(
             fleet, pool,
             &(Work){.billed_core_s = cores * own_ratio * paid_s, .held_core_s = cores * held_s},
@@ -154,6 +157,9 @@ static void charge_vm(Ledger *ledger, VmAccount *account)
     usage_add(&host->idle, 1, &account->used, &(Usage){0});
     entry->owner = OWNER_KIND_VM;
     entry->vm = account->uuid;
+    holding_charge_vm(&ledger->holdings[account->host],
+                      fleet_pool_of(ledger->fleet, account->host)->model,
+                      account->size_ghz / account->ghz_per_core, host->busy_cores, entry);
     Work work = {.vm_ghz_s = account->size_ghz * (double)(entry->end - entry->start)};
     money_settle(ledger->fleet, fleet_pool_of(ledger->fleet, account->host), &work,
                  &entry->figures);
@@ -165,11 +171,14 @@ static void charge_vm(Ledger *ledger, VmAccount *account)
 static void charge_idle(Ledger *ledger, int index)
 {
     HostMeter *host = meters_read_host(&ledger->meters, index);
-    if (MAX(host->idle.it_j, host->idle.facility_j) + ROUNDING_SLACK_J >= 1 &&
-        fleet_pool_of(ledger->fleet, index)->driver != DRIVER_SLURM) {
+    const Pool *pool = fleet_pool_of(ledger->fleet, index);
+    double embodied_g = holding_take_idle_g(&ledger->holdings[index], pool->model,
+                                            ledger->meters.now - ledger->settled_until);
+    bool has_energy = MAX(host->idle.it_j, host->idle.facility_j) + ROUNDING_SLACK_J >= 1;
+    if ((has_energy || embodied_g > 0) && pool->driver != DRIVER_SLURM) {
         LedgerEntry *entry = add_entry(ledger, index, ledger->settled_until, &host->idle);
-        money_settle(ledger->fleet, fleet_pool_of(ledger->fleet, index), &(Work){0},
-                     &entry->figures);
+        entry->figures.embodied_g = embodied_g;
+        money_settle(ledger->fleet, pool, &(Work){0}, &entry->figures);
     }
 }
 
@@ -320,6 +329,7 @@ VmAccount *ledger_open_vm(Ledger *ledger, const VmRecord *record)
         .mark = host->per_vm_core,
     };
     host->vm_count++;
+    ledger->holdings[record->host].vm_cores += account->size_ghz / account->ghz_per_core;
     meters_follow_load(&ledger->meters, record->host);
     g_queue_push_tail_link(&ledger->vm_accounts, &account->link);
     return account;
@@ -338,6 +348,7 @@ double ledger_close_vm(Ledger *ledger, VmAccount *account)
     double ghz = account->cores * account->ghz_per_core;
     charge_vm(ledger, account);
     meters_read_host(&ledger->meters, account->host)->vm_count--;
+    ledger->holdings[account->host].vm_cores -= account->size_ghz / account->ghz_per_core;
     ledger_set_vm_use(ledger, account, 0);
     g_queue_unlink(&ledger->vm_accounts, &account->link);
     g_free(account);
@@ -368,6 +379,7 @@ Ledger *ledger_new(const Fleet *fleet, Time now, GArray *entries)
     *ledger =
         (Ledger){.fleet = fleet, .entries = entries, .settled_until = now, .period_s = HOUR_S};
     meters_init(&ledger->meters, fleet, now);
+    ledger->holdings = g_new0(Holding, fleet->host_count);
     ledger->settled_peaks = g_new0(PeakMeter, fleet->site_count);
     ledger->blanks = g_new0(LedgerEntry, fleet->site_count);
     for (int site = 0; site < fleet->site_count; site++) {
@@ -387,6 +399,7 @@ void ledger_free(Ledger *ledger)
     }
     meters_clear(&ledger->meters);
     g_free(ledger->settled_peaks);
+    g_free(ledger->holdings);
     g_free(ledger->blanks);
     g_free(ledger);
 }

@@ -7,10 +7,12 @@
 #include "datacenter/formats/issued_file.h"
 #include "datacenter/formats/jobs.h"
 #include "datacenter/formats/override.h"
+#include "datacenter/formats/reporting_file.h"
 #include "datacenter/formats/signal.h"
 #include "datacenter/formats/specpower.h"
 #include "datacenter/formats/weather_file.h"
 #include "datacenter/formats/yaml.h"
+#include "models/reporting.h"
 
 typedef struct {
     json_t *jobs;
@@ -125,6 +127,7 @@ static void share_series(Site *site, const Site *loaded)
     share_signal(&site->carbon, &loaded->carbon);
     share_signal(&site->price, &loaded->price);
     share_signal(&site->generation, &loaded->generation);
+    site->reporting = loaded->reporting ? reporting_share(loaded->reporting) : NULL;
     if (site->weather.source) {
         json_t *source = site->weather.source;
         site->weather = loaded->weather;
@@ -162,7 +165,8 @@ static bool load_series(const Config *config, Fleet *fleet, GError **error)
         } else if (!load_signal(config, fleet, site, SIGNAL_CARBON, error) ||
                    !load_signal(config, fleet, site, SIGNAL_PRICE, error) ||
                    !load_signal(config, fleet, site, SIGNAL_GENERATION, error) ||
-                   !load_weather(config, fleet, site, error)) {
+                   !load_weather(config, fleet, site, error) ||
+                   !reporting_load(fleet, site, config->path, error)) {
             return false;
         }
     }
