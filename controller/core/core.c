@@ -105,20 +105,22 @@ void core_settle(Core *core)
     core->output.settled_until = ledger_settled_until(core->ledger);
 }
 
-static void handle_job_event(Core *core, const Event *event)
+static bool handle_job_event(Core *core, const Event *event)
 {
     OpenJob *open = g_hash_table_lookup(core->jobs, &event->job_id);
     if (!open || job_state_is_final(open->job->state)) {
-        return;
+        return false;
     }
     if (event->kind == EVENT_JOB_CANCELLED) {
         lifecycle_cancel(core, open);
     } else {
         lifecycle_attempt_event(core, open, event);
     }
+    return event->kind != EVENT_ATTEMPT_STARTED || open->time_limit.position || open->job->course ||
+           core->recovery.adopted || core->has_clusters;
 }
 
-void core_handle(Core *core, const Event *event)
+bool core_handle(Core *core, const Event *event)
 {
     switch (event->kind) {
     case EVENT_JOB_SUBMITTED:
@@ -139,8 +141,7 @@ void core_handle(Core *core, const Event *event)
     case EVENT_ATTEMPT_CHANGED:
     case EVENT_EPILOG_BEGAN:
     case EVENT_TRANSFER_ENDED:
-        handle_job_event(core, event);
-        break;
+        return handle_job_event(core, event);
     case EVENT_HOST_UP:
     case EVENT_HOST_DOWN:
     case EVENT_HOST_ASLEEP:
@@ -181,6 +182,7 @@ void core_handle(Core *core, const Event *event)
         plans_take_round(core, event->round);
         break;
     }
+    return true;
 }
 
 static void note_carbon(Core *core)
@@ -250,7 +252,9 @@ void core_clear_output(Core *core)
             g_hash_table_remove(core->jobs, &open->job->id);
         }
     }
-    g_ptr_array_set_size(core->retries, 0);
+    if (core->retries->len > 0) {
+        g_ptr_array_set_size(core->retries, 0);
+    }
     g_ptr_array_set_size(core->changed, 0);
     g_ptr_array_set_size(core->output.jobs, 0);
     note_carbon(core);

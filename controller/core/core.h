@@ -75,7 +75,8 @@ json_t *core_request(Core *core, const VmRequest *request, GError **error);
 /* Time never runs backwards: an earlier `now` is ignored. */
 void core_set_time(Core *core, Time now);
 
-void core_handle(Core *core, const Event *event);
+/* False if the event leaves nothing new to decide, so that it needs no turn of its own. */
+bool core_handle(Core *core, const Event *event);
 
 /* Places, launches and stops what is due. Returns when the next turn is needed, if no event comes
  * first. */

@@ -103,7 +103,8 @@ static Room room_now(const Planner *planner, int only_pool, const Booking *reser
         room.cores = MAX(room.cores, cores);
         if (limits_length && pool == reserved->placement.pool) {
             const Profile *free = timeline_pool_profile(planner->timeline, pool);
-            cores = MIN(cores, profile_at(free, room.until).units);
+            int unbooked_cores = booking_is_held(reserved) ? 0 : reserved->demand->cores;
+            cores = MIN(cores, profile_at(free, room.until).units - unbooked_cores);
         }
         room.lasting_cores = MAX(room.lasting_cores, cores);
     }
@@ -113,8 +114,17 @@ static Room room_now(const Planner *planner, int only_pool, const Booking *reser
 static bool may_fit(const Room *room, const Demand *demand, Time now)
 {
     /* On some server model it may take less than its runtime_s. */
-    bool lasts = !demand->ratios_offset && now + (Time)demand->runtime_s > room->until;
-    return demand->cores <= (lasts ? room->lasting_cores : room->cores);
+    bool is_brief = (demand->ratios_offset != 0) | (now + (Time)demand->runtime_s <= room->until);
+    /* No branches, since they could not be predicted. */
+    return (demand->cores <= room->lasting_cores) | ((demand->cores <= room->cores) & is_brief);
+}
+
+static GList *first_that_may_fit(GList *link, Room room, Time now)
+{
+    while (link && !may_fit(&room, ((const Booking *)link->data)->demand, now)) {
+        link = link->next;
+    }
+    return link;
 }
 
 /* Returns whether to walk on. */
@@ -122,6 +132,9 @@ static bool take_turn(Walk *walk, Ticket *ticket)
 {
     Planner *planner = walk->planner;
     const Demand *demand = ticket->booking.demand;
+    if (walk->reserved.demand && !booking_is_held(&walk->reserved)) {
+        timeline_book(planner->timeline, &walk->reserved);
+    }
     Option option;
     if (!find(planner, &walk->search, demand, walk->latest_start, &option)) {
         if (walk->search.pool != NO_INDEX && walk->latest_start == TIME_NEVER) {
@@ -177,21 +190,18 @@ static void walk_line(Planner *planner, GQueue *line, int pool)
     }
     sort(planner, line);
     walk.search = search_in(planner, pool);
-    for (GList *link = line->head, *next; link; link = next) {
-        Ticket *ticket = link->data;
-        next = link->next;
-        if (room.cores <= 0 && (rests_when_full || walk.is_passing)) {
-            break;
-        }
-        if (walk.is_passing && !may_fit(&room, ticket->booking.demand, planner->now)) {
-            continue;
-        }
-        if (!take_turn(&walk, ticket)) {
+    for (GList *link = line->head; link;) {
+        GList *next = link->next;
+        if (!take_turn(&walk, link->data) || !next) {
             break;
         }
         room = room_now(planner, pool, &walk.reserved);
+        if (room.cores <= 0 && (rests_when_full || walk.is_passing)) {
+            break;
+        }
+        link = walk.is_passing ? first_that_may_fit(next, room, planner->now) : next;
     }
-    if (walk.reserved.demand) {
+    if (booking_is_held(&walk.reserved)) {
         timeline_release(planner->timeline, &walk.reserved);
         booking_drop_hosts(&walk.reserved);
     }

@@ -24,7 +24,7 @@ typedef struct {
     Search search;
     bool is_passing;   /* a job ahead could not start */
     Time latest_start; /* that is of any use to the next job */
-    Booking reserved;  /* held until the walk ends, if it has a demand */
+    Booking reserved; /* if it has a demand, held from the first try to pass it to the walk's end */
 } Walk;
 
 struct Part {

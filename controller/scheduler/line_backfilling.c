@@ -25,7 +25,6 @@ static bool reserve_for_first(Walk *walk, Ticket *ticket, const Placement *place
 {
     if (!walk->reserved.demand) {
         walk->reserved = (Booking){.demand = ticket->booking.demand, .placement = *placement};
-        timeline_book(walk->planner->timeline, &walk->reserved);
         walk->latest_start = walk->planner->now;
     }
     return let_all_pass(walk, ticket, placement);

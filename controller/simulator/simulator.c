@@ -19,7 +19,9 @@ typedef struct {
     Simulation *result;
     Core *core;
     Driver *driver;
-    GArray *events; /* for the next turn */
+    GArray *events;  /* those that came while the output was read */
+    bool is_reading; /* the core's output, which must not change meanwhile */
+    bool has_news;   /* the core has something to decide at the present time */
     Parent *outcomes;
     guint submitted;
     int open_jobs;
@@ -40,10 +42,27 @@ static double actual_runtime_s(void *context, const Job *job)
     return workload_job(context, job->id)->actual_runtime_s;
 }
 
-static void queue_event(void *context, const Event *event)
+static void deliver(void *context, const Event *event)
 {
-    Event kept = event_keep(event);
-    g_array_append_val(((Replay *)context)->events, kept);
+    Replay *replay = context;
+    if (replay->is_reading) {
+        Event kept = event_keep(event);
+        g_array_append_val(replay->events, kept);
+    } else {
+        replay->has_news |= core_handle(replay->core, event);
+    }
+}
+
+static void deliver_kept(Replay *replay)
+{
+    if (replay->events->len == 0) {
+        return;
+    }
+    for (guint i = 0; i < replay->events->len; i++) {
+        deliver(replay, &g_array_index(replay->events, Event, i));
+        event_release(&g_array_index(replay->events, Event, i));
+    }
+    g_array_set_size(replay->events, 0);
 }
 
 static Time next_submission(const Replay *replay)
@@ -121,10 +140,10 @@ static void carry_out(Replay *replay, const Command *command)
 {
     if (command->kind == COMMAND_REPLAN) {
         replan_run(command->replan);
-        queue_event(replay, &(Event){EVENT_PLAN_READY, .replan = command->replan});
+        deliver(replay, &(Event){EVENT_PLAN_READY, .replan = command->replan});
     } else if (command->kind == COMMAND_BALANCE) {
         round_run(command->round);
-        queue_event(replay, &(Event){EVENT_ROUND_READY, .round = command->round});
+        deliver(replay, &(Event){EVENT_ROUND_READY, .round = command->round});
     } else if (command->kind != COMMAND_STOP || command->job->state == JOB_RUNNING) {
         Driver *const drivers[DRIVER_KIND_COUNT] = {[DRIVER_SIMULATED] = replay->driver};
         drivers_carry_out(drivers, replay->fleet, command);
@@ -181,10 +200,13 @@ static void take_output(Replay *replay)
             replay->result->migrations++;
         }
     }
+    replay->is_reading = true;
     for (guint i = 0; i < output->commands->len; i++) {
         carry_out(replay, &g_array_index(output->commands, Command, i));
     }
+    replay->is_reading = false;
     core_clear_output(replay->core);
+    deliver_kept(replay);
 }
 
 /* Returns the time of the next turn. */
@@ -192,11 +214,6 @@ static Time take_turn(Replay *replay, Time now)
 {
     core_set_time(replay->core, now);
     replay->driver->advance(replay->driver, now);
-    for (guint i = 0; i < replay->events->len; i++) {
-        core_handle(replay->core, &g_array_index(replay->events, Event, i));
-        event_release(&g_array_index(replay->events, Event, i));
-    }
-    g_array_set_size(replay->events, 0);
     while (has_samples_left(replay) && replay->vms->times[replay->samples_done + 1] <= now) {
         replay->samples_done++;
         count_step(replay);
@@ -205,6 +222,7 @@ static Time take_turn(Replay *replay, Time now)
         submit_next(replay);
     }
     Time next = core_decide(replay->core);
+    replay->has_news = false;
     take_output(replay);
     Time driver_due = replay->driver->advance(replay->driver, now);
     next = MIN(next, driver_due);
@@ -212,7 +230,7 @@ static Time take_turn(Replay *replay, Time now)
     /* A turn each hour keeps the ledger's output small through long quiet spells. */
     next = MIN(MIN(next, next_submission(replay)), time_floor(now, HOUR_S) + HOUR_S);
     next = now < replay->workload->idle_until ? MIN(next, replay->workload->idle_until) : next;
-    return replay->events->len > 0 ? now : next;
+    return replay->has_news ? now : next;
 }
 
 static bool check_progress(const Replay *replay, Time now, GError **error)
@@ -230,15 +248,14 @@ static bool run(Replay *replay, GError **error)
 {
     Simulation *result = replay->result;
     for (Time now = result->start;
-         replay->open_jobs > 0 || replay->events->len > 0 ||
-         next_submission(replay) != TIME_NEVER || has_samples_left(replay) ||
-         result->end < replay->workload->idle_until;
+         replay->open_jobs > 0 || replay->has_news || next_submission(replay) != TIME_NEVER ||
+         has_samples_left(replay) || result->end < replay->workload->idle_until;
          now = take_turn(replay, now)) {
         if (replay->witness && now > replay->witness->until) {
             break;
         }
         result->end = now;
-        if (replay->events->len == 0 && !check_progress(replay, now, error)) {
+        if (!replay->has_news && !check_progress(replay, now, error)) {
             return false;
         }
     }
@@ -348,8 +365,8 @@ static Simulation *play(Replay replay, VmWorkload *vms, GError **error)
     replay.outcomes = outcomes;
     replay.core = core;
     replay.events = events;
-    replay.driver = simulated_driver_new(fleet, &(DriverSink){queue_event, .context = &replay},
-                                         actual_runtime_s);
+    replay.driver =
+        simulated_driver_new(fleet, &(DriverSink){deliver, .context = &replay}, actual_runtime_s);
     if (vms) {
         simulated_driver_replay(replay.driver, vms);
     }

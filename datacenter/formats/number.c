@@ -2,6 +2,7 @@
 
 #include <glib.h>
 #include <math.h>
+#include <stdint.h>
 #include <string.h>
 
 #define EXACT_DIGITS 15
@@ -18,7 +19,7 @@ static bool is_digit(char character)
 const char *number_scan(const char *text, double *number)
 {
     const char *next = text + (*text == '-' || *text == '+');
-    double whole = 0;
+    uint64_t whole = 0; /* wraps only where it is not used */
     double scale = 1;
     int digits = 0;
     for (; is_digit(*next); next++, digits++) {
@@ -35,7 +36,8 @@ const char *number_scan(const char *text, double *number)
     }
     /* Both terms are exact, so one division rounds as strtod would, in a tenth of the time. */
     if (digits <= EXACT_DIGITS && *next != 'e' && *next != 'E') {
-        *number = (*text == '-' ? 0 - whole : whole) / scale;
+        double signed_whole = (double)(*text == '-' ? -(int64_t)whole : (int64_t)whole);
+        *number = scale > 1 ? signed_whole / scale : signed_whole;
         return next;
     }
     char *end;
