@@ -36,6 +36,7 @@ class Recipe:
     priced: bool
     weeks: int = 2
     requested_times: bool = False
+    copies: int = 1  # of those weeks, which begin at even distances of whole weeks
 
 
 CTC = "CTC-SP2.easy-replay.swf.gz"
@@ -65,7 +66,9 @@ def read_jobs(data, recipe):
             runtime, cores, requested = int(fields[3]), int(fields[4]), int(fields[8])
             if 0 <= offset < recipe.log_weeks * WEEK_S and runtime > 0 and cores > 0:
                 estimate = requested if recipe.requested_times and requested > 0 else runtime
-                yield offset % (recipe.weeks * WEEK_S), runtime, estimate, cores
+                for copy in range(recipe.copies):
+                    shift = copy * recipe.weeks // recipe.copies * WEEK_S
+                    yield (offset + shift) % (recipe.weeks * WEEK_S), runtime, estimate, cores
 
 
 def write_jobs(path, jobs, start):
@@ -98,9 +101,9 @@ def site_entry(data, name, hosts, priced):
     }
 
 
-def write_scenario(data, name, folder):
-    """Writes the scenario of RECIPES[name] into `folder`, and returns its path."""
-    recipe = RECIPES[name]
+def write_scenario(data, name, folder, recipe=None):
+    """Writes the recipe's scenario, by default RECIPES[name], into `folder`. Returns its path."""
+    recipe = recipe or RECIPES[name]
     jobs = sorted(read_jobs(data, recipe))
     mean_cores = sum(runtime * cores for _, runtime, _, cores in jobs) / (recipe.weeks * WEEK_S)
     hosts = round(mean_cores / recipe.load / len(recipe.sites) / CORES_PER_HOST)
