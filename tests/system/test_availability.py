@@ -1,0 +1,219 @@
+"""Leaders that freeze, and databases that fail over, fill their disk or come from a backup."""
+
+import contextlib
+import ctypes
+import os
+import signal
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from controller import Controller, eventually, simulated_config, time_from_now
+from postgres import Postgres, back_up, frozen, locked, restored_copy, sql, term_of
+from test_serve import SPEC, submit_through_faults
+
+EXPIRY_S = 3
+CLONE_NEWNS = 0x20000
+
+
+@pytest.fixture(scope="module")
+def server():
+    with Postgres() as started:
+        yield started
+
+
+@pytest.fixture
+def url(server):
+    return server.new_database()
+
+
+@pytest.fixture
+def start(start_controller):
+    return lambda url, name="first": start_controller(arguments=["--database", url], name=name)
+
+
+def assert_each_ran_once(api, acknowledged):
+    eventually(lambda: not api.jobs("state=queued,planned,running"))
+    jobs = api.jobs()
+    assert {job["id"]: job["name"] for job in jobs} == acknowledged
+    assert {(job["state"], len(job["attempts"])) for job in jobs} == {("succeeded", 1)}
+
+
+def is_unavailable(api, method="GET", path="/healthz", body=None):
+    reply = api.request(method, path, body)
+    return (reply.status, reply.headers["Retry-After"]) == (503, "1")
+
+
+def test_a_frozen_leader_is_replaced_and_stands_by_when_it_wakes(start, url):
+    leader, other = start(url), start(url, "second")
+
+    def faults():
+        yield
+        with frozen(leader.process.pid):
+            eventually(lambda: term_of(url) == 2)
+            other.wait(other.jobs()[0]["id"])
+            yield
+        eventually(lambda: "trying again" in leader.log)
+        yield
+
+    assert_each_ran_once(leader, submit_through_faults(other, faults))
+    assert term_of(url) == 2
+
+
+def test_a_long_turn_keeps_the_lead_and_a_freeze_in_its_transaction_does_not(start, url):
+    leader, other = start(url), start(url, "second")
+    with contextlib.ExitStack() as until_it_wakes:
+        with locked(url, "attempts") as await_writer:
+            job_id = other.submit(runtime_s=1, cores_per_task=2)
+            await_writer()
+            time.sleep(EXPIRY_S + 1)
+            assert term_of(url) == 1
+            until_it_wakes.enter_context(frozen(leader.process.pid))
+        job = other.wait(job_id)
+    eventually(lambda: "trying again" in leader.log)
+    assert (job["state"], len(job["attempts"])) == ("succeeded", 1)
+    assert (leader.job(job_id), term_of(url)) == (job, 2)
+
+
+def test_a_lone_controller_takes_the_lead_again(start, url):
+    api = start(url)
+    with frozen(api.process.pid):
+        eventually(lambda: not sql(url, """SELECT pid FROM pg_locks
+                                           WHERE locktype = 'advisory' AND mode = 'ExclusiveLock'"""))
+    eventually(lambda: "leading now" in api.log)
+    assert api.wait(api.submit(**SPEC))["state"] == "succeeded"
+    assert term_of(url) == 2
+
+
+def test_sigterm_answers_what_is_under_way_and_hands_over(start, url):
+    leader, other = start(url), start(url, "second")
+    with ThreadPoolExecutor() as pool:
+        with locked(url, "jobs") as await_writer:
+            submission = pool.submit(leader.submit, **SPEC)
+            await_writer()
+            stop = pool.submit(leader.stop)
+            eventually(lambda: "stopping" in leader.log)
+        stop.result()
+    assert other.wait(submission.result())["state"] == "succeeded"
+
+
+@pytest.mark.parametrize("fault", ["dies", "freezes"])
+def test_a_failover_loses_nothing(start, fault):
+    with Postgres() as primary, Postgres(primary) as replica, contextlib.ExitStack() as stack:
+        name = primary.new_database().rpartition("/")[2]
+        # Neither the order nor the option may make it settle on the replica.
+        api = start(f"postgresql://sunward@127.0.0.1:{replica.port},127.0.0.1:{primary.port}"
+                    f"/{name}?target_session_attrs=any")
+
+        def faults():
+            yield
+            if fault == "freezes":
+                stack.enter_context(frozen(*primary.pids()))
+            else:
+                for pid in primary.pids():
+                    os.kill(pid, signal.SIGKILL)
+            assert is_unavailable(api)
+            replica.promote()
+            yield
+
+        assert_each_ran_once(api, submit_through_faults(api, faults))
+        assert term_of(replica.url(name)) > 1
+        api.stop()
+
+
+def test_a_server_that_turns_read_only_is_left(start, server, url):
+    api = start(url)
+    try:
+        server.sql("ALTER SYSTEM SET default_transaction_read_only = on; SELECT pg_reload_conf()")
+        eventually(lambda: is_unavailable(api) and "read-only" in api.log)
+    finally:
+        server.sql("ALTER SYSTEM RESET default_transaction_read_only; SELECT pg_reload_conf()")
+    eventually(lambda: term_of(url) == 2)
+    assert api.wait(api.submit(**SPEC))["state"] == "succeeded"
+
+
+def fill_a_disk_and_free_it(directory):
+    """Gives its thread, and so what that starts, a mount namespace of its own."""
+    assert ctypes.CDLL(None).unshare(CLONE_NEWNS) == 0
+    subprocess.run(["mount", "--make-rprivate", "/"], check=True)
+    state = directory / "state"
+    state.mkdir()
+    subprocess.run(["mount", "-t", "tmpfs", "-o", "size=100m", "small", state], check=True)
+    with Controller(directory, simulated_config()) as api:
+        def faults():
+            yield
+            with (state / "ballast").open("wb", buffering=0) as ballast:
+                with pytest.raises(OSError, match="No space"):
+                    while True:
+                        ballast.write(bytes(1 << 20))
+            eventually(lambda: "No space" in api.log or "No space" in server_log())
+            # With no room for the next segment of its log either, PostgreSQL ends.
+            with contextlib.suppress(subprocess.CalledProcessError):
+                api.sql("SELECT pg_switch_wal(); CREATE TABLE last_straw ()")
+            eventually(lambda: is_unavailable(api))
+            (state / "ballast").unlink()
+            yield
+
+        def server_log():
+            return (state / "postgres" / "server.log").read_text()
+
+        assert_each_ran_once(api, submit_through_faults(api, faults))
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="a mount namespace needs root")
+def test_a_full_disk_refuses_jobs_loses_none_and_passes(tmp_path):
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(fill_a_disk_and_free_it, tmp_path).result()
+
+
+def test_a_restore_brings_all_back_and_uses_no_id_twice(start, server, url, tmp_path):
+    api = start(url)
+    done = api.wait(api.submit())
+    running = api.wait(api.submit(runtime_s=1000), "running")["id"]
+    waiting = api.submit(not_before=time_from_now(3600))
+    token = api.change("POST", "/v1/tokens", {"name": "ann", "role": "viewer"}, 201)["token"]
+    api.change("POST", "/v1/hosts",
+               {"name": "joined", "site": "north", "model": "node", "driver": "simulated"}, 201)
+    dump = back_up(url, tmp_path / "backup")
+    used = [api.submit(**SPEC)]
+
+    for _ in range(2):
+        api.stop()
+        api.arguments = ["--database", restored_copy(server, dump)]
+        api.start()
+        assert api.job(done["id"]) == done
+        assert [api.job(running)["state"], api.wait(waiting, "planned")["id"]] == [
+            "running", waiting]
+        header = {"Authorization": f"Bearer {token}"}
+        assert api.request("GET", "/v1/jobs", None, header).status == 200
+        assert "joined" in [host["name"] for host in api.listed("hosts")]
+        first = api.submit(**SPEC)
+        second = api.submit(**SPEC, after=[first])
+        assert first > max(used) and api.wait(second)["after"] == [first]
+        assert str(second) in api.cli("jobs", second).stdout
+        assert {api.request("GET", f"/v1/jobs/{lost}").status for lost in used} == {404}
+        used += [first, second]
+
+    assert api.restart().submit(**SPEC) == used[-1] + 1
+
+
+def test_the_private_database_is_restored_as_documented(database_host, tmp_path):
+    api = database_host
+    done = api.wait(api.submit())
+    dump = back_up(api.database_url(), tmp_path / "backup")
+    lost = api.submit(**SPEC)
+    api.stop()
+    (api.state / "postgres").rename(api.state / "old")
+    whole = dump.read_bytes()
+    api.arguments = ["--restore", str(dump)]
+    dump.write_bytes(whole[:-100])
+    refusal = api.refusal()
+    assert (refusal.returncode, "backup is not restored" in refusal.stderr) == (1, True)
+    dump.write_bytes(whole)
+    assert api.start().job(done["id"]) == done
+    assert api.submit(**SPEC) > lost
+    api.stop()
+    refusal = api.refusal()
+    assert (refusal.returncode, "already" in refusal.stderr) == (2, True), refusal.stderr

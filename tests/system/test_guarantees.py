@@ -1,0 +1,11 @@
+import re
+
+from controller import ROOT
+
+
+def test_each_guarantee_names_a_test_that_exists():
+    named = re.findall(r"`(tests?[_/][\w./]+)(?:::(\w+))?`", (ROOT / "docs/guarantees.md").read_text())
+    assert named
+    for file, test in named:
+        path = ROOT / (file if "/" in file else f"tests/system/{file}")
+        assert path.exists() and (not test or f"def {test}(" in path.read_text()), (file, test)
