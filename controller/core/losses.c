@@ -1,7 +1,9 @@
 /* Jobs that are lost with a host. Silence proves nothing, and a second attempt beside a live one
  * could spoil what both write; so an attempt is given up only once its host is fenced or has come
- * back without it, unless the job is rerunnable. */
+ * back without it, unless the job is rerunnable. A cluster judges its own nodes. */
 #include "controller/core/core_private.h"
+
+#include "models/slurm.h"
 
 /* A rerunnable job's host may be silent this long, which outlasts a restart of its libvirtd. */
 #define SILENCE_LIMIT_S MINUTE_S
@@ -79,7 +81,7 @@ void losses_advance(Core *core)
     for (OpenJob *open; g_hash_table_iter_next(&jobs, NULL, (void **)&open);) {
         const Job *job = open->job;
         if (job_state_has_attempt(job->state) && !open->is_held &&
-            !(job->course && job->course->abandons)) {
+            !job_is_on_slurm(core->fleet, job) && !(job->course && job->course->abandons)) {
             g_ptr_array_add(launched, open);
         }
     }
@@ -105,7 +107,8 @@ bool losses_allow_retry(const Core *core, const Job *job)
 {
     return job->attempt.outcome == OUTCOME_LOST &&
            (job->course ? job->course->losses : 0) < job->spec.retries &&
-           (job->spec.rerunnable || was_lost_with_host(core, job));
+           (job->spec.rerunnable ||
+            (!job_is_on_slurm(core->fleet, job) && was_lost_with_host(core, job)));
 }
 
 void losses_start_over(Core *core, Job *job)

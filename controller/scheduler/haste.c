@@ -1,6 +1,8 @@
 /* Speeds up jobs that were slowed and are running, when a deadline needs it. */
 #include "controller/scheduler/steering_private.h"
 
+#include "models/slurm.h"
+
 /* The late jobs of a pool that are looked at after a replan. */
 #define LATE_LIMIT 8
 
@@ -64,6 +66,7 @@ static bool is_slowed(const Planner *planner, const Ticket *ticket)
     const Placement *placement = &ticket->booking.placement;
     const Job *job = ticket->job;
     return job && ticket->booking.running &&
+           !pool_is_slurm(&planner->fleet->pools[placement->pool]) &&
            placement->frequency_ghz < top_ghz(planner, placement) && job->state == JOB_RUNNING &&
            job->attempt.outcome == OUTCOME_NONE && !job->attempt.epilog_began &&
            (!job->course || job->course->change == CHANGE_NONE) &&

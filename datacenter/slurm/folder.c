@@ -190,8 +190,7 @@ char *folder_last_remark(const Order *order)
 {
     g_auto(Descriptor) folder = open_folder(order);
     g_autofree char *text = read_tail(folder, "slurm.log", REMARK_LIMIT_BYTES);
-    const char *last_break = text ? strrchr(g_strchomp(text), '\n') : NULL;
-    return g_strdup(last_break ? last_break + 1 : text ? text : "");
+    return g_strdup(text ? g_strdelimit(g_strstrip(text), "\n", ' ') : "");
 }
 
 bool folder_remove(const Order *order, Tools *tools, GError **error)

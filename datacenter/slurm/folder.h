@@ -31,7 +31,7 @@ bool folder_claim(const Order *order);
 /* Passes on what a task has added to its streams since `offsets`, which are by OutputStream. */
 void folder_pass_output(const Order *order, int rank, int64_t *offsets, const DriverSink *sink);
 
-/* The last line of what Slurm itself said on the nodes; it may be empty. */
+/* The end of what Slurm itself said on the nodes; it may be empty. */
 char *folder_last_remark(const Order *order);
 
 bool folder_remove(const Order *order, Tools *tools, GError **error);

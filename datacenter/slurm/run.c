@@ -146,15 +146,17 @@ static void follow_unstarted(Run *run, Scene *scene, const Progress *progress)
 {
     bool is_fresh = has_fresh_survey(run, scene);
     const Listed *listed = is_fresh ? survey_find(scene->survey, run->order->name, 0) : NULL;
+    /* Slurm keeps a record of some jobs that it refuses. */
+    bool is_refusal = listed && run->refusal && g_str_equal(listed->state, "FAILED");
     g_autofree char *message = NULL;
     if (listed && listed->is_live) {
         tell_wait(run, scene, "It waits in Slurm's queue as job %" PRId64 " (%s).", listed->id,
                   listed->reason);
-    } else if (listed) {
+    } else if (listed && !is_refusal) {
         Outcome outcome = ending_of(listed)->before_start;
         message = g_strdup_printf(
-            "Slurm's job %" PRId64 " ended as %s before the command began.%s", listed->id,
-            listed->state,
+            "Slurm's job %" PRId64 " ended as %s (%s) before the command began.%s", listed->id,
+            listed->state, listed->reason,
             outcome == OUTCOME_BOOT_FAILED ? " Can its nodes write to slurm.directory?" : "");
         end_unstarted(run, scene, progress, outcome, message);
     } else if (scene->obstacle) {

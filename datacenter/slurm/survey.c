@@ -291,7 +291,9 @@ const Listed *survey_find(const Survey *survey, const char *name, int64_t id)
     const Listed *found = NULL;
     for (guint i = 0; namesakes && i < namesakes->len; i++) {
         const Listed *listed = &g_array_index(namesakes, Listed, i);
-        if (id ? listed->id == id : !found || listed->is_live) {
+        bool is_better = !found || (listed->is_live == found->is_live ? listed->id > found->id
+                                                                      : listed->is_live);
+        if (id ? listed->id == id : is_better) {
             found = listed;
         }
     }

@@ -46,7 +46,7 @@ Survey *survey_take(const Surveyor *surveyor, Time now, GError **error);
 void survey_free(Survey *survey);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Survey, survey_free)
 
-/* Of the jobs of this name, the one with `id`; or if that is 0, a live one before any other. */
+/* Of the jobs of this name, the one with `id`; or if that is 0, the latest, a live one first. */
 const Listed *survey_find(const Survey *survey, const char *name, int64_t id);
 
 /* The joules of an ended job, or 0 unless Slurm has them and the job had its nodes to itself. False

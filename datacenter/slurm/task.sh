@@ -8,7 +8,7 @@ keep() {
     trap '' XFSZ TERM
     ulimit -f "$SUNWARD_LOG_KIB"
     cat || cat >/dev/null
-} 2>/dev/null
+}
 
 # Each item of the two files ends with a NUL. They are read as data, and never evaluated.
 run() {
@@ -30,19 +30,30 @@ run() {
 
 # It outlives the command, which Slurm may otherwise lose track of.
 trap : TERM
-exec 3> >(keep >"$SUNWARD_RANK.stdout")
+exec 3> >(exec >"$SUNWARD_RANK.stdout" 2>/dev/null && keep)
 keepers=($!)
-exec 4> >(exec 3>&- && keep >"$SUNWARD_RANK.stderr")
+exec 4> >(exec >"$SUNWARD_RANK.stderr" 2>/dev/null 3>&- && keep)
 keepers+=($!)
-(cd work && run) >&3 2>&4 3>&- 4>&-
-code=$?
-exec 3>&- 4>&-
-# The first task to fail gives the job its exit code.
-((code == 0)) || (set -C && echo "$code" >failure) 2>/dev/null
 
-# What the command left running may hold its streams open.
+# In a process group of its own, so that what it leaves running can be ended.
+set -m
+(cd work && run) >&3 2>&4 3>&- 4>&- &
+group=$!
+set +m
+exec 3>&- 4>&- 2>/dev/null
+while kill -0 "$group"; do
+    wait "$group"
+done
+wait "$group"
+code=$?
+kill -KILL -- "-$group"
+
+# The first task to fail gives the job its exit code.
+((code == 0)) || (set -C && echo "$code" >failure)
+
+# A process that left the group may hold the streams open.
 for _ in {1..100}; do
     kill -0 "${keepers[0]}" || kill -0 "${keepers[1]}" || break
     sleep 0.05
-done 2>/dev/null
+done
 exit "$code"
