@@ -5,11 +5,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <gio/gio.h>
 #include <grp.h>
 #include <pwd.h>
 #include <signal.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "sql/query.h"
@@ -17,6 +17,7 @@
 #define USER_UNDER_ROOT "postgres"
 #define INHERITED_FD 3
 #define INHERITED "/proc/self/fd/" G_STRINGIFY(INHERITED_FD)
+#define NO_INPUT (-1)
 #define PORT "5432"
 #define START_PATIENCE_US (20 * G_TIME_SPAN_SECOND)
 #define START_RETRY_US (100 * G_TIME_SPAN_MILLISECOND)
@@ -51,28 +52,37 @@ static void become_owner(void *context)
     }
 }
 
-/* `input` is the path of its standard input, or NULL. */
-static bool run_program(Cluster *cluster, const char *const *arguments, const char *input,
+static char *read_to_end(int fd)
+{
+    g_autoptr(GIOChannel) channel = g_io_channel_unix_new(fd);
+    g_io_channel_set_close_on_unref(channel, TRUE);
+    g_io_channel_set_encoding(channel, NULL, NULL);
+    g_autofree char *bytes = NULL;
+    g_io_channel_read_to_end(channel, &bytes, NULL, NULL);
+    return g_utf8_make_valid(bytes ? bytes : "", -1);
+}
+
+/* `input_fd` may be NO_INPUT. GSubprocess would leave threads behind, whose locks no sanitizer
+ * can see. */
+static bool run_program(Cluster *cluster, const char *const *arguments, int input_fd,
                         GError **error)
 {
     if (!g_file_test(arguments[0], G_FILE_TEST_IS_EXECUTABLE)) {
         return fail(error, ERROR_FAILED, "%s is missing; install postgresql, or give --database",
                     arguments[0]);
     }
-    g_autoptr(GSubprocessLauncher) launcher = g_subprocess_launcher_new(
-        G_SUBPROCESS_FLAGS_STDOUT_SILENCE | G_SUBPROCESS_FLAGS_STDERR_PIPE);
-    g_subprocess_launcher_set_stdin_file_path(launcher, input);
-    g_subprocess_launcher_set_cwd(launcher, "/");
-    g_subprocess_launcher_set_environ(launcher, (char *[]){"PATH=/usr/bin:/bin", NULL});
-    g_subprocess_launcher_take_fd(launcher, fcntl(cluster->directory, F_DUPFD_CLOEXEC, 0),
-                                  INHERITED_FD);
-    g_subprocess_launcher_set_child_setup(launcher, become_owner, cluster, NULL);
-    g_autoptr(GSubprocess) process = g_subprocess_launcher_spawnv(launcher, arguments, error);
-    g_autofree char *complaint = NULL;
-    if (!process || !g_subprocess_communicate_utf8(process, NULL, NULL, NULL, &complaint, error)) {
+    GPid pid;
+    int complaint_fd;
+    if (!g_spawn_async_with_pipes_and_fds(
+            "/", arguments, (const char *[]){"PATH=/usr/bin:/bin", NULL},
+            G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_CLOEXEC_PIPES,
+            become_owner, cluster, input_fd, -1, -1, &cluster->directory, &(int){INHERITED_FD}, 1,
+            &pid, NULL, NULL, &complaint_fd, error)) {
         return false;
     }
-    return g_subprocess_get_successful(process) ||
+    g_autofree char *complaint = read_to_end(complaint_fd);
+    int status;
+    return (waitpid(pid, &status, 0) == pid && status == 0) ||
            fail(error, ERROR_UNAVAILABLE, "PostgreSQL in %s (see server.log there): %s",
                 cluster->path, g_strdelimit(g_strstrip(complaint), "\n", ' '));
 }
@@ -136,7 +146,7 @@ static bool initialise(Cluster *cluster, GError **error)
         program,           draft_option,  "--username=sunward", "--auth-local=trust",
         "--encoding=UTF8", "--no-locale", "--auth-host=reject", NULL,
     };
-    return run_program(cluster, arguments, NULL, error) &&
+    return run_program(cluster, arguments, NO_INPUT, error) &&
            ((renameat(cluster->directory, draft, cluster->directory, "data") == 0 &&
              fsync(cluster->directory) == 0) ||
             fail_on_directory(cluster, error));
@@ -149,7 +159,7 @@ static bool control(Cluster *cluster, const char *action, GError **error)
         program,       action,      data_option,         log_option, server_options,
         "--mode=fast", "--timeout", RECOVERY_PATIENCE_S, NULL,
     };
-    return run_program(cluster, arguments, NULL, error);
+    return run_program(cluster, arguments, NO_INPUT, error);
 }
 
 bool cluster_revive(Cluster *cluster, GError **error)
@@ -203,8 +213,12 @@ bool cluster_restore(Cluster *cluster, const char *dump_path, GError **error)
     const char *const arguments[] = {
         program, target, "--single-transaction", "--no-owner", "--no-privileges", NULL,
     };
-    bool restored =
-        check_empty(cluster, error) && run_program(cluster, arguments, dump_path, error);
+    int dump = open(dump_path, O_RDONLY | O_CLOEXEC);
+    if (dump < 0) {
+        return fail(error, ERROR_INPUT, "%s: %s", dump_path, g_strerror(errno));
+    }
+    bool restored = check_empty(cluster, error) && run_program(cluster, arguments, dump, error);
+    close(dump);
     g_prefix_error(error, "%s is not restored: ", dump_path);
     return restored;
 }

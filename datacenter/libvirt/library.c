@@ -3,8 +3,6 @@
 #include <libxml/parser.h>
 #include <string.h>
 
-#include "datacenter/libvirt/stale_watch.h"
-
 /* A message may quote a guest. */
 #define MESSAGE_LIMIT_BYTES 1000
 #define KEEPALIVE_INTERVAL_S 5
@@ -31,7 +29,6 @@ static void *run_event_loop(G_GNUC_UNUSED void *unused)
 
 static void *initialize(G_GNUC_UNUSED void *unused)
 {
-    stale_watch_guard();
     xmlInitParser();
     virSetErrorFunc(NULL, ignore_error);
     virEventRegisterDefaultImpl();

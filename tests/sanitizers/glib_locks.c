@@ -114,7 +114,7 @@ WRAP(gboolean, g_thread_pool_push, GThreadPool *pool, void *item, GError **error
 WRAP(void, g_thread_pool_free, GThreadPool *pool, gboolean drops_waiting, gboolean waits)
 {
     g_assert(waits);
-    g_autofree Errand *errand = pool->user_data;
+    UNWATCHED(g_autofree Errand *errand = pool->user_data);
     UNWATCHED(__real_g_thread_pool_free(pool, drops_waiting, waits));
     __tsan_acquire(errand);
 }

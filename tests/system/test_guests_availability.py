@@ -1,10 +1,12 @@
 """Jobs in real VMs through a partition, a frozen leader and a restore."""
 
 import contextlib
+import re
+import subprocess
 
 import pytest
 
-from controller import eventually, simulated_site, time_from_now
+from controller import SUNWARD, eventually, simulated_site, time_from_now
 from job_lab import await_line, guests_of, job_fleet, leftovers
 from lab import BOOT_PATIENCE_S, finish, hosts_up, submit_script
 from postgres import Postgres, back_up, frozen, restored_copy, sql, term_of
@@ -43,6 +45,13 @@ def cancel(api, *job_ids):
     for job_id in job_ids:
         api.cancel(job_id)
         assert finish(api, job_id)["state"] == "cancelled"
+
+
+def test_libvirt_calls_the_guard_against_its_stale_watches():
+    bindings = subprocess.run([SUNWARD, "serve", "--help"], capture_output=True, text=True,
+                              env={"LD_BIND_NOW": "1", "LD_DEBUG": "bindings"}).stderr
+    for name in ("g_source_attach", "g_main_loop_run"):
+        assert re.findall(rf"libvirt\.so.* to (.*) \[0\]: .*`{name}'", bindings) == [SUNWARD]
 
 
 def test_a_site_that_is_cut_off_keeps_its_work_and_gets_none(network, manage):

@@ -1,8 +1,6 @@
 #include <dlfcn.h>
 #include <glib.h>
 
-#include "datacenter/libvirt/library.h"
-
 static gboolean quit(void *loop)
 {
     g_main_loop_quit(loop);
@@ -14,7 +12,6 @@ static void test_a_watch_ends_with_a_loop_that_another_call_ends(void)
 {
     guint (*attach)(GSource *, GMainContext *) = dlsym(RTLD_DEFAULT, "g_source_attach");
     void (*run)(GMainLoop *) = dlsym(RTLD_DEFAULT, "g_main_loop_run");
-    libvirt_initialize();
     g_autoptr(GMainContext) context = g_main_context_new();
     g_autoptr(GMainLoop) loop = g_main_loop_new(context, FALSE);
     g_autoptr(GSource) bystander = g_timeout_source_new(G_MAXINT);
