@@ -1,4 +1,4 @@
-"""What a job costs `cpa` when ten times as many come to ten times the hosts in the same week,
+"""What a job costs `cpa` when ten times as much of a log comes to a larger fleet in one week,
 plain and with each feature that the planner has work for. Run it with SUNWARD_DATA set.
 This is a long benchmark."""
 
@@ -10,10 +10,11 @@ import tempfile
 from pathlib import Path
 
 from bench_schedulers import cpu_s, simulate
-from scenarios import CTC, USA, Recipe, write_scenario
+from figures import report
+from scenarios import CTC, SIX_SITES, Recipe, write_scenario
 
 LOG_WEEKS = (4, 40)
-SITES = ("CA-ON", "DE-LU", "SG", *USA)
+GROWTH_LIMIT = 1.5
 PROJECTS = 50
 WORKFLOW_STEPS = 8
 INPUT_GB_PER_HOUR = 100
@@ -56,7 +57,7 @@ FEATURES = (plain, workflows, sharing, preemptible, files)
 
 
 def write_variant(data, folder, feature, log_weeks):
-    recipe = Recipe(CTC, 2, log_weeks, "2023-03-06", SITES, load=0.6, priced=True, weeks=1)
+    recipe = Recipe(CTC, 2, log_weeks, "2023-03-06", SIX_SITES, load=0.6, priced=True, weeks=1)
     path = write_scenario(data, f"{feature.__name__}-{log_weeks}", folder, recipe)
     scenario = json.loads(path.read_text())
     with open(path.with_suffix(".csv"), newline="") as file:
@@ -71,20 +72,20 @@ def write_variant(data, folder, feature, log_weeks):
 
 
 def measure(scenario):
-    """Returns the jobs and the CPU microseconds for each."""
+    """CPU microseconds for each job."""
     before = cpu_s()
     jobs = simulate(scenario, "cpa")["jobs"]
-    return jobs, (cpu_s() - before) / jobs * 1e6
+    return (cpu_s() - before) / jobs * 1e6
 
 
 def main():
     data = Path(os.environ["SUNWARD_DATA"])
     with tempfile.TemporaryDirectory() as folder:
         for feature in FEATURES:
-            runs = [measure(write_variant(data, folder, feature, weeks)) for weeks in LOG_WEEKS]
-            cells = [f"{jobs:6} jobs {each_us:5.0f} us each" for jobs, each_us in runs]
-            print(f"{feature.__name__:12}", " | ".join(cells), f"| {runs[1][1] / runs[0][1]:.1f}x",
-                  flush=True)
+            usual_us, large_us = (measure(write_variant(data, folder, feature, weeks))
+                                  for weeks in LOG_WEEKS)
+            report(f"A job of the large week: {feature.__name__}", large_us, "us",
+                   at_most=GROWTH_LIMIT * usual_us, baseline=f"{usual_us:.0f} us in the usual one")
 
 
 if __name__ == "__main__":

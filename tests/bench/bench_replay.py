@@ -7,8 +7,11 @@ import tempfile
 from pathlib import Path
 
 from bench_schedulers import cpu_s, simulate
+from figures import report
 
 REPEATS = 5
+JOBS_PER_S = 300_000
+CURIE_S = 2
 # Each log's own machine, as hosts and cores for each.
 LOGS = [
     ("KTH-SP2.easy-replay.swf.gz", 100, 1),
@@ -41,8 +44,11 @@ def main():
         for log, hosts, cores in LOGS:
             write_scenario(scenario, Path(os.environ["SUNWARD_DATA"], "jobs", log), hosts, cores)
             seconds, jobs = min(timed(scenario) for _ in range(REPEATS))
-            print(f"{log:27} {hosts:5} x {cores:3} cores {jobs:6} jobs {seconds:6.3f} CPU s "
-                  f"{jobs / seconds:9,.0f} jobs/s", flush=True)
+            name = f"{log.partition('.')[0]}, {jobs:,} jobs on {hosts:,} x {cores} cores"
+            if "Curie" in log:
+                report(name, seconds, "CPU s", at_most=CURIE_S)
+            else:
+                report(name, jobs / seconds, "/s", at_least=JOBS_PER_S)
 
 
 if __name__ == "__main__":

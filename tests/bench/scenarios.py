@@ -21,6 +21,7 @@ PRICE_ZONES = {
     "ZA": "Etc/GMT-2",
 }
 USA = ("US-CAL-CISO", "US-TEX-ERCO", "US-MIDA-PJM")
+SIX_SITES = ("CA-ON", "DE-LU", "SG", *USA)
 
 
 @dataclass
