@@ -2,18 +2,18 @@
  * unused goes to it and to those after it. */
 #include "controller/core/core_private.h"
 
-static Gate *gate_of(const Core *core, const Job *job)
+static Latch *latch_of(const Core *core, const Job *job)
 {
-    return g_hash_table_lookup(core->steps.gates, &job->step->cohort->id);
+    return g_hash_table_lookup(core->steps.latches, &job->step->cohort->id);
 }
 
 /* It follows from what is stored where it can, so that a restart gives no step more slack. */
 static Time ready_time(const Core *core, const Job *job)
 {
-    const Gate *gate = gate_of(core, job);
+    const Latch *latch = latch_of(core, job);
     Time ready = job_spec_release(&job->spec, job->submitted);
-    if (gate) {
-        ready = MAX(ready, gate->cohort->array.limit > 0 ? core->now : gate->ready);
+    if (latch) {
+        ready = MAX(ready, latch->cohort->array.limit > 0 ? core->now : latch->ready);
     }
     return ready;
 }
@@ -56,17 +56,17 @@ static void plan_again_if_hurried(Core *core, OpenJob *open)
 }
 
 /* True if it presses harder on its parents than its cohort did before. */
-static bool press_gate(const Core *core, const Job *job)
+static bool press_latch(const Core *core, const Job *job)
 {
     StepTiming pressure = step_pressure(&job->step->timing, &job->spec, &core->steps.pace);
     return pressure.due != TIME_NEVER &&
-           step_timing_tighten(&gate_of(core, job)->pressure, &pressure);
+           step_timing_tighten(&latch_of(core, job)->pressure, &pressure);
 }
 
-static void press_parents(Core *core, const Gate *gate, GQueue *pressed)
+static void press_parents(Core *core, const Latch *latch, GQueue *pressed)
 {
-    for (int i = 0; i < gate->cohort->parent_count; i++) {
-        OpenJob *open = g_hash_table_lookup(core->jobs, &gate->cohort->parents[i].id);
+    for (int i = 0; i < latch->cohort->parent_count; i++) {
+        OpenJob *open = g_hash_table_lookup(core->jobs, &latch->cohort->parents[i].id);
         Job *job = open ? open->job : NULL;
         if (!job || job->attempt.number > 0 || job_state_is_final(job->state)) {
             continue;
@@ -75,13 +75,13 @@ static void press_parents(Core *core, const Gate *gate, GQueue *pressed)
             job->step = step_new(cohort_new(job->id, 0), 0, 0, &(StepTiming){.due = TIME_NEVER});
             job->step->progress = STEP_RELEASED;
         }
-        if (!step_timing_tighten(&job->step->timing, &gate->pressure)) {
+        if (!step_timing_tighten(&job->step->timing, &latch->pressure)) {
             continue;
         }
         if (job->step->progress == STEP_RELEASED) {
             plan_again_if_hurried(core, open);
-        } else if (press_gate(core, job)) {
-            g_queue_push_tail(pressed, gate_of(core, job));
+        } else if (press_latch(core, job)) {
+            g_queue_push_tail(pressed, latch_of(core, job));
         }
     }
 }
@@ -89,8 +89,8 @@ static void press_parents(Core *core, const Gate *gate, GQueue *pressed)
 void step_press_ancestors(Core *core, const Job *job)
 {
     GQueue pressed = G_QUEUE_INIT;
-    for (const Gate *gate = press_gate(core, job) ? gate_of(core, job) : NULL; gate;
-         gate = g_queue_pop_head(&pressed)) {
-        press_parents(core, gate, &pressed);
+    for (const Latch *latch = press_latch(core, job) ? latch_of(core, job) : NULL; latch;
+         latch = g_queue_pop_head(&pressed)) {
+        press_parents(core, latch, &pressed);
     }
 }

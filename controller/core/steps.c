@@ -5,7 +5,7 @@
 #define PARENTS_NAMED 3
 
 typedef struct {
-    int64_t gate;
+    int64_t latch;
     int parent;
 } Watch;
 
@@ -14,13 +14,13 @@ typedef struct {
     GArray *watches; /* Watch */
 } Watchers;
 
-static void gate_free(void *data)
+static void latch_free(void *data)
 {
-    Gate *gate = data;
-    cohort_unref(gate->cohort);
-    g_array_unref(gate->waiting);
-    g_free(gate->reason);
-    g_free(gate);
+    Latch *latch = data;
+    cohort_unref(latch->cohort);
+    g_array_unref(latch->waiting);
+    g_free(latch->reason);
+    g_free(latch);
 }
 
 static void watchers_free(void *data)
@@ -32,7 +32,7 @@ static void watchers_free(void *data)
 void steps_init(Steps *steps, const Fleet *fleet)
 {
     *steps = (Steps){
-        .gates = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, gate_free),
+        .latches = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, latch_free),
         .watchers = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, watchers_free),
         .pace = fleet_pace(fleet),
     };
@@ -40,7 +40,7 @@ void steps_init(Steps *steps, const Fleet *fleet)
 
 void steps_clear(Steps *steps)
 {
-    g_hash_table_unref(steps->gates);
+    g_hash_table_unref(steps->latches);
     g_hash_table_unref(steps->watchers);
     g_queue_clear(&steps->stirred);
 }
@@ -50,22 +50,22 @@ static OpenJob *find_job(const Core *core, int64_t id)
     return g_hash_table_lookup(core->jobs, &id);
 }
 
-static Gate *find_gate(const Core *core, int64_t id)
+static Latch *find_latch(const Core *core, int64_t id)
 {
-    return g_hash_table_lookup(core->steps.gates, &id);
+    return g_hash_table_lookup(core->steps.latches, &id);
 }
 
 Cohort *core_find_cohort(const Core *core, int64_t id)
 {
-    const Gate *gate = find_gate(core, id);
-    return gate ? gate->cohort : NULL;
+    const Latch *latch = find_latch(core, id);
+    return latch ? latch->cohort : NULL;
 }
 
-static void stir(Core *core, Gate *gate)
+static void stir(Core *core, Latch *latch)
 {
-    if (!gate->is_stirred) {
-        gate->is_stirred = true;
-        g_queue_push_tail(&core->steps.stirred, gate);
+    if (!latch->is_stirred) {
+        latch->is_stirred = true;
+        g_queue_push_tail(&core->steps.stirred, latch);
     }
 }
 
@@ -78,39 +78,40 @@ static void append_job(GString *text, const Core *core, int64_t id)
     }
 }
 
-static char *describe_wait(const Core *core, const Gate *gate)
+static char *describe_wait(const Core *core, const Latch *latch)
 {
-    GString *text = g_string_new(gate->unmet > 1 ? "It waits for jobs " : "It waits for job ");
+    GString *text = g_string_new(latch->unmet > 1 ? "It waits for jobs " : "It waits for job ");
     int named = 0;
-    for (const Parent *parent = gate->cohort->parents; named < MIN(gate->unmet, PARENTS_NAMED);
+    for (const Parent *parent = latch->cohort->parents; named < MIN(latch->unmet, PARENTS_NAMED);
          parent++) {
         if (!job_state_is_final(parent->state)) {
             named++;
-            g_string_append(text, named == 1 ? "" : named == gate->unmet ? " and " : ", ");
+            g_string_append(text, named == 1 ? "" : named == latch->unmet ? " and " : ", ");
             append_job(text, core, parent->id);
         }
     }
-    if (named < gate->unmet) {
-        g_string_append_printf(text, " and %d more", gate->unmet - named);
+    if (named < latch->unmet) {
+        g_string_append_printf(text, " and %d more", latch->unmet - named);
     }
     return g_string_free(g_string_append(text, " to succeed."), FALSE);
 }
 
-static void note_outcome(Core *core, Gate *gate, const Parent *parent)
+static void note_outcome(Core *core, Latch *latch, const Parent *parent)
 {
     if (parent->state == JOB_SUCCEEDED) {
-        gate->told = --gate->unmet == 0 ? 0 : gate->told;
-        gate->ready = parent->ended == TIME_NEVER ? gate->ready : MAX(gate->ready, parent->ended);
-    } else if (!gate->is_doomed) {
+        latch->told = --latch->unmet == 0 ? 0 : latch->told;
+        latch->ready =
+            parent->ended == TIME_NEVER ? latch->ready : MAX(latch->ready, parent->ended);
+    } else if (!latch->is_doomed) {
         GString *text = g_string_new("It waited for job ");
         append_job(text, core, parent->id);
         g_string_append(text,
                         parent->state == JOB_FAILED ? ", which failed." : ", which was cancelled.");
-        g_free(gate->reason);
-        gate->reason = g_string_free(text, FALSE);
-        gate->is_doomed = true;
+        g_free(latch->reason);
+        latch->reason = g_string_free(text, FALSE);
+        latch->is_doomed = true;
     }
-    stir(core, gate);
+    stir(core, latch);
 }
 
 static void watch(Steps *steps, int64_t id, const Watch *entry)
@@ -125,45 +126,45 @@ static void watch(Steps *steps, int64_t id, const Watch *entry)
 }
 
 /* What the core knows of a parent is newer than what was stored. */
-static Gate *gate_new(Core *core, Cohort *cohort)
+static Latch *latch_new(Core *core, Cohort *cohort)
 {
-    Gate *gate = g_new(Gate, 1);
-    *gate = (Gate){
+    Latch *latch = g_new(Latch, 1);
+    *latch = (Latch){
         .cohort = cohort_ref(cohort),
         .waiting = g_array_new(FALSE, FALSE, sizeof(int64_t)),
         .unmet = cohort->parent_count,
         .pressure.due = TIME_NEVER,
     };
-    g_hash_table_insert(core->steps.gates, &cohort->id, gate);
+    g_hash_table_insert(core->steps.latches, &cohort->id, latch);
     for (int i = 0; i < cohort->parent_count; i++) {
         Parent *parent = &cohort->parents[i];
         const OpenJob *open = find_job(core, parent->id);
         *parent = open ? job_as_parent(core->fleet, open->job) : *parent;
         if (job_state_is_final(parent->state)) {
-            note_outcome(core, gate, parent);
+            note_outcome(core, latch, parent);
         } else {
             watch(&core->steps, parent->id, &(Watch){cohort->id, i});
         }
     }
-    if (gate->unmet > 0 && !gate->is_doomed) {
-        gate->reason = describe_wait(core, gate);
+    if (latch->unmet > 0 && !latch->is_doomed) {
+        latch->reason = describe_wait(core, latch);
     }
-    return gate;
+    return latch;
 }
 
 void steps_enter(Core *core, Job *job)
 {
     JobStep *step = job->step;
-    Gate *gate = find_gate(core, step->cohort->id);
-    gate = gate ? gate : gate_new(core, step->cohort);
-    gate->open++;
+    Latch *latch = find_latch(core, step->cohort->id);
+    latch = latch ? latch : latch_new(core, step->cohort);
+    latch->open++;
     if (job->state == JOB_QUEUED) {
-        g_array_append_val(gate->waiting, job->id);
-        stir(core, gate);
+        g_array_append_val(latch->waiting, job->id);
+        stir(core, latch);
         step_press_ancestors(core, job);
     } else {
         step->progress = STEP_RELEASED;
-        gate->released++;
+        latch->released++;
         step_renew_demand(core, job);
     }
 }
@@ -176,42 +177,42 @@ static void tell_watchers(Core *core, const Job *job)
     }
     for (guint i = 0; i < watchers->watches->len; i++) {
         const Watch *entry = &g_array_index(watchers->watches, Watch, i);
-        Gate *gate = find_gate(core, entry->gate);
-        Parent *parent = gate ? &gate->cohort->parents[entry->parent] : NULL;
+        Latch *latch = find_latch(core, entry->latch);
+        Parent *parent = latch ? &latch->cohort->parents[entry->parent] : NULL;
         if (parent && !job_state_is_final(parent->state)) {
             *parent = job_as_parent(core->fleet, job);
-            note_outcome(core, gate, parent);
+            note_outcome(core, latch, parent);
         }
     }
     g_hash_table_remove(core->steps.watchers, &job->id);
 }
 
-/* Safe to repeat. It only stirs gates, so a long chain is followed without recursion. */
+/* Safe to repeat. It only stirs latches, so a long chain is followed without recursion. */
 static void note_end(Core *core, const Job *job)
 {
     JobStep *step = job->step;
-    Gate *gate = step && step->progress != STEP_OVER ? find_gate(core, step->cohort->id) : NULL;
-    if (gate) {
-        gate->open--;
-        gate->released -= step->progress == STEP_RELEASED;
+    Latch *latch = step && step->progress != STEP_OVER ? find_latch(core, step->cohort->id) : NULL;
+    if (latch) {
+        latch->open--;
+        latch->released -= step->progress == STEP_RELEASED;
         step->progress = STEP_OVER;
-        stir(core, gate);
+        stir(core, latch);
     }
     tell_watchers(core, job);
 }
 
 /* NULL if that one has been cancelled. */
-static OpenJob *waiting_job(const Core *core, const Gate *gate, guint place)
+static OpenJob *waiting_job(const Core *core, const Latch *latch, guint place)
 {
-    OpenJob *open = find_job(core, g_array_index(gate->waiting, int64_t, place));
+    OpenJob *open = find_job(core, g_array_index(latch->waiting, int64_t, place));
     return open && open->job->step->progress == STEP_WAITING ? open : NULL;
 }
 
-static void release(Core *core, Gate *gate, OpenJob *open)
+static void release(Core *core, Latch *latch, OpenJob *open)
 {
     Job *job = open->job;
     job->step->progress = STEP_RELEASED;
-    gate->released++;
+    latch->released++;
     step_renew_demand(core, job);
     if (job->reason) {
         replace_text(&job->reason, NULL);
@@ -221,18 +222,18 @@ static void release(Core *core, Gate *gate, OpenJob *open)
     planner_note_arrival(core->planner, open->ticket.booking.demand, core->now);
 }
 
-static void tell_reasons(Core *core, Gate *gate)
+static void tell_reasons(Core *core, Latch *latch)
 {
-    gate->told = MAX(gate->told, gate->next);
-    if (gate->told == gate->waiting->len) {
+    latch->told = MAX(latch->told, latch->next);
+    if (latch->told == latch->waiting->len) {
         return;
     }
     g_autofree char *turn =
         g_strdup_printf("It waits for its turn, since its array runs at most %d at once.",
-                        gate->cohort->array.limit);
-    const char *reason = gate->unmet > 0 ? gate->reason : turn;
-    for (; gate->told < gate->waiting->len; gate->told++) {
-        OpenJob *open = waiting_job(core, gate, gate->told);
+                        latch->cohort->array.limit);
+    const char *reason = latch->unmet > 0 ? latch->reason : turn;
+    for (; latch->told < latch->waiting->len; latch->told++) {
+        OpenJob *open = waiting_job(core, latch, latch->told);
         if (open && g_strcmp0(open->job->reason, reason) != 0) {
             replace_text(&open->job->reason, reason);
             lifecycle_record(core, open);
@@ -240,34 +241,34 @@ static void tell_reasons(Core *core, Gate *gate)
     }
 }
 
-static bool is_passable(const Gate *gate)
+static bool is_passable(const Latch *latch)
 {
-    int limit = gate->cohort->array.limit;
-    return gate->unmet == 0 && (limit == 0 || gate->released < limit);
+    int limit = latch->cohort->array.limit;
+    return latch->unmet == 0 && (limit == 0 || latch->released < limit);
 }
 
 /* True if it released a step. */
-static bool work_gate(Core *core, Gate *gate)
+static bool work_latch(Core *core, Latch *latch)
 {
-    int released_before = gate->released;
-    while (gate->next < gate->waiting->len && (gate->is_doomed || is_passable(gate))) {
-        OpenJob *open = waiting_job(core, gate, gate->next++);
-        if (open && gate->is_doomed) {
+    int released_before = latch->released;
+    while (latch->next < latch->waiting->len && (latch->is_doomed || is_passable(latch))) {
+        OpenJob *open = waiting_job(core, latch, latch->next++);
+        if (open && latch->is_doomed) {
             lifecycle_cancel(core, open);
-            replace_text(&open->job->reason, gate->reason);
+            replace_text(&open->job->reason, latch->reason);
             note_end(core, open->job);
         } else if (open) {
-            release(core, gate, open);
+            release(core, latch, open);
         }
     }
-    tell_reasons(core, gate);
-    return gate->released > released_before;
+    tell_reasons(core, latch);
+    return latch->released > released_before;
 }
 
 bool steps_advance(Core *core)
 {
     Steps *steps = &core->steps;
-    if (g_hash_table_size(steps->gates) == 0 && g_hash_table_size(steps->watchers) == 0) {
+    if (g_hash_table_size(steps->latches) == 0 && g_hash_table_size(steps->watchers) == 0) {
         return false;
     }
     for (guint i = 0; i < core->output.jobs->len; i++) {
@@ -277,11 +278,11 @@ bool steps_advance(Core *core)
         }
     }
     bool released = false;
-    for (Gate *gate; (gate = g_queue_pop_head(&steps->stirred));) {
-        released |= work_gate(core, gate);
-        gate->is_stirred = false;
-        if (gate->open == 0) {
-            g_hash_table_remove(steps->gates, &gate->cohort->id);
+    for (Latch *latch; (latch = g_queue_pop_head(&steps->stirred));) {
+        released |= work_latch(core, latch);
+        latch->is_stirred = false;
+        if (latch->open == 0) {
+            g_hash_table_remove(steps->latches, &latch->cohort->id);
         }
     }
     return released;

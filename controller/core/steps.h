@@ -19,12 +19,12 @@ typedef struct {
     bool is_doomed;      /* a parent failed or was cancelled */
     bool is_stirred;     /* it is in the queue of that name */
     StepTiming pressure; /* the hardest that its steps have put on its parents */
-} Gate;
+} Latch;
 
 typedef struct {
-    GHashTable *gates;    /* Gate, by its cohort's id */
+    GHashTable *latches;  /* Latch, by its cohort's id */
     GHashTable *watchers; /* by the id of the job that they wait for */
-    GQueue stirred;       /* the Gates that may have a step to release or cancel */
+    GQueue stirred;       /* the Latches that may have a step to release or cancel */
     Pace pace;
 } Steps;
 
