@@ -2,6 +2,7 @@
 
 #include "api/http/access.h"
 #include "api/http/auditor.h"
+#include "api/http/fair_queue.h"
 #include "api/http/handlers.h"
 
 #define GROUP_LIMIT 256
@@ -10,31 +11,30 @@ typedef bool (*GroupStep)(Request *const *requests, size_t count, GError **error
 
 static const struct {
     int threads;
+    int threads_per_handler;
     GroupStep group_step; /* runs first, once for all that are waiting; may reply */
     gulong gather_us;     /* for more to come, where a commit each would cost too much */
 } designs[LANE_COUNT] = {
-    [LANE_SUBMIT] = {1, commit_jobs},
-    [LANE_REPORT] = {1, commit_reports, 20 * G_TIME_SPAN_MILLISECOND},
-    [LANE_QUICK] = {4, NULL},
-    [LANE_SLOW] = {2, NULL},
-    [LANE_ASK] = {2, NULL},
+    [LANE_SUBMIT] = {1, 1, commit_jobs},
+    [LANE_REPORT] = {1, 1, commit_reports, 20 * G_TIME_SPAN_MILLISECOND},
+    [LANE_QUICK] = {4, 3, NULL},
+    [LANE_SLOW] = {5, 2, NULL},
+    [LANE_ASK] = {2, 2, NULL},
 };
 
 typedef struct {
     Lane lane;
-    GAsyncQueue *queue; /* Request, and a marker for each thread when it is to end */
+    FairQueue *queue; /* Request, by handler */
     Database *database;
     GThread *thread;
 } Worker;
 
 struct Lanes {
-    GAsyncQueue *queues[LANE_COUNT];
+    FairQueue *queues[LANE_COUNT];
     GPtrArray *workers;
     GMutex mutex;
     bool draining;
 };
-
-static char end_marker;
 
 static void serve_group(const Worker *worker, Request *const *requests, size_t count)
 {
@@ -62,22 +62,20 @@ static void *work(void *context)
 {
     const Worker *worker = context;
     size_t limit = designs[worker->lane].group_step ? GROUP_LIMIT : 1;
-    for (void *next = NULL; next != &end_marker;) {
+    gulong gather_us = designs[worker->lane].gather_us;
+    while (true) {
+        if (gather_us && fair_queue_await(worker->queue) < GROUP_LIMIT) {
+            g_usleep(gather_us);
+        }
         Request *group[GROUP_LIMIT];
-        size_t count = 0;
-        next = g_async_queue_pop(worker->queue);
-        if (designs[worker->lane].gather_us && g_async_queue_length(worker->queue) < GROUP_LIMIT) {
-            g_usleep(designs[worker->lane].gather_us);
+        const void *handler;
+        size_t count = fair_queue_take(worker->queue, (void **)group, limit, &handler);
+        if (count == 0) {
+            return NULL;
         }
-        while (next && next != &end_marker) {
-            group[count++] = next;
-            next = count < limit ? g_async_queue_try_pop(worker->queue) : NULL;
-        }
-        if (count > 0) {
-            serve_group(worker, group, count);
-        }
+        serve_group(worker, group, count);
+        fair_queue_finish(worker->queue, handler);
     }
-    return NULL;
 }
 
 static void worker_free(void *element)
@@ -94,7 +92,7 @@ Lanes *lanes_new(const char *database_url)
     g_mutex_init(&lanes->mutex);
     lanes->workers = g_ptr_array_new_with_free_func(worker_free);
     for (Lane lane = 0; lane < LANE_COUNT; lane++) {
-        lanes->queues[lane] = g_async_queue_new();
+        lanes->queues[lane] = fair_queue_new(designs[lane].threads_per_handler);
         for (int i = 0; i < designs[lane].threads; i++) {
             Worker *worker = g_new(Worker, 1);
             *worker = (Worker){lane, lanes->queues[lane], database_new(database_url), NULL};
@@ -111,7 +109,7 @@ bool lanes_enqueue(Lanes *lanes, Request *request)
     bool accepted = !lanes->draining;
     if (accepted) {
         MHD_suspend_connection(request->connection);
-        g_async_queue_push(lanes->queues[request->route.lane], request);
+        fair_queue_push(lanes->queues[request->route.lane], request->route.handle, request);
     }
     g_mutex_unlock(&lanes->mutex);
     return accepted;
@@ -122,8 +120,8 @@ void lanes_drain(Lanes *lanes)
     g_mutex_lock(&lanes->mutex);
     lanes->draining = true;
     g_mutex_unlock(&lanes->mutex);
-    for (guint i = 0; i < lanes->workers->len; i++) {
-        g_async_queue_push(((Worker *)lanes->workers->pdata[i])->queue, &end_marker);
+    for (Lane lane = 0; lane < LANE_COUNT; lane++) {
+        fair_queue_close(lanes->queues[lane]);
     }
     g_ptr_array_set_size(lanes->workers, 0);
 }
@@ -131,7 +129,7 @@ void lanes_drain(Lanes *lanes)
 void lanes_free(Lanes *lanes)
 {
     for (Lane lane = 0; lane < LANE_COUNT; lane++) {
-        g_async_queue_unref(lanes->queues[lane]);
+        fair_queue_free(lanes->queues[lane]);
     }
     g_ptr_array_unref(lanes->workers);
     g_mutex_clear(&lanes->mutex);

@@ -1,5 +1,6 @@
 /* The threads that run handlers, each with its own connection to the database. A request's
- * connection is suspended while it waits, so the server's thread never blocks. */
+ * connection is suspended while it waits, so the server's thread never blocks. Within a lane the
+ * handlers take turns, and a flood of requests for one starves no other. */
 #pragma once
 
 #include "api/http/request.h"
