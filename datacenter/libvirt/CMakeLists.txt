@@ -4,6 +4,7 @@ sunward_part(libvirt_driver models power PkgConfig::LIBVIRT)
 # Only what the program itself exports comes before GLib, so each one gets this object.
 add_library(stale_watch OBJECT guard/stale_watch.c)
 target_link_libraries(stale_watch PRIVATE PkgConfig::GLIB)
+set_target_properties(stale_watch PROPERTIES C_VISIBILITY_PRESET default)
 add_dependencies(libvirt_driver stale_watch)
 target_link_libraries(libvirt_driver INTERFACE $<TARGET_OBJECTS:stale_watch>)
 target_link_options(libvirt_driver INTERFACE LINKER:--export-dynamic-symbol=g_source_attach

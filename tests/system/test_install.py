@@ -40,13 +40,17 @@ def unpacked(packages, tmp_path_factory):
 def test_packages_depend_on_what_they_link(packages, unpacked):
     assert packages.keys() == {"sunward", "sunward-agent"}
     for name, package in packages.items():
-        program = unpacked / "usr/bin" / name
+        programs = [unpacked / "usr/bin" / name, *unpacked.glob(f"usr/lib/{name}/*.so")]
         depends = set(re.findall(r"(?:^|, )([^ ,\n]+)", run("dpkg-deb", "-f", package, "Depends")))
-        for library in re.findall(r"NEEDED +(\S+)", run("objdump", "-p", program)):
+        for library in re.findall(r"NEEDED +(\S+)", run("objdump", "-p", *programs)):
             owners = set(re.findall(r"^[^:]+", run("dpkg", "-S", f"*/{library}"), re.MULTILINE))
             assert owners & depends, library
         assert any(item.startswith("postgresql") for item in depends) == (name == "sunward")
         assert any(item.startswith(("libvirt", "libpq")) for item in depends) == (name == "sunward")
+
+
+def test_client_commands_load_none_of_the_controller_s_libraries():
+    assert not re.search("libvirt|libpq|libmicrohttpd|liblapack", run("ldd", SUNWARD))
 
 
 def test_installed_copies_run_a_job_in_a_real_guest(unpacked, tmp_path, monkeypatch):

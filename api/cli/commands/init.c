@@ -4,13 +4,13 @@
 
 #define DEFAULT_PATH "fleet.yaml"
 
-GResource *sunward_get_resource(void);
+GResource *cli_get_resource(void);
 
 static bool run(const CliCall *call, GError **error)
 {
     const char *path = call->arguments[0] ? call->arguments[0] : DEFAULT_PATH;
     g_autoptr(GBytes) starter =
-        g_resource_lookup_data(sunward_get_resource(), "/starter.yaml", 0, NULL);
+        g_resource_lookup_data(cli_get_resource(), "/starter.yaml", 0, NULL);
     g_autoptr(GFile) file = g_file_new_for_path(path);
     g_autoptr(GError) cause = NULL;
     /* Unlike a replacement, this fails if the file exists. */

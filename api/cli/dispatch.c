@@ -1,24 +1,14 @@
+#include "api/cli/dispatch.h"
+
 #include <errno.h>
 #include <locale.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "api/cli/cli.h"
 #include "api/cli/table.h"
 #include "models/spelling.h"
 
 #define EXIT_BAD_INPUT 2
-
-#define COMMAND(name) extern const CliCommand name##_command;
-#include "command_list.h"
-#undef COMMAND
-
-static const CliCommand *const commands[] = {
-#define COMMAND(name) &name##_command,
-#include "command_list.h"
-#undef COMMAND
-    NULL,
-};
 
 static GLogWriterOutput write_log(GLogLevelFlags level, const GLogField *fields, gsize count,
                                   G_GNUC_UNUSED void *data)
@@ -33,7 +23,7 @@ static GLogWriterOutput write_log(GLogLevelFlags level, const GLogField *fields,
     return G_LOG_WRITER_HANDLED;
 }
 
-static void print_overview(void)
+static void print_overview(const CliCommand *const *commands)
 {
     puts("Usage: sunward COMMAND [OPTION...]\n\n"
          "Runs jobs where and when they cost the least money and carbon.\n");
@@ -105,10 +95,10 @@ static bool run_command(const CliCommand *command, int argc, char **argv, GError
     return command->run(&call, error);
 }
 
-static bool run(int argc, char **argv, GError **error)
+static bool run(const CliCommand *const *commands, int argc, char **argv, GError **error)
 {
     if (argc < 2) {
-        print_overview();
+        print_overview(commands);
         return fail(error, ERROR_INPUT, "name a command");
     }
     if (argc == 3 && strcmp(argv[1], "help") == 0) {
@@ -116,7 +106,7 @@ static bool run(int argc, char **argv, GError **error)
         argv[2] = "--help";
     }
     if (g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, argv[1])) {
-        print_overview();
+        print_overview(commands);
         return true;
     }
     if (strcmp(argv[1], "--version") == 0) {
@@ -135,13 +125,13 @@ static bool run(int argc, char **argv, GError **error)
                 hint);
 }
 
-int main(int argc, char **argv)
+int dispatch(const CliCommand *const *commands, int argc, char **argv)
 {
     /* Text is UTF-8 and numbers have decimal points, whatever the user's locale. */
     setlocale(LC_CTYPE, "C.UTF-8");
     g_log_set_writer_func(write_log, NULL, NULL);
     g_autoptr(GError) error = NULL;
-    if (run(argc, argv, &error) && (fflush(stdout) != 0 || ferror(stdout))) {
+    if (run(commands, argc, argv, &error) && (fflush(stdout) != 0 || ferror(stdout))) {
         fail(&error, ERROR_FAILED, "cannot write the output: %s", g_strerror(errno));
     }
     if (!error) {
