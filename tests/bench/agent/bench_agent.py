@@ -1,15 +1,13 @@
 #!/usr/bin/python3
 """The agent's CPU time and memory at its default settings, on fake hosts."""
 
-import sys
 import tempfile
 import time
 import uuid
-from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "system"))
+from figures import report
 
-from fake_host import FakeHost, MockBmc, MockController, write_files  # noqa: E402
+from fake_host import FakeHost, MockBmc, MockController, write_files
 
 SETTLE_S = 10
 MEASURE_S = 20
@@ -37,11 +35,11 @@ def measure(cpus, guests, other_processes, forks=False):
             before_s, _ = host.usage_of(agent)
             time.sleep(MEASURE_S)
             after_s, peak_mb = host.usage_of(agent)
-            print(f"{cpus} CPUs, {guests} guests, {other_processes} other processes, "
-                  f"{'new ones each second, ' if forks else ''}lease "
-                  f"{mock.reports[-1]['leases'][0]['state']}: "
-                  f"{(after_s - before_s) / MEASURE_S:.3%} of a core (target 0.2%), "
-                  f"{peak_mb:.1f} MB (target 15)")
+            name = (f"{cpus} CPUs, {guests} guests, {other_processes} other processes, "
+                    f"{'new ones each second, ' if forks else ''}lease "
+                    f"{mock.reports[-1]['leases'][0]['state']}")
+            report(name, 100 * (after_s - before_s) / MEASURE_S, "% of a core", at_most=0.2)
+            report(name, peak_mb, "MB", at_most=15)
 
 
 if __name__ == "__main__":

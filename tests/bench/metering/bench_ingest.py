@@ -29,8 +29,7 @@ def request(controller, host, number, end):
 
 
 def meter(controller):
-    postgres_s = cpu_s(controller.postgres_pid())
-    return time.monotonic(), cpu_s(controller.process.pid) - postgres_s, postgres_s
+    return time.monotonic(), cpu_s(controller.process.pid), cpu_s(controller.postgres_pid())
 
 
 def show(name, before, after, **target):
