@@ -150,7 +150,7 @@ static void survey_partition(Partition *partition)
                              .cores = scene->survey->usable_cores, .loads = scene->survey->loads});
         check_fitness(partition, &error);
     }
-    scene->wants_survey = false;
+    scene->wants_survey = scene->is_saturated = false;
     partition->surveyed_at = scene->now;
     set_obstacle(partition, error);
 }

@@ -127,6 +127,7 @@ static void submit(Run *run, Scene *scene, const Progress *progress)
     /* A limit on the number of the account's jobs passes as others end. */
     bool is_passing =
         !printed && (strstr(error->message, "SubmitJob") || strstr(error->message, "temporarily"));
+    scene->is_saturated = is_passing;
     run->submissions += !is_passing;
     scene->wants_survey |= !is_passing;
     tell_wait(run, scene, printed ? "It waits in Slurm's queue%s." : "It waits for Slurm: %s.",
@@ -161,6 +162,8 @@ static void follow_unstarted(Run *run, Scene *scene, const Progress *progress)
         end_unstarted(run, scene, progress, outcome, message);
     } else if (scene->obstacle) {
         tell_wait(run, scene, "It waits for Slurm: %s.", scene->obstacle);
+    } else if (scene->is_saturated) {
+        tell_wait(run, scene, "It waits until Slurm takes more of the account's jobs.");
     } else if (is_fresh && run->submissions >= SUBMISSION_LIMIT) {
         message = g_strdup_printf("Slurm did not take it: %s.",
                                   run->refusal ? run->refusal : "it kept no record of the job");

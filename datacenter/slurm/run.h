@@ -14,6 +14,7 @@ typedef struct {
     int survey_count; /* those that succeeded */
     char *obstacle;   /* why nothing is submitted, or NULL */
     bool wants_survey;
+    bool is_saturated;  /* it takes no more jobs for now, so none is tried until the next survey */
     bool lacks_cpufreq; /* a job has found its node without */
     Time now;
 } Scene;

@@ -236,6 +236,7 @@ static bool read_queue(const Surveyor *surveyor, Survey *survey, GHashTable *boo
                                "--noheader",
                                "--all",
                                "--array",
+                               "--noconvert",
                                "--sort=-p,i",
                                "--states=PENDING,CONFIGURING,RUNNING,COMPLETING",
                                "--format=%A|%T|%C|%S|%e|%l|%r",
@@ -306,16 +307,13 @@ bool survey_energy(Tools *tools, const Survey *survey, const char *name, int64_t
 {
     TimeText start = time_format(since - HOUR_S);
     *strchr(start.text, 'Z') = '\0';
-    const char *arguments[] = {"sacct",
-                               "--noheader",
-                               "--parsable2",
-                               "--allocations",
-                               "--format=JobIDRaw,End,NNodes,AllocCPUS,ConsumedEnergyRaw",
-                               "--starttime",
-                               start.text,
-                               "--name",
-                               name,
-                               NULL};
+    const char *arguments[] = {
+        "sacct",       "--noheader",
+        "--parsable2", "--allocations",
+        "--noconvert", "--format=JobIDRaw,End,NNodes,AllocCPUS,ConsumedEnergyRaw",
+        "--starttime", start.text,
+        "--name",      name,
+        NULL};
     enum {
         ID,
         END,

@@ -29,7 +29,7 @@ run() {
 }
 
 # It outlives the command, which Slurm may otherwise lose track of.
-trap : TERM
+trap 'SUNWARD_WAS_ENDED=yes' TERM
 exec 3> >(exec >"$SUNWARD_RANK.stdout" 2>/dev/null && keep)
 keepers=($!)
 exec 4> >(exec >"$SUNWARD_RANK.stderr" 2>/dev/null 3>&- && keep)
@@ -48,8 +48,12 @@ wait "$group"
 code=$?
 kill -KILL -- "-$group"
 
-# The first task to fail gives the job its exit code.
-((code == 0)) || (set -C && echo "$code" >failure)
+# The first task to fail gives the job its exit code. One that Slurm has ended has no say.
+if [[ ! $SUNWARD_WAS_ENDED ]] && ((code == 0)); then
+    : >"successes/$SUNWARD_RANK"
+elif [[ ! $SUNWARD_WAS_ENDED ]]; then
+    (set -C && echo "$code" >failure)
+fi
 
 # A process that left the group may hold the streams open.
 for _ in {1..100}; do
