@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "models/course.h"
 #include "models/step.h"
 
 #define OWN_PREFIX "SUNWARD_"
@@ -41,8 +42,8 @@ static void set_array_variables(json_t *variables, const JobStep *step)
 char **job_environment(const Job *job)
 {
     json_auto_t *variables = json_object();
-    set_number(variables, "SLURM_CPUS_PER_TASK", job->spec.cores_per_task);
-    set_number(variables, "SLURM_NTASKS", job->spec.tasks);
+    set_number(variables, "SLURM_CPUS_PER_TASK", job_task_vcpus(job));
+    set_number(variables, "SLURM_NTASKS", job_tasks(job));
     json_object_set_new(variables, "SLURM_JOB_NAME", json_string(job->spec.name));
     json_object_update(variables, array_cohort(job) ? array_cohort(job)->env : job->spec.env);
     set_number(variables, "SLURM_JOB_ID", job->id);

@@ -22,6 +22,7 @@ static const Sharing default_sharing = {
 static const Project default_project = {
     .share = 1,
     .rate_ratio = 1,
+    .max_interactive_cores = NAN,
     .budget = {{NAN, NAN, NAN, NAN}},
 };
 
@@ -58,6 +59,7 @@ static const Field project_fields[] = {
     {FIELD(Project, rate_ratio, FIELD_NUMBER), .max = 1000},
     {FIELD(Project, max_cores, FIELD_INT), .min = 1, .max = 1e9},
     {FIELD(Project, max_jobs, FIELD_INT), .min = 1, .max = 1e9},
+    {FIELD(Project, max_interactive_cores, FIELD_NUMBER), .max = 1e9},
     {FIELD(Project, budget_period, FIELD_CHOICE), .choices = billing_kind_names},
     {FIELD(ProjectEntry, budget, FIELD_OBJECT)},
     {0},
@@ -219,10 +221,43 @@ json_t *project_to_json(const Project *project)
     return json;
 }
 
+int project_interactive_cores(const Project *project, const Fleet *fleet)
+{
+    if (!isnan(project->max_interactive_cores)) {
+        return (int)project->max_interactive_cores;
+    }
+    int host_cores = 0;
+    for (int pool = 0; pool < fleet->pool_count; pool++) {
+        host_cores = MAX(host_cores, fleet->pools[pool].model->cores);
+    }
+    return host_cores;
+}
+
+/* No submitter is to change the rules for the others, or take the whole interactive share. */
+static bool check_claims(const Fleet *fleet, const Project *project, const JobSpec *spec,
+                         GError **error)
+{
+    if (spec->priority != 0 && !fleet->sharing && fleet->use == FLEET_SERVED) {
+        return fail_field(
+            error, "", "priority",
+            "jobs are served as they come, since the configuration has no sharing section");
+    }
+    if (!spec->interactive || !fleet_sharing(fleet)->interactive) {
+        return true;
+    }
+    int most_cores = project_interactive_cores(project, fleet);
+    return (int64_t)spec->tasks * spec->cores_per_task <= most_cores ||
+           fail_field(error, "", "interactive", "the project's max_interactive_cores is %d",
+                      most_cores);
+}
+
 bool sharing_admits(const Fleet *fleet, const JobSpec *spec, GError **error)
 {
     const Sharing *sharing = fleet_sharing(fleet);
     const Project *project = sharing_project(sharing, spec->project);
+    if (!check_claims(fleet, project, spec, error)) {
+        return false;
+    }
     if (project->max_cores > 0 &&
         (int64_t)spec->tasks * spec->cores_per_task > project->max_cores) {
         return fail_field(error, "", "tasks", "the project %s may use only %d cores at once",

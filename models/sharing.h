@@ -31,7 +31,8 @@ typedef struct {
     double rate_ratio; /* what it pays of the policy's rate for jobs */
     int max_cores;     /* running at once; 0 for no limit */
     int max_jobs;
-    Use budget; /* for each period; NAN for no limit */
+    double max_interactive_cores; /* NAN for the default */
+    Use budget;                   /* for each period; NAN for no limit */
     BillingKind budget_period;
 } Project;
 
@@ -86,7 +87,10 @@ const Reservation *sharing_find_reservation(const Sharing *sharing, const char *
 /* All but its name. */
 json_t *project_to_json(const Project *project);
 
-/* Whether the job is within its project's quota and, in a simulation, its reservation exists. */
+/* What a project's open jobs may have of the interactive share together. */
+int project_interactive_cores(const Project *project, const Fleet *fleet);
+
+/* Whether the job is within its project's quotas and, in a simulation, its reservation exists. */
 bool sharing_admits(const Fleet *fleet, const JobSpec *spec, GError **error);
 
 /* Decodes the keys alone. `reservation` needs clearing whatever the result. */

@@ -15,8 +15,9 @@ typedef struct {
     double recent_core_hours; /* fades with the half-life */
     Time recent_at;
     BillingPeriod period;
-    Use used;      /* in the period */
-    Use committed; /* what its running and planned jobs are still expected to use */
+    Use used;              /* in the period */
+    Use committed;         /* what its running and planned jobs are still expected to use */
+    int interactive_cores; /* of its open jobs that may use the interactive share */
     bool has_changed;
     guint pass; /* the last in which it had jobs waiting */
 } Standing;

@@ -274,7 +274,7 @@ json_t *core_quote(Core *core, const JobSpec *spec)
     g_autoptr(Demand) demand = habits_demand(&core->habits, core->fleet, 0, spec, core->now);
     transfers_estimate(core, demand, spec);
     view_refresh_offers(core);
-    return planner_quote(core->planner, demand);
+    return planner_quote(core->planner, demand, spec);
 }
 
 json_t *core_status(const Core *core)

@@ -41,6 +41,7 @@ Demand *demand_new(const Fleet *fleet, int64_t id, const JobSpec *spec, Time sub
         .cores = (int)MIN((int64_t)spec->tasks * spec->cores_per_task, G_MAXINT),
         .runtime_s = spec->runtime_s,
         .cpu_bound = spec->cpu_bound,
+        .efficiency = 1,
         .release = job_spec_release(spec, submitted),
         .deadline = spec->deadline,
         .project = sharing_find_project(fleet_sharing(fleet), spec->project),

@@ -18,6 +18,7 @@ typedef struct {
     int cores;
     double runtime_s;
     double cpu_bound;
+    double efficiency;  /* the core-seconds of its own size, which are billed, over those of this */
     int ratios_offset;  /* to a ModelRatio for each model; 0 if runtime_s holds everywhere */
     int staging_offset; /* to a Staging for each site; 0 if no transfers are planned */
     Time release;       /* the earliest start */

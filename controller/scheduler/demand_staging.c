@@ -43,6 +43,20 @@ void demand_staging_estimate(Demand *demand, const Fleet *fleet, const JobSpec *
         most_s - least_s >= fmax(NEGLIGIBLE_S, NEGLIGIBLE_RUNTIME_SHARE * spec->runtime_s);
 }
 
+void demand_staging_resize(Demand *demand, const Fleet *fleet, const JobSpec *spec)
+{
+    JobSpec resized = *spec;
+    resized.tasks = demand->tasks;
+    Staging *by_site = G_STRUCT_MEMBER_P(demand, demand->staging_offset);
+    for (int site = 0; site < fleet->site_count; site++) {
+        /* Bandwidths that have been learned carry over as a ratio. */
+        double configured_s = staging_of_job(&(Stage){fleet, spec, site, NULL}).duration_s;
+        double ratio = configured_s > 0 ? by_site[site].duration_s / configured_s : 1;
+        by_site[site] = staging_of_job(&(Stage){fleet, &resized, site, NULL});
+        by_site[site].duration_s = ceil(by_site[site].duration_s * ratio);
+    }
+}
+
 void demand_staging_describe(const Demand *demand, int site, json_t *option)
 {
     if (demand->staging_offset) {

@@ -12,6 +12,9 @@ size_t demand_staging_size(const Fleet *fleet, const JobSpec *spec, size_t size)
 void demand_staging_estimate(Demand *demand, const Fleet *fleet, const JobSpec *spec,
                              const Bandwidths *bandwidths);
 
+/* Makes the staging of an unshared copy that of its own number of tasks. */
+void demand_staging_resize(Demand *demand, const Fleet *fleet, const JobSpec *spec);
+
 /* Only for a demand with a staging_offset. */
 static inline const Staging *demand_staging(const Demand *demand, int site)
 {

@@ -23,10 +23,9 @@ static const Site *site_of(const Fleet *fleet, const Placement *placement)
     return &fleet->sites[fleet->pools[placement->pool].site];
 }
 
-static Quote quote_of(const Decision *decision, const Placement *placement)
+static void add_run(const Outlook *outlook, const Demand *demand, const Placement *placement,
+                    Quote *quote, Work *work)
 {
-    const Outlook *outlook = decision->outlook;
-    const Demand *demand = decision->demand;
     const Pool *pool = &outlook->fleet->pools[placement->pool];
     const SiteOutlook *rates = &outlook->sites[pool->site];
     Time from_s = placement->start - outlook->start;
@@ -34,21 +33,37 @@ static Quote quote_of(const Decision *decision, const Placement *placement)
     double power_w = demand->cores * pool_core_power_w(pool, placement->frequency_ghz);
     Staging staging = demand->staging_offset ? *demand_staging(demand, pool->site) : (Staging){0};
     power_w += staging.energy_j > 0 ? staging.energy_j / curve_sum(&rates->pue, from_s, to_s) : 0;
-    Quote quote = {.placement = *placement};
-    quote.figures.energy_j = llround(power_w * curve_sum(&rates->pue, from_s, to_s));
-    quote.figures.carbon_g = power_w * curve_sum(&rates->carbon_g, from_s, to_s);
-    quote.figures.energy_cost = power_w * curve_sum(&rates->energy_cost, from_s, to_s);
+    quote->figures.energy_j += llround(power_w * curve_sum(&rates->pue, from_s, to_s));
+    quote->figures.carbon_g += power_w * curve_sum(&rates->carbon_g, from_s, to_s);
+    quote->figures.energy_cost += power_w * curve_sum(&rates->energy_cost, from_s, to_s);
+    quote->scarcity_cost += demand_footprint(demand, outlook->fleet, placement->pool) *
+                            curve_sum(&outlook->pools[placement->pool].scarcity, from_s, to_s);
+    work->held_core_s += demand->cores * (double)(to_s - from_s);
+    work->egress_cost += staging.egress_cost;
+}
+
+static Quote quote_of(const Decision *decision, const Placement *placement)
+{
+    const Outlook *outlook = decision->outlook;
+    const Demand *demand = decision->demand;
+    const Pool *pool = &outlook->fleet->pools[placement->pool];
     double rate_ratio = demand->project == NO_INDEX
                             ? 1
                             : outlook->fleet->sharing->projects[demand->project].rate_ratio;
-    Work work = {.billed_core_s = rate_ratio * demand->cores * demand->runtime_s,
-                 .held_core_s = demand->cores * (double)(to_s - from_s),
-                 .egress_cost = staging.egress_cost};
+    double own_core_s = demand->cores * demand->runtime_s * demand->efficiency;
+    Work work = {.billed_core_s = rate_ratio * own_core_s};
+    Quote quote = {*placement, .core_ghz_hours = own_core_s * server_top_ghz(pool->model) / HOUR_S};
+    const GArray *runs = placement == decision->chosen ? decision->runs : NULL;
+    if (!runs) {
+        add_run(outlook, demand, placement, &quote, &work);
+    }
+    for (guint i = 0; runs && i < runs->len; i++) {
+        const Booking *run = &g_array_index(runs, Booking, i);
+        add_run(outlook, run->demand, &run->placement, &quote, &work);
+    }
     money_settle(outlook->fleet, pool, &work, &quote.figures);
-    quote.core_ghz_hours = demand->cores * demand->runtime_s * server_top_ghz(pool->model) / HOUR_S;
-    quote.virtual_tax = quote.figures.carbon_g * rates->virtual_tax_per_tonne / G_PER_TONNE;
-    quote.scarcity_cost = demand_footprint(demand, outlook->fleet, placement->pool) *
-                          curve_sum(&outlook->pools[placement->pool].scarcity, from_s, to_s);
+    quote.virtual_tax =
+        quote.figures.carbon_g * outlook->sites[pool->site].virtual_tax_per_tonne / G_PER_TONNE;
     return quote;
 }
 
@@ -223,7 +238,8 @@ static void weigh_other_sites(const Decision *decision, json_t *explanation)
 static void append_gain(GString *text, const Decision *decision, const Placement *soonest)
 {
     const Placement *chosen = decision->chosen;
-    if (soonest->start == chosen->start && soonest->frequency_ghz == chosen->frequency_ghz) {
+    if (!decision->runs && soonest->start == chosen->start &&
+        soonest->frequency_ghz == chosen->frequency_ghz) {
         return;
     }
     double soonest_g = quote_of(decision, soonest).figures.carbon_g;

@@ -11,7 +11,8 @@ typedef struct {
     const Demand *demand;
     const Placement *chosen; /* NULL if no host could run it */
     bool with_alternatives;
-    const char *rule; /* what a classic placement gives a job; or NULL */
+    const char *rule;   /* what a classic placement gives a job; or NULL */
+    const GArray *runs; /* Booking: the parts of `chosen`, if it changes on the way; or NULL */
 } Decision;
 
 /* What the run is expected to use, cost and earn. */

@@ -91,12 +91,31 @@ bool planner_is_sharing(const Planner *planner)
     return planner->gate != NULL;
 }
 
+/* A job beyond its project's part of the interactive share becomes a batch job. */
+static void claim_interactive_cores(const Planner *planner, Ticket *ticket)
+{
+    Standing *standing = ticket->seat->standing;
+    Demand *demand = ticket->booking.demand;
+    if (standing->interactive_cores + demand->cores <=
+        project_interactive_cores(standing->project, planner->fleet)) {
+        ticket->seat->interactive_cores = demand->cores;
+        standing->interactive_cores += demand->cores;
+        return;
+    }
+    ticket->booking.demand = demand_copy(demand);
+    ticket->booking.demand->interactive = false;
+    demand_unref(demand);
+}
+
 Seat *gate_seat(Planner *planner, Ticket *ticket)
 {
     if (!ticket->seat) {
         ticket->seat = g_new0(Seat, 1);
         ticket->seat->standing = standings_get(&planner->standings, ticket->spec->project);
         g_hash_table_add(planner->gate->seats, ticket->seat);
+        if (ticket->booking.demand->interactive && planner->gate->sharing->interactive) {
+            claim_interactive_cores(planner, ticket);
+        }
     }
     return ticket->seat;
 }
@@ -238,6 +257,7 @@ void gate_note_removed(Planner *planner, Ticket *ticket)
 {
     gate_leave_lane(planner, ticket);
     gate_uncommit(ticket);
+    ticket->seat->standing->interactive_cores -= ticket->seat->interactive_cores;
     reservations_leave(planner, ticket);
     g_ptr_array_remove(planner->gate->heads, ticket);
     g_hash_table_remove(planner->gate->seats, g_steal_pointer(&ticket->seat));

@@ -14,6 +14,8 @@
 #define REASON_BEHIND "It waits behind other jobs of its project."
 #define REASON_BEHIND_QUOTA "It waits behind other jobs of its project, which has a quota."
 #define REASON_OVER_BUDGET "It alone would use more than its project's budget for a whole period."
+#define REASON_BATCH                                                                               \
+    "It runs as a batch job, since its project had its max_interactive_cores in use."
 #define REASON_NO_GAP "It does not fit beside reservations and the share kept for interactive work."
 
 static const char *const obstacle_reasons[] = {
@@ -105,7 +107,9 @@ static bool hold_slot(Pass *pass, Ticket *ticket, const Placement *placement)
     Planner *planner = pass->planner;
     Booking *booking = &ticket->booking;
     CapKind obstacle = find_obstacle(planner, booking->demand);
-    const char *reason = obstacle_reasons[obstacle];
+    const char *reason = obstacle == CAP_BATCH && ticket->spec->interactive
+                             ? REASON_BATCH
+                             : obstacle_reasons[obstacle];
     if (!placement_equal(placement, &booking->placement) ||
         !timeline_try_book(planner->timeline, booking)) {
         planner_book(planner, ticket, placement);

@@ -26,6 +26,7 @@ struct Seat {
     const char *told; /* the reason last given */
     guint pass;       /* the last that considered it */
     Use committed;
+    int interactive_cores; /* counted against its project */
     bool borrows;
 };
 

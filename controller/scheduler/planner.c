@@ -152,14 +152,15 @@ int planner_free_cores(const Planner *planner, int pool)
     return profile_at(timeline_pool_profile(planner->timeline, pool), planner->now).units;
 }
 
-static json_t *explain(Planner *planner, const Demand *demand, const Placement *chosen,
-                       bool with_alternatives)
+static json_t *explain(Planner *planner, Decision decision)
 {
     Search search = planner_search(planner);
     const Part *placement = planner->scheduler->parts[PART_PLACEMENT];
-    return explain_decision(&(Decision){&search, planner_outlook(planner), planner->scheduler->name,
-                                        demand, chosen, with_alternatives,
-                                        .rule = placement ? placement->rule : NULL});
+    decision.search = &search;
+    decision.outlook = planner_outlook(planner);
+    decision.scheduler = planner->scheduler->name;
+    decision.rule = placement ? placement->rule : NULL;
+    return explain_decision(&decision);
 }
 
 void planner_announce_move(Planner *planner, Ticket *ticket, bool with_alternatives)
@@ -168,7 +169,8 @@ void planner_announce_move(Planner *planner, Ticket *ticket, bool with_alternati
     json_t *explanation = NULL;
     if (planner->listener.explains) {
         timeline_release(planner->timeline, booking);
-        explanation = explain(planner, booking->demand, &booking->placement, with_alternatives);
+        explanation = explain(
+            planner, (Decision){.demand = booking->demand, &booking->placement, with_alternatives});
         timeline_book(planner->timeline, booking);
     }
     planner->listener.placed(planner->listener.context, ticket, NULL, explanation);
@@ -178,7 +180,9 @@ void planner_book(Planner *planner, Ticket *ticket, const Placement *placement)
 {
     Booking *booking = &ticket->booking;
     json_t *explanation =
-        planner->listener.explains ? explain(planner, booking->demand, placement, true) : NULL;
+        planner->listener.explains
+            ? explain(planner, (Decision){.demand = booking->demand, placement, true})
+            : NULL;
     timeline_book_at(planner->timeline, booking, placement);
     planner->listener.placed(planner->listener.context, ticket, NULL, explanation);
 }
@@ -426,7 +430,24 @@ Time planner_decide(Planner *planner)
                MIN(next_start, heap_first_time(&planner->ends)));
 }
 
-json_t *planner_quote(Planner *planner, const Demand *demand)
+static json_t *quote_flexible(Planner *planner, Demand *demand, const JobSpec *spec,
+                              const Placement *placement)
+{
+    Job job = {.spec = *spec, .state = JOB_PLANNED};
+    Ticket ticket = {{demand_ref(demand), .placement = *placement}, .job = &job};
+    g_autoptr(GArray) runs = steering_rehearse(planner, &ticket);
+    Placement whole = ticket_placement(&ticket);
+    json_t *explanation =
+        explain(planner, (Decision){.demand = ticket.booking.demand, &whole, true, .runs = runs});
+    ticket_explain_size(&ticket, explanation);
+    if (runs) {
+        steering_explain_legs(ticket.steering, explanation);
+    }
+    ticket_clear(&ticket);
+    return explanation;
+}
+
+json_t *planner_quote(Planner *planner, Demand *demand, const JobSpec *spec)
 {
     planner_follow_hosts(planner);
     Search search = planner_search(planner);
@@ -443,8 +464,13 @@ json_t *planner_quote(Planner *planner, const Demand *demand)
                              : reserve_is_deferred(planner, demand, &option.placement))) {
         wait = REASON_QUEUE;
     }
-    return wait ? explain_wait(planner->fleet, planner->scheduler->name, planner->now, wait)
-                : explain(planner, demand, found ? &option.placement : NULL, true);
+    if (wait) {
+        return explain_wait(planner->fleet, planner->scheduler->name, planner->now, wait);
+    }
+    return found && job_is_flexible(spec)
+               ? quote_flexible(planner, demand, spec, &option.placement)
+               : explain(planner,
+                         (Decision){.demand = demand, found ? &option.placement : NULL, true});
 }
 
 json_t *planner_status(const Planner *planner)

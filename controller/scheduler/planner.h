@@ -110,7 +110,7 @@ Replan *planner_review(Planner *planner, Time *wakeup);
 bool planner_adopt(Planner *planner, Replan *replan);
 
 /* The explanation that the demand would get now. */
-json_t *planner_quote(Planner *planner, const Demand *demand);
+json_t *planner_quote(Planner *planner, Demand *demand, const JobSpec *spec);
 
 /* The scheduler, the virtual carbon tax in force, and how the carbon budget stands. */
 json_t *planner_status(const Planner *planner);

@@ -5,7 +5,7 @@
 #define FIRST_CALM_S MINUTE_S
 #define CALM_DOUBLINGS 6
 
-static Steering *steering_of(Ticket *ticket)
+Steering *steering_of(Ticket *ticket)
 {
     if (!ticket->steering) {
         Steering *steering = ticket->steering = g_new0(Steering, 1);

@@ -25,6 +25,15 @@ static json_t *leg_to_json(const Steering *steering, const Leg *leg)
     return json;
 }
 
+static void set_legs(const Steering *steering, json_t *explanation)
+{
+    json_t *legs = json_array();
+    for (guint i = 0; i < steering->legs->len; i++) {
+        json_array_append_new(legs, leg_to_json(steering, leg_at(steering->legs, i)));
+    }
+    json_object_set_new(explanation, "legs", legs);
+}
+
 static void describe_legs(GString *text, const Steering *steering)
 {
     const GArray *legs = steering->legs;
@@ -61,13 +70,19 @@ static json_t *explain(const Planner *planner, const Steering *steering, bool mo
                                gain_ratio * PERCENT);
     }
     g_string_append(text, site_is_synthetic(site) ? " (synthetic signals)." : ".");
-    json_t *legs = json_array();
-    for (guint i = 0; i < steering->legs->len; i++) {
-        json_array_append_new(legs, leg_to_json(steering, leg_at(steering->legs, i)));
-    }
     json_t *json = explain_wait(planner->fleet, planner->scheduler->name, planner->now, text->str);
-    json_object_set_new(json, "legs", legs);
+    set_legs(steering, json);
     return json;
+}
+
+void steering_explain_legs(const Steering *steering, json_t *explanation)
+{
+    g_autoptr(GString) text =
+        g_string_new(json_string_value(json_object_get(explanation, "summary")));
+    g_string_append(text, " It changes on the way");
+    describe_legs(text, steering);
+    json_object_set_new(explanation, "summary", json_sprintf("%s.", text->str));
+    set_legs(steering, explanation);
 }
 
 void steering_announce(Planner *planner, const Steering *steering, AttemptChange change,
@@ -88,7 +103,8 @@ void ticket_explain_size(const Ticket *ticket, json_t *explanation)
 {
     const Demand *own = ticket->steering->own;
     Size size = ticket_size(ticket);
-    if (size_equal(&size, &(Size){own->tasks, .cores_per_task = own->cores_per_task})) {
+    if (ticket->steering->legs ||
+        size_equal(&size, &(Size){own->tasks, .cores_per_task = own->cores_per_task})) {
         return;
     }
     g_autofree char *summary = g_strdup_printf(

@@ -1,8 +1,13 @@
 /* A steered job's bookings. */
 #include "controller/scheduler/steering_private.h"
 
+#include "controller/scheduler/demand_staging.h"
 #include "models/admission.h"
 #include "models/compare.h"
+
+/* The submitter states the curve and pays for the job's own size, so a curve that barely rises
+ * would otherwise buy any number of cores for the price of one. */
+#define LEAST_EFFICIENCY 0.5
 
 Demand *steering_demand(const Planner *planner, const Steering *steering, int index, bool has_begun)
 {
@@ -19,12 +24,18 @@ Demand *steering_demand(const Planner *planner, const Steering *steering, int in
     demand->cores_per_task = spec.cores_per_task = size->cores_per_task;
     demand->cores = (int)MIN((int64_t)size->tasks * size->cores_per_task, G_MAXINT);
     demand->runtime_s /= size->speedup;
+    demand->efficiency = size->speedup * steering->own->cores / demand->cores;
+    demand->interactive &= demand->cores <= steering->own->cores;
+    if (demand->staging_offset && demand->tasks != steering->own->tasks) {
+        demand_staging_resize(demand, fleet, &steering->ticket->job->spec);
+    }
     for (int i = 0; i < fleet->pool_count; i++) {
         const Pool *pool = &fleet->pools[i];
         if (demand_may_use(demand, i) || demand->task_memory_mib[i] == TOO_LARGE) {
-            demand->task_memory_mib[i] = admission_fits_pool(fleet, pool, &spec, NULL)
-                                             ? admission_task_memory_mib(fleet, pool, &spec)
-                                             : TOO_LARGE;
+            bool fits = demand->efficiency >= LEAST_EFFICIENCY &&
+                        admission_fits_pool(fleet, pool, &spec, NULL);
+            demand->task_memory_mib[i] =
+                fits ? admission_task_memory_mib(fleet, pool, &spec) : TOO_LARGE;
         }
     }
     return demand;

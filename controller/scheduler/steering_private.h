@@ -51,6 +51,7 @@ static inline double gain_ratio(double cost, double before)
 }
 
 /* steering.c: hooks for tickets whose job is flexible. */
+Steering *steering_of(Ticket *ticket);
 void steering_note_booked(Planner *planner, Ticket *ticket);
 void steering_launch(Planner *planner, Ticket *ticket);
 void steering_restore(Planner *planner, Ticket *ticket);
@@ -124,6 +125,10 @@ void trip_cut_phases(const Trip *trip, GArray *legs);
 /* steering_start.c: may book a waiting job anew, or launch it. True if it did either. */
 bool steering_review_start(Planner *planner, Steering *steering);
 
+/* For a quote: gives a ticket that is not booked the size and the legs that it would get. Returns a
+ * Booking for each leg that runs, or NULL if the job would run unchanged. */
+GArray *steering_rehearse(Planner *planner, Ticket *ticket);
+
 /* steering_review.c: plans the rest of a job that has started. `is_void` forbids its present plan.
  */
 void steering_review(Planner *planner, Steering *steering, bool is_void);
@@ -145,6 +150,9 @@ typedef enum {
 /* Tells the listener of the job's legs. `gain_ratio` is what they save of the rest of its cost. */
 void steering_announce(Planner *planner, const Steering *steering, AttemptChange change,
                        Cause cause, double gain_ratio);
+
+/* Adds its legs to a quote. */
+void steering_explain_legs(const Steering *steering, json_t *explanation);
 
 /* haste.c */
 /* Speeds a slowed job up if its overrun is expected to make it late. */

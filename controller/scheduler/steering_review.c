@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "models/admission.h"
+#include "models/staging.h"
 
 /* Forecasts err and moves can fail, so a move must gain this share of the remaining cost. */
 #define MOVE_GAIN_RATIO 0.02
@@ -119,7 +120,18 @@ static bool find_hosts(Planner *planner, Steering *steering, Trip *trip, Route *
     return is_found;
 }
 
-/* The hosts that it leaves draw power until it has arrived. */
+static double epilog_cost(const Trip *trip, int pool)
+{
+    const Fleet *fleet = trip->search->fleet;
+    int site = fleet->pools[pool].site;
+    Staging epilog =
+        staging_of_phase(&(Stage){fleet, &trip->job->spec, site, NULL}, DIRECTION_OUTPUT);
+    return epilog.egress_cost +
+           epilog.energy_j * MAX(trip->search->outlook->sites[site].objective.rate[0], 0);
+}
+
+/* Its outputs will leave from the new site, and the hosts that it leaves draw power until it has
+ * arrived. */
 static double move_cost(const Trip *trip, const Steering *steering, const MigrationEstimate *move)
 {
     const Fleet *fleet = trip->search->fleet;
@@ -128,7 +140,11 @@ static double move_cost(const Trip *trip, const Steering *steering, const Migrat
     const Pool *from = &fleet->pools[steering->pool];
     double origin_j = booking->demand->cores * move->duration_s *
                       pool_core_power_w(from, booking->placement.frequency_ghz);
-    return move->egress_cost + origin_j * MAX(outlook->sites[from->site].objective.rate[0], 0) +
+    double outputs = steering->own->staging_offset
+                         ? epilog_cost(trip, trip->pool) - epilog_cost(trip, steering->pool)
+                         : 0;
+    return outputs + move->egress_cost +
+           origin_j * MAX(outlook->sites[from->site].objective.rate[0], 0) +
            move->wide_area_energy_j *
                MAX(outlook->sites[fleet->pools[trip->pool].site].objective.rate[0], 0);
 }

@@ -44,7 +44,8 @@ static void keep_from_full_pools(const Start *start, Demand *demand)
     }
 }
 
-static bool mold(const Start *start)
+/* Gives the booking the demand of a better size, if there is one, and finds its placement. */
+static bool choose_size(const Start *start, Placement *placement)
 {
     const Steering *steering = start->steering;
     Booking *booking = start->booking;
@@ -66,17 +67,32 @@ static bool mold(const Start *start)
     }
     if (chosen) {
         set_demand(booking, chosen);
-        rebook(start, &best.placement);
+        *placement = best.placement;
     }
     return chosen != NULL;
 }
 
-static double unbroken_cost(const Start *start, const Trip *trip, const Placement *placement)
+static bool mold(const Start *start)
+{
+    Placement placement;
+    bool is_molded = choose_size(start, &placement);
+    if (is_molded) {
+        rebook(start, &placement);
+    }
+    return is_molded;
+}
+
+static Leg unbroken_leg(const Start *start, const Placement *placement)
 {
     const Demand *demand = start->booking->demand;
-    Leg leg = {placement->start, placement->end,
-               steering_size_of(start->steering, demand->tasks, demand->cores_per_task),
-               placement->frequency_ghz, false};
+    return (Leg){placement->start, placement->end,
+                 steering_size_of(start->steering, demand->tasks, demand->cores_per_task),
+                 placement->frequency_ghz, false};
+}
+
+static double unbroken_cost(const Start *start, const Trip *trip, const Placement *placement)
+{
+    Leg leg = unbroken_leg(start, placement);
     return itinerary_cost(trip, &(GArray){(char *)&leg, 1});
 }
 
@@ -164,22 +180,28 @@ static bool set_out(const Start *start, Trip *trip, const GArray *draft, double 
     return has_begun;
 }
 
+/* NULL unless it beats the unbroken run, which costs `standing`. */
+static GArray *find_better_legs(const Trip *trip, double standing)
+{
+    g_autoptr(GArray) legs = itinerary_find(trip);
+    return legs && legs->len > 1 && is_gain(itinerary_cost(trip, legs), standing, LEAST_GAIN_RATIO)
+               ? g_steal_pointer(&legs)
+               : NULL;
+}
+
 static bool seek_itinerary(const Start *start)
 {
     Steering *steering = start->steering;
     const Placement *placement = &start->booking->placement;
     Time now = start->planner->now;
     g_auto(Trip) trip = steering_trip(start->planner, steering, &start->search, placement->pool);
-    g_autoptr(GArray) legs = itinerary_find(&trip);
-    if (!legs || legs->len == 1) {
+    double standing = unbroken_cost(start, &trip, placement);
+    g_autoptr(GArray) legs = find_better_legs(&trip, standing);
+    if (!legs) {
         return false;
     }
-    double standing = unbroken_cost(start, &trip, placement);
     double cost = itinerary_cost(&trip, legs);
     Time begins = leg_at(legs, 0)->start;
-    if (!is_gain(cost, standing, LEAST_GAIN_RATIO)) {
-        return false;
-    }
     if (begins == now) {
         return set_out(start, &trip, legs, standing);
     }
@@ -228,4 +250,52 @@ bool steering_review_start(Planner *planner, Steering *steering)
         heap_set(&planner->steps, &steering->timer, steering->review_at);
     }
     return has_changed;
+}
+
+static GArray *foresee_legs(const Start *start)
+{
+    const Placement *placement = &start->booking->placement;
+    g_auto(Trip) trip =
+        steering_trip(start->planner, start->steering, &start->search, placement->pool);
+    if (start->steering->shape.kind == SHAPE_EVOLVING) {
+        Leg whole = unbroken_leg(start, placement);
+        GArray *phases = g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(Leg)), &whole, 1);
+        trip_cut_phases(&trip, phases);
+        return phases;
+    }
+    return may_change_on_the_way(start)
+               ? find_better_legs(&trip, unbroken_cost(start, &trip, placement))
+               : NULL;
+}
+
+static void run_clear(void *run)
+{
+    demand_unref(((Booking *)run)->demand);
+}
+
+GArray *steering_rehearse(Planner *planner, Ticket *ticket)
+{
+    Steering *steering = steering_of(ticket);
+    Placement *placement = &ticket->booking.placement;
+    Start start = {planner, steering, &ticket->booking, planner_search(planner)};
+    if (steering->shape.kind != SHAPE_EVOLVING) {
+        choose_size(&start, placement);
+    }
+    steering->legs = foresee_legs(&start);
+    if (!steering->legs) {
+        return NULL;
+    }
+    GArray *runs = g_array_new(FALSE, FALSE, sizeof(Booking));
+    g_array_set_clear_func(runs, run_clear);
+    for (guint i = 0; i < steering->legs->len; i++) {
+        const Leg *leg = leg_at(steering->legs, i);
+        if (!leg->is_pause) {
+            Booking run = {
+                steering_demand(planner, steering, leg->size, i > 0),
+                .placement = {placement->pool, leg->start, leg->end, leg->frequency_ghz}};
+            g_array_append_val(runs, run);
+        }
+    }
+    *placement = g_array_index(runs, Booking, 0).placement;
+    return runs;
 }

@@ -107,7 +107,8 @@ Trip steering_trip(Planner *planner, const Steering *steering, const Search *sea
         trip.shares = (Share *)steering->loads->data;
         trip.share_count = (int)steering->loads->len;
     } else {
-        trip.lead_s = pool_overhead_s(pool) + demand_staging_s(steering->own, pool->site);
+        trip.lead_s =
+            pool_overhead_s(pool) + demand_staging_s(steering->ticket->booking.demand, pool->site);
     }
     list_sizes(planner, steering, &trip);
     set_due(&trip, steering);

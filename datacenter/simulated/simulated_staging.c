@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "models/course.h"
 #include "models/staging.h"
 
 static void list_transfers(const Stage *stage, Direction direction, GArray *transfers)
@@ -19,7 +20,9 @@ SimulatedStaging *simulated_staging_new(const Fleet *fleet, const Job *job)
     if (!staging_is_needed(&job->spec)) {
         return NULL;
     }
-    Stage stage = {fleet, &job->spec, .site = fleet->pools[job->placement.pool].site};
+    JobSpec sized = job->spec;
+    sized.tasks = job_tasks(job);
+    Stage stage = {fleet, &sized, .site = fleet->pools[job->placement.pool].site};
     SimulatedStaging *staging = g_new(SimulatedStaging, 1);
     *staging = (SimulatedStaging){
         .prolog_s = (Time)staging_of_phase(&stage, DIRECTION_INPUT).duration_s,

@@ -106,6 +106,7 @@ components:
         rate_ratio: {type: number}
         max_cores: {type: [integer, "null"]}
         max_jobs: {type: [integer, "null"]}
+        max_interactive_cores: {type: [number, "null"], description: Null for those of the largest host.}
         budget: {$ref: "#/components/schemas/Use"}
         budget_period: {enum: [day, week, month, year]}
         period_start: {$ref: "#/components/schemas/Time"}
