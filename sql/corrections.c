@@ -2,6 +2,7 @@
 
 #include "models/quantity.h"
 #include "models/step.h"
+#include "models/traits.h"
 #include "sql/job_rows.h"
 #include "sql/tallies.h"
 
@@ -10,8 +11,6 @@
     DO("carbon_g") "," DO("energy_cost") "," DO("carbon_tax") "," DO("corporation_tax") ","        \
     DO("carbon_saved_g") "," DO("cost_saved")
 #define TAKE_GIVEN(column) column " = given." column
-#define SUM_GAIN(column) "sum(given." column " - old." column ") AS " column
-#define ADD_GAIN(column) column " = sums." column " + gain." column
 
 static const char take_sql[] =
     "WITH due AS (SELECT * FROM ledger_corrections WHERE version <= $1 AND hour ="
@@ -32,27 +31,9 @@ static const char read_sql[] =
     " WHERE start = $1 AND (ledger.site = ANY (string_to_array($2, ',')) OR submitted < $3)";
 
 static const char save_sql[] =
-    "WITH given AS (SELECT * FROM unnest($1::tid[], $2, $3, $4, $5, $6, $7, $8)"
-    "  AS given (place, estimated, " PRICED_EACH(COLUMN_NAME) ")),"
-    " saved AS (UPDATE ledger SET estimated = given.estimated, " PRICED_EACH(TAKE_GIVEN)
-    "  FROM given WHERE ledger.ctid = place),"
-    " gain AS (SELECT span.span_s, date_bin(span.span_s * interval '1 second', start, 'epoch')"
-    "   AS start, site, project, " PRICED_EACH(SUM_GAIN)
-    "  FROM given JOIN ledger AS old ON old.ctid = place, (VALUES (3600), (86400)) AS span (span_s)"
-    "  GROUP BY 1, 2, 3, 4)"
-    " UPDATE ledger_by_site AS sums SET " PRICED_EACH(ADD_GAIN) " FROM gain"
-    " WHERE (sums.span_s, sums.start, sums.site, sums.project)"
-    "  = (gain.span_s, gain.start, gain.site, gain.project)";
-
-#define RELABEL(span_s, parts)                                                                     \
-    "UPDATE ledger_by_site AS sums SET estimated = part.estimated FROM (SELECT site, project,"     \
-    "  bool_or(estimated) AS estimated FROM " parts " GROUP BY site, project) AS part"             \
-    " WHERE span_s = " span_s " AND start = $1 AND sums.site = part.site"                          \
-    " AND sums.project = part.project AND sums.estimated <> part.estimated"
-
-static const char relabel_hour_sql[] = RELABEL("3600", "ledger WHERE start = $1");
-static const char relabel_day_sql[] = RELABEL("86400",
-    "ledger_by_site WHERE span_s = 3600 AND start >= $1 AND start < $1 + interval '24 hours'");
+    "UPDATE ledger SET estimated = given.estimated, traits = given.traits, " PRICED_EACH(TAKE_GIVEN)
+    " FROM unnest($1::tid[], $2, $3, $4, $5, $6, $7, $8, $9)"
+    "  AS given (place, estimated, traits, " PRICED_EACH(COLUMN_NAME) ") WHERE ledger.ctid = place";
 // clang-format on
 
 static bool read_site_energy(Database *database, const Fleet *fleet, Correction *correction,
@@ -168,26 +149,27 @@ GArray *corrections_read(Database *database, const Fleet *fleet, const Correctio
             .operating_saved = row_number(row, "operating_saved"),
             .figures = tally.figures,
             .estimated = tally.estimated,
+            .traits = (unsigned)row_int(row, "traits"),
         };
+        if (correction->stale[site] & 1U << QUANTITY_CARBON) {
+            entry.traits = (entry.traits & ~TRAITS_OF_CARBON) | site_carbon_traits(fleet, site);
+        }
         g_array_append_val(entries, entry);
     }
     return entries;
 }
 
-bool corrections_save(Database *database, Time hour, const GArray *entries, GError **error)
+bool corrections_save(Database *database, const GArray *entries, GError **error)
 {
     g_autoptr(Batch) batch = batch_new();
     for (guint i = 0; i < entries->len; i++) {
         const StoredEntry *entry = &g_array_index(entries, StoredEntry, i);
         const Figures *figures = &entry->figures;
         batch_add(batch,
-                  VALUES(as_text(entry->place), as_bool(entry->estimated),
+                  VALUES(as_text(entry->place), as_bool(entry->estimated), as_int(entry->traits),
                          as_number(figures->carbon_g), as_number(figures->energy_cost),
                          as_number(figures->carbon_tax), as_number(figures->corporation_tax),
                          as_number(figures->carbon_saved_g), as_number(figures->cost_saved)));
     }
-    return entries->len == 0 ||
-           (batch_run(database, save_sql, batch, error) &&
-            query_run(database, relabel_hour_sql, VALUES(as_time(hour)), error) &&
-            query_run(database, relabel_day_sql, VALUES(as_time(time_floor(hour, DAY_S))), error));
+    return batch_run(database, save_sql, batch, error);
 }

@@ -27,11 +27,12 @@ typedef struct {
     double operating_saved;
     Figures figures;
     bool estimated;
+    unsigned traits; /* as they are to be */
 } StoredEntry;
 
 /* StoredEntry: the hour's rows at sites that are stale, and those of jobs that may be touched. */
 GArray *corrections_read(Database *database, const Fleet *fleet, const Correction *correction,
                          GError **error);
 
-/* Stores what a price or an intensity decides of each, in the sums by hour and by day too. */
-bool corrections_save(Database *database, Time hour, const GArray *entries, GError **error);
+/* Stores what a price or an intensity decides of each. */
+bool corrections_save(Database *database, const GArray *entries, GError **error);

@@ -1,74 +1,28 @@
 #include "sql/ledger.h"
 
+#include "models/traits.h"
 #include "sql/tallies.h"
 
 #define ADD_FLAG(column) column " = stored." column " OR excluded." column
 #define ADD_NUMBER(column) column " = stored." column " + excluded." column
 #define TALLY_ADDITIONS TALLY_EACH(ADD_FLAG, ADD_NUMBER, ADD_NUMBER)
 
-#define STEP_START "date_bin($3 * interval '1 second', start, '1970-01-05Z')"
-
 // clang-format off
-#define KIND_GROUP "CASE owner WHEN 'idle' THEN '(idle)' ELSE '(' || owner || 's)' END"
-
 static const char save_sql[] =
-    "WITH entry AS (SELECT *, CASE owner"
+    "INSERT INTO ledger AS stored (span_s, start, host, owner, job_id, vm_uuid, site, project,"
+    "  unreported, operating_saved, traits, " TALLY_COLUMNS ")"
+    " SELECT 3600, start, host, owner, job_id, vm_uuid, site, CASE owner"
     "   WHEN 'job' THEN coalesce((SELECT project FROM jobs WHERE id = job_id), '')"
-    "   ELSE " KIND_GROUP " END AS project"
-    "  FROM unnest($1, $2, $3::owner_kind[], $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15,"
-    "   $16, $17, $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, $28)"
-    "   AS given (start, host, owner, job_id, vm_uuid, site, from_s, to_s, operating_saved, "
-    TALLY_COLUMNS ")),"
-    " by_host AS (INSERT INTO ledger AS stored"
-    "   (span_s, start, host, owner, job_id, vm_uuid, site, project, unreported, operating_saved, "
-    TALLY_COLUMNS ")"
-    "  SELECT 3600, start, host, owner, job_id, vm_uuid, site, project,"
-    "   range_agg(int4range(from_s::integer, to_s::integer)), sum(operating_saved), " TALLY_SUMS
-    "  FROM entry GROUP BY start, host, owner, job_id, vm_uuid, site, project"
-    "  ON CONFLICT (start, host, owner, job_id, vm_uuid, site) DO UPDATE SET "
-    ADD_NUMBER("unreported") "," ADD_NUMBER("operating_saved") "," TALLY_ADDITIONS ")"
-    " INSERT INTO ledger_by_site AS stored (span_s, start, site, project, " TALLY_COLUMNS ")"
-    " SELECT span_s, date_bin(span_s * interval '1 second', start, 'epoch'), site, project,"
-    "  " TALLY_SUMS " FROM entry, (VALUES (3600), (86400)) AS spans (span_s) GROUP BY 1, 2, 3, 4"
-    " ON CONFLICT (span_s, start, site, project) DO UPDATE SET " TALLY_ADDITIONS;
-
-/* The reports share their values: $1 from, $2 to, $3 step, $4 site, $5 grouping, $6 row limit,
- * $7 and $8 the whole days within the period, $9 job, $10 group limit, $11 rank by revenue,
- * $12 VM. */
-#define REPORT(group, rows)                                                                        \
-    "SELECT *, CASE $5 WHEN 4 THEN (SELECT name FROM vms WHERE uuid = report.name) END AS vm FROM" \
-    " (SELECT " STEP_START " AS start, (" group ") COLLATE \"C\" AS name, " TALLY_SUMS             \
-    " FROM (" rows ") AS chosen WHERE $4 IS NULL OR site = $4 GROUP BY 1, 2 ORDER BY 1, 2"         \
-    " LIMIT $6) AS report"
-#define GROUP_NAME(others) "CASE $5 WHEN 0 THEN NULL WHEN 1 THEN site WHEN 2 THEN project" others " END"
-#define SUMS_WHERE "SELECT * FROM ledger_by_site WHERE "
-#define IN_PERIOD " start >= $1 AND start < $2"
-
-/* Whether a row has a group of its own by job or by VM, and that group. */
-#define IS_GROUPED "owner = CASE $5 WHEN 3 THEN 'job' ELSE 'vm' END::owner_kind"
-#define OWNER_NAME "CASE owner WHEN 'job' THEN job_id::text ELSE vm_uuid END"
-
-static const char by_site_sql[] =
-    REPORT(GROUP_NAME(""),
-           SUMS_WHERE "span_s = 3600 AND start >= $1 AND start < $7 UNION ALL "
-           SUMS_WHERE "span_s = 86400 AND start >= $7 AND start < $8 UNION ALL "
-           SUMS_WHERE "span_s = 3600 AND start >= $8 AND start < $2");
-
-/* The period is kept from the planner, which might otherwise take its index and not the owner's. */
-static const char one_owner_sql[] =
-    "WITH own AS MATERIALIZED (SELECT * FROM ledger WHERE job_id = $9 AND job_id <> 0"
-    " UNION ALL SELECT * FROM ledger WHERE vm_uuid = $12 AND vm_uuid <> '') "
-    REPORT(GROUP_NAME(" ELSE CASE WHEN " IS_GROUPED " THEN " OWNER_NAME " ELSE " KIND_GROUP " END"),
-           "SELECT * FROM own WHERE" IN_PERIOD);
-
-static const char by_owner_sql[] =
-    "WITH largest AS MATERIALIZED (SELECT " OWNER_NAME " AS name FROM ledger WHERE" IN_PERIOD
-    "  AND " IS_GROUPED " AND ($4 IS NULL OR site = $4) GROUP BY owner, job_id, vm_uuid"
-    "  ORDER BY sum(CASE WHEN $11 THEN revenue ELSE carbon_g END) DESC, job_id, vm_uuid LIMIT $10) "
-    REPORT("CASE WHEN NOT " IS_GROUPED " THEN " KIND_GROUP
-           " WHEN " OWNER_NAME " IN (SELECT name FROM largest) THEN " OWNER_NAME
-           " ELSE '(other)' END",
-           "SELECT * FROM ledger WHERE" IN_PERIOD);
+    "   WHEN 'idle' THEN '(idle)' ELSE '(' || owner || 's)' END,"
+    "  range_agg(int4range(from_s::integer, to_s::integer)), sum(operating_saved), bit_or(traits),"
+    TALLY_SUMS
+    " FROM unnest($1, $2, $3::owner_kind[], $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15,"
+    "  $16, $17, $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, $28, $29, $30, $31)"
+    "  AS given (start, host, owner, job_id, vm_uuid, site, from_s, to_s, operating_saved, traits,"
+    TALLY_COLUMNS ") GROUP BY start, host, owner, job_id, vm_uuid, site"
+    " ON CONFLICT (start, host, owner, job_id, vm_uuid, site) DO UPDATE SET"
+    " traits = stored.traits | excluded.traits, "
+    ADD_NUMBER("unreported") "," ADD_NUMBER("operating_saved") "," TALLY_ADDITIONS;
 // clang-format on
 
 void tally_add(Tally *sum, const Tally *part)
@@ -78,6 +32,7 @@ void tally_add(Tally *sum, const Tally *part)
     sum->simulated |= part->simulated;
     sum->synthetic |= part->synthetic;
     sum->estimated |= part->estimated;
+    sum->traits |= part->traits;
 }
 
 Tally row_tally(Row row)
@@ -102,10 +57,13 @@ Tally row_tally(Row row)
         .figures.corporation_tax = row_number(row, "corporation_tax"),
         .figures.carbon_saved_g = row_number(row, "carbon_saved_g"),
         .figures.cost_saved = row_number(row, "cost_saved"),
+        .figures.core_s = row_number(row, "core_s"),
+        .figures.embodied_g = row_number(row, "embodied_g"),
     };
 }
 
-static void add_entry(Batch *batch, const Fleet *fleet, const LedgerEntry *entry)
+static void add_entry(Batch *batch, const Fleet *fleet, const unsigned *traits,
+                      const LedgerEntry *entry)
 {
     const Host *host = &fleet->hosts[entry->host];
     const Site *site = &fleet->sites[fleet->pools[host->pool].site];
@@ -114,20 +72,21 @@ static void add_entry(Batch *batch, const Fleet *fleet, const LedgerEntry *entry
     /* Energy must stand for some time, or no reading would replace it, and other charges for none.
      */
     Time end = figures->it_energy_j > 0 ? MAX(entry->end, entry->start + 1) : entry->start;
-    batch_add(batch,
-              VALUES(as_time(hour), as_text(host->name), as_text(owner_kind_names[entry->owner]),
-                     as_int(entry->job_id), as_text(entry->vm.text), as_text(site->name),
-                     as_int(entry->start - hour), as_int(end - hour),
-                     as_number(entry->operating_saved), as_bool(entry->source == SOURCE_MODELLED),
-                     as_bool(entry->source == SOURCE_SIMULATED), as_bool(entry->synthetic),
-                     as_bool(entry->estimated), as_int(figures->it_energy_j),
-                     as_int(figures->energy_j), as_number(figures->carbon_g),
-                     as_number(figures->revenue), as_number(figures->energy_cost),
-                     as_number(figures->carbon_tax), as_number(figures->operating_cost),
-                     as_number(figures->sales_tax), as_number(figures->corporation_tax),
-                     as_number(figures->carbon_saved_g), as_number(figures->cost_saved),
-                     as_number(figures->water_l), as_int(figures->measured_j),
-                     as_int(figures->network_j), as_int(figures->onsite_j)));
+    batch_add(
+        batch,
+        VALUES(as_time(hour), as_text(host->name), as_text(owner_kind_names[entry->owner]),
+               as_int(entry->job_id), as_text(entry->vm.text), as_text(site->name),
+               as_int(entry->start - hour), as_int(end - hour), as_number(entry->operating_saved),
+               as_int(traits[host->pool]), as_bool(entry->source == SOURCE_MODELLED),
+               as_bool(entry->source == SOURCE_SIMULATED), as_bool(entry->synthetic),
+               as_bool(entry->estimated), as_int(figures->it_energy_j), as_int(figures->energy_j),
+               as_number(figures->carbon_g), as_number(figures->revenue),
+               as_number(figures->energy_cost), as_number(figures->carbon_tax),
+               as_number(figures->operating_cost), as_number(figures->sales_tax),
+               as_number(figures->corporation_tax), as_number(figures->carbon_saved_g),
+               as_number(figures->cost_saved), as_number(figures->water_l),
+               as_int(figures->measured_j), as_int(figures->network_j), as_int(figures->onsite_j),
+               as_number(figures->core_s), as_number(figures->embodied_g)));
 }
 
 /* A long outage on a large fleet leaves more entries than one statement should carry. */
@@ -135,10 +94,14 @@ static void add_entry(Batch *batch, const Fleet *fleet, const LedgerEntry *entry
 
 bool ledger_save(Database *database, const Fleet *fleet, const GArray *entries, GError **error)
 {
+    g_autofree unsigned *traits = g_new(unsigned, fleet->pool_count);
+    for (int pool = 0; entries->len > 0 && pool < fleet->pool_count; pool++) {
+        traits[pool] = pool_traits(fleet, &fleet->pools[pool]);
+    }
     for (guint first = 0; first < entries->len; first += ENTRIES_PER_STATEMENT) {
         g_autoptr(Batch) batch = batch_new();
         for (guint i = first; i < MIN(entries->len, first + ENTRIES_PER_STATEMENT); i++) {
-            add_entry(batch, fleet, &g_array_index(entries, LedgerEntry, i));
+            add_entry(batch, fleet, traits, &g_array_index(entries, LedgerEntry, i));
         }
         if (!batch_run(database, save_sql, batch, error)) {
             return false;
@@ -147,46 +110,17 @@ bool ledger_save(Database *database, const Fleet *fleet, const GArray *entries, 
     return true;
 }
 
-static void row_clear(void *row)
+/* The planner cannot know how few groups the sums fall into, and would sort them. */
+LedgerSnapshot *ledger_snapshot_new(Database *database, GError **error)
 {
-    g_free(((LedgerRow *)row)->group);
-    g_free(((LedgerRow *)row)->vm);
+    static const char sql[] =
+        "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL enable_sort = off";
+    return query_script(database, sql, error) ? database : NULL;
 }
 
-static const char *report_sql(const LedgerQuery *request)
+void ledger_snapshot_free(LedgerSnapshot *snapshot)
 {
-    if (request->job_id || request->vm_uuid) {
-        return one_owner_sql;
-    }
-    return request->group_by >= GROUP_BY_JOB ? by_owner_sql : by_site_sql;
-}
-
-GArray *ledger_read(Database *database, const LedgerQuery *request, GError **error)
-{
-    Time first_day = time_ceil(request->from, DAY_S);
-    Time last_day = time_floor(request->to, DAY_S);
-    if (request->step_s % DAY_S != 0 || first_day > last_day) {
-        first_day = last_day = request->to;
-    }
-    g_autoptr(PGresult) rows =
-        query(database, report_sql(request),
-              VALUES(as_time(request->from), as_time(request->to), as_int(request->step_s),
-                     as_text(request->site), as_int(request->group_by), as_int(request->row_limit),
-                     as_time(first_day), as_time(last_day), as_int(request->job_id),
-                     as_int(request->group_limit), as_bool(request->rank_by_revenue),
-                     as_text(request->vm_uuid)),
-              error);
-    if (!rows) {
-        return NULL;
-    }
-    GArray *report = g_array_sized_new(FALSE, FALSE, sizeof(LedgerRow), PQntuples(rows));
-    g_array_set_clear_func(report, row_clear);
-    FOR_EACH_ROW (row, rows) {
-        LedgerRow sum = {row_time(row, "start"), g_strdup(row_text(row, "name")),
-                         g_strdup(row_text(row, "vm")), row_tally(row)};
-        g_array_append_val(report, sum);
-    }
-    return report;
+    query_script(snapshot, "ROLLBACK", NULL);
 }
 
 bool ledger_carbon_since(Database *database, Time since, double *carbon_g, GError **error)

@@ -12,11 +12,12 @@ typedef struct {
     bool simulated;
     bool synthetic;
     bool estimated;
+    unsigned traits; /* see models/traits.h; only where a sum by span was read */
 } Tally;
 
 void tally_add(Tally *sum, const Tally *part);
 
-/* Adds `entries` (LedgerEntry). */
+/* Adds `entries` (LedgerEntry). Triggers carry this and every other change into the sums. */
 bool ledger_save(Database *database, const Fleet *fleet, const GArray *entries, GError **error);
 
 typedef enum {
@@ -30,29 +31,24 @@ typedef enum {
 /* The groups for what a grouping does not tell apart are their kind in brackets, which no name
  * has: "(idle)", "(jobs)", "(vms)", "(migrations)", and "(other)" for those beyond the limit. */
 #define GROUP_KIND_MARK '('
+#define GROUP_OF_JOBS "(jobs)"
+#define GROUP_OF_VMS "(vms)"
+
+#define WEEK_S (7 * (Time)DAY_S)
 
 typedef struct {
-    Time from; /* these three are whole hours */
+    Time from; /* these two are whole hours */
     Time to;
-    Time step_s;
-    LedgerGrouping group_by;
     const char *site;     /* NULL for all */
-    int64_t job_id;       /* 0 for all */
-    const char *vm_uuid;  /* NULL for all; with its migrations */
-    int group_limit;      /* so many jobs or VMs get a group each */
-    bool rank_by_revenue; /* and not by carbon */
-    int row_limit;
-} LedgerQuery;
+    const char *projects; /* with commas between; NULL for all, and for what is no job's */
+} LedgerFilter;
 
-typedef struct {
-    Time start;  /* of the step; steps count from a Monday's midnight, UTC */
-    char *group; /* a site, a project ("" for none), a job's id, a VM's UUID, or a kind */
-    char *vm;    /* the name that goes with a UUID */
-    Tally tally;
-} LedgerRow;
+/* While it lasts, all queries on its connection see the ledger as it was at one moment. */
+typedef Database LedgerSnapshot;
 
-/* LedgerRow, by time and then group, for the steps that hold anything. */
-GArray *ledger_read(Database *database, const LedgerQuery *request, GError **error);
+LedgerSnapshot *ledger_snapshot_new(Database *database, GError **error);
+void ledger_snapshot_free(LedgerSnapshot *snapshot);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LedgerSnapshot, ledger_snapshot_free)
 
 /* From the start of the hour that holds `since`. */
 bool ledger_carbon_since(Database *database, Time since, double *carbon_g, GError **error);

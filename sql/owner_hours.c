@@ -30,23 +30,15 @@ static const char read_sql[] =
     EACH("water_l") "," EACH("energy_cost") "," EACH("carbon_tax") "," EACH("corporation_tax") "," \
     EACH("carbon_saved_g") "," EACH("cost_saved") "," EACH("onsite_j")
 #define ADD_CHANGE(column) column " = stored." column " + change." column
-#define OF_CHANGE(column) "change." column
 
 static const char save_sql[] =
-    "WITH changed AS (UPDATE ledger AS stored SET " CHANGED(ADD_CHANGE) ","
+    "UPDATE ledger AS stored SET " CHANGED(ADD_CHANGE) ","
     ADD_CHANGE("reported_j") ", unreported = unreported - " COVERED
     "  FROM unnest($1, $2, $3::owner_kind[], $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15,"
     "   $16, $17, $18, $19, $20) AS change (start, host, owner, job_id, vm_uuid, site, from_s, to_s,"
     "   reported_j, " CHANGED(COLUMN_NAME) ")"
     "  WHERE (stored.start, stored.host, stored.owner, stored.job_id, stored.vm_uuid, stored.site)"
-    "   = (change.start, change.host, change.owner, change.job_id, change.vm_uuid, change.site)"
-    "  RETURNING stored.start, stored.site, project, " CHANGED(OF_CHANGE) ")"
-    " UPDATE ledger_by_site AS stored SET " CHANGED(ADD_CHANGE) " FROM"
-    " (SELECT span_s, date_bin(span_s * interval '1 second', start, 'epoch') AS start, site,"
-    "  project, " CHANGED(SUM_OF_NUMBERS) " FROM changed, (VALUES (3600), (86400)) AS spans (span_s)"
-    "  GROUP BY 1, 2, 3, 4) AS change"
-    " WHERE (stored.span_s, stored.start, stored.site, stored.project)"
-    "  = (change.span_s, change.start, change.site, change.project)";
+    "   = (change.start, change.host, change.owner, change.job_id, change.vm_uuid, change.site)";
 // clang-format on
 
 static void owner_hour_clear(void *row)

@@ -47,7 +47,7 @@ json_t *status_read(Database *database, GError **error)
 json_t *status_read_ledger(Database *database, GError **error)
 {
     static const char sql[] =
-        "WITH sums AS (SELECT site, " TALLY_SUMS " FROM ledger_by_site WHERE span_s = 86400"
+        "WITH sums AS (SELECT site, " TALLY_SUMS " FROM ledger_by_site WHERE span_s = 604800"
         "  GROUP BY site ORDER BY site),"
         " peaks AS (INSERT INTO counter_peaks AS old"
         "  SELECT site, energy_j, measured_j, carbon_g, water_l FROM sums"

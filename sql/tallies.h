@@ -12,7 +12,7 @@
     NUMBER("energy_cost") "," NUMBER("carbon_tax") "," NUMBER("operating_cost") ","                \
     NUMBER("sales_tax") "," NUMBER("corporation_tax") "," NUMBER("carbon_saved_g") ","             \
     NUMBER("cost_saved") "," NUMBER("water_l") "," INTEGER("measured_j") "," INTEGER("network_j")  \
-    "," INTEGER("onsite_j")
+    "," INTEGER("onsite_j") "," NUMBER("core_s") "," NUMBER("embodied_g")
 // clang-format on
 
 #define COLUMN_NAME(column) column

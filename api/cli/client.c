@@ -109,6 +109,7 @@ static GString *fetch_once(Client *client, const ClientRequest *request, GError 
                        .json = text,
                        .bearer = client->token,
                        .content = request->content,
+                       .is_long = request->is_long,
                        .headers = (const char *[]){key, NULL}};
     g_autoptr(GError) cause = NULL;
     const WebReply *reply = web_fetch(client->web, &sent, &cause);

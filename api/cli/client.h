@@ -21,6 +21,7 @@ typedef struct {
     const json_t *body;          /* may be NULL */
     const char *idempotency_key; /* likewise */
     GBytes *content;             /* a file, in place of `body`; or NULL */
+    bool is_long;                /* its reply may take minutes to begin */
 } ClientRequest;
 
 GString *client_fetch(Client *client, const ClientRequest *request, GError **error);

@@ -1,16 +1,19 @@
 /* Carbon and profit over a period. Both give all the figures, and differ in how they rank. */
+#include <math.h>
 #include <string.h>
 
 #include "api/http/documents.h"
 #include "api/http/duration.h"
 #include "api/http/handlers.h"
+#include "api/http/ledger_filter.h"
+#include "api/http/sheet.h"
 #include "models/compare.h"
+#include "sql/job_owners.h"
+#include "sql/ledger_steps.h"
 #include "sql/vms.h"
 
-#define WEEK_S (7 * DAY_S)
 #define STEP_LIMIT_S (100.0 * YEAR_S)
 #define DEFAULT_STEP_COUNT_LIMIT 200
-#define ROW_LIMIT 50000
 #define OWNER_GROUPS_DEFAULT 100
 #define OWNER_GROUPS_LIMIT 10000
 
@@ -20,12 +23,11 @@ typedef struct {
     char *step;
     LedgerGrouping group_by;
     char *site;
+    char *project;
     double job;
     char *vm;
     int limit;
 } DashboardQuery;
-
-static const char *const grouping_names[] = {"time", "site", "project", "job", "vm", NULL};
 
 static const Field query_fields[] = {
     {FIELD(DashboardQuery, from, FIELD_TIME)},
@@ -33,6 +35,7 @@ static const Field query_fields[] = {
     {FIELD(DashboardQuery, step, FIELD_TEXT)},
     {FIELD(DashboardQuery, group_by, FIELD_CHOICE), .choices = grouping_names},
     {FIELD(DashboardQuery, site, FIELD_NAME)},
+    {FIELD(DashboardQuery, project, FIELD_NAME)},
     {FIELD(DashboardQuery, job, FIELD_NUMBER), .min = 1, .max = 9e15},
     {FIELD(DashboardQuery, vm, FIELD_TEXT), .min = 1},
     {FIELD(DashboardQuery, limit, FIELD_INT), .min = 1, .max = OWNER_GROUPS_LIMIT},
@@ -77,54 +80,57 @@ static bool plan_report(DashboardQuery *query, LedgerQuery *plan, bool *widened,
     if (query->job && query->vm) {
         return fail_field(error, "", "vm", "cannot go together with job");
     }
-    plan->from = time_floor(query->from, HOUR_S);
-    plan->to = time_ceil(query->to, HOUR_S);
+    plan->filter.from = time_floor(query->from, HOUR_S);
+    plan->filter.to = time_ceil(query->to, HOUR_S);
     plan->step_s = time_ceil(duration_ceil_s(step_s), HOUR_S);
     plan->group_by = query->group_by;
-    plan->site = query->site;
+    plan->filter.site = query->site;
     plan->job_id = (int64_t)query->job;
     plan->group_limit = query->limit;
-    *widened = plan->from != query->from || plan->to != query->to || plan->step_s != step_s;
+    *widened =
+        plan->filter.from != query->from || plan->filter.to != query->to || plan->step_s != step_s;
     return true;
 }
 
-static json_t *group_name(const LedgerRow *row, LedgerGrouping grouping)
-{
-    if (grouping == GROUP_BY_JOB) {
-        return json_integer(g_ascii_strtoll(row->group, NULL, 10));
-    }
-    return json_string(grouping == GROUP_BY_VM ? row->vm : row->group);
-}
-
 /* Names the group under its own key, or only by `kind` if it is no job, VM or project. */
-static json_t *labelled(json_t *json, LedgerGrouping grouping, const LedgerRow *row)
+static void write_group(Sheet *sheet, const LedgerRow *row, LedgerGrouping grouping)
 {
-    if (grouping == GROUP_BY_NONE) {
-        return json;
+    const char *key = grouping_names[grouping];
+    const char *group = *row->group && *row->group != GROUP_KIND_MARK ? row->group : NULL;
+    if (grouping == GROUP_BY_JOB) {
+        sheet_number(sheet, key, group ? g_ascii_strtod(group, NULL) : NAN);
+    } else if (grouping == GROUP_BY_VM) {
+        sheet_text(sheet, key, group ? row->vm : NULL);
+        sheet_text(sheet, "vm_uuid", group);
+    } else {
+        sheet_text(sheet, key, group);
     }
-    const char *group = row->group;
-    bool is_kind = *group == GROUP_KIND_MARK;
-    put(json, grouping_names[grouping], *group && !is_kind ? group_name(row, grouping) : NULL);
-    if (grouping == GROUP_BY_VM) {
-        put(json, "vm_uuid", is_kind ? NULL : json_string(group));
-    }
-    put(json, "kind",
-        is_kind ? json_stringn(group + 1, strlen(group) - strlen("()"))
-                : json_string(grouping_names[grouping]));
-    return json;
+    sheet_kind(sheet, row->group, key);
 }
 
-static json_t *series_to_json(const GArray *rows, const LedgerQuery *plan, const Tally *total)
+static void write_tally(Sheet *sheet, const Tally *tally, const Tally *total)
 {
-    json_t *series = json_array();
+    sheet_figures(sheet, &tally->figures, &total->figures);
+    sheet_number(sheet, "measured_share", tally_measured_share(tally));
+    sheet_labels(sheet, tally);
+}
+
+static void write_series(Sheet *sheet, const GArray *rows, const LedgerQuery *plan,
+                         const Tally *total)
+{
+    sheet_open(sheet, "series", '[');
     for (guint i = 0; i < rows->len; i++) {
         const LedgerRow *row = &g_array_index(rows, LedgerRow, i);
-        json_t *json = tally_to_json(&row->tally, total);
-        put(json, "start", time_to_json(MAX(row->start, plan->from)));
-        put(json, "end", time_to_json(MIN(row->start + plan->step_s, plan->to)));
-        json_array_append_new(series, labelled(json, plan->group_by, row));
+        sheet_open_row(sheet);
+        write_tally(sheet, &row->tally, total);
+        sheet_time(sheet, "start", MAX(row->start, plan->filter.from));
+        sheet_time(sheet, "end", MIN(row->start + plan->step_s, plan->filter.to));
+        if (plan->group_by != GROUP_BY_NONE) {
+            write_group(sheet, row, plan->group_by);
+        }
+        sheet_close_row(sheet);
     }
-    return series;
+    sheet_close(sheet, ']');
 }
 
 static int compare_groups(const void *left_element, const void *right_element, void *plan)
@@ -138,7 +144,8 @@ static int compare_groups(const void *left_element, const void *right_element, v
 }
 
 /* Each group over the whole period, the largest first. */
-static json_t *groups_to_json(const GArray *rows, const LedgerQuery *plan, const Tally *total)
+static void write_groups(Sheet *sheet, const GArray *rows, const LedgerQuery *plan,
+                         const Tally *total)
 {
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GPtrArray) groups = g_ptr_array_new_with_free_func(g_free);
@@ -154,70 +161,82 @@ static json_t *groups_to_json(const GArray *rows, const LedgerQuery *plan, const
         }
     }
     g_ptr_array_sort_with_data(groups, compare_groups, (void *)plan);
-    json_t *list = json_array();
+    sheet_open(sheet, "groups", '[');
     for (guint i = 0; i < groups->len; i++) {
         const LedgerRow *group = groups->pdata[i];
-        json_array_append_new(list,
-                              labelled(tally_to_json(&group->tally, total), plan->group_by, group));
+        sheet_open_row(sheet);
+        write_tally(sheet, &group->tally, total);
+        write_group(sheet, group, plan->group_by);
+        sheet_close_row(sheet);
     }
-    return list;
+    sheet_close(sheet, ']');
 }
 
-static json_t *report_to_json(const GArray *rows, const LedgerQuery *plan, const Fleet *fleet,
-                              bool widened)
+static bool reply_rows(Request *request, const GArray *rows, const LedgerQuery *plan, bool widened)
 {
     Tally total = {0};
     for (guint i = 0; i < rows->len; i++) {
         tally_add(&total, &g_array_index(rows, LedgerRow, i).tally);
     }
-    json_t *json = json_object();
-    put(json, "from", time_to_json(plan->from));
-    put(json, "to", time_to_json(plan->to));
-    put(json, "step_s", json_integer(plan->step_s));
-    put(json, "widened", json_boolean(widened));
-    put(json, "group_by", json_string(grouping_names[plan->group_by]));
-    put(json, "currency", json_string(fleet->currency));
-    put(json, "synthetic", json_boolean(total.synthetic));
-    put(json, "totals", tally_to_json(&total, &total));
-    put(json, "groups", groups_to_json(rows, plan, &total));
-    put(json, "series", series_to_json(rows, plan, &total));
-    return json;
+    char *text;
+    size_t size;
+    Sheet sheet = {.file = open_memstream(&text, &size)};
+    sheet_open(&sheet, NULL, '{');
+    sheet_time(&sheet, "from", plan->filter.from);
+    sheet_time(&sheet, "to", plan->filter.to);
+    sheet_number(&sheet, "step_s", (double)plan->step_s);
+    sheet_flag(&sheet, "widened", widened);
+    sheet_text(&sheet, "group_by", grouping_names[plan->group_by]);
+    sheet_text(&sheet, "currency", request->fleet->currency);
+    sheet_flag(&sheet, "synthetic", total.synthetic);
+    sheet_open(&sheet, "totals", '{');
+    write_tally(&sheet, &total, &total);
+    sheet_close(&sheet, '}');
+    write_groups(&sheet, rows, plan, &total);
+    write_series(&sheet, rows, plan, &total);
+    sheet_close(&sheet, '}');
+    fclose(sheet.file);
+    return reply_bytes(request, MHD_HTTP_OK, "application/json", text, size);
 }
 
-/* A name that matches nothing would otherwise read as no emissions. A site that has left the
- * fleet is still found where it has figures. */
+/* A name that matches nothing would otherwise read as no emissions. */
 static bool check_filters(const Request *request, const LedgerQuery *plan, GError **error)
 {
-    if (plan->site && fleet_find_site(request->fleet, plan->site) == NO_INDEX) {
-        return fail_field(error, "", "site", "no site is named \"%s\"", plan->site);
-    }
     g_auto(JobRecord) job = {0};
-    return !plan->job_id || jobs_read(request->database, plan->job_id, &job, error);
+    return filter_check_site(request, plan->filter.site, error) &&
+           (!plan->job_id ||
+            (job_owners_check(request->database, plan->job_id, request->caller, error) &&
+             jobs_read(request->database, plan->job_id, &job, error)));
+}
+
+static json_t *find_vm(const Request *request, const char *name, GError **error)
+{
+    if (request->caller->projects) {
+        fail(error, ERROR_FORBIDDEN, "web VMs are the fleet's, and the token is held to projects");
+        return NULL;
+    }
+    return vms_find(request->database, name, error);
 }
 
 static bool report(Request *request, bool rank_by_revenue, GError **error)
 {
     g_auto(DashboardQuery) query = {
         .from = TIME_NEVER, .to = TIME_NEVER, .limit = OWNER_GROUPS_DEFAULT};
-    LedgerQuery plan = {.rank_by_revenue = rank_by_revenue, .row_limit = ROW_LIMIT + 1};
+    LedgerQuery plan = {.rank_by_revenue = rank_by_revenue};
     bool widened = false;
     json_auto_t *vm = NULL;
+    g_autofree char *projects = NULL;
     if (!request_query(request, query_fields, &query, error) ||
         !plan_report(&query, &plan, &widened, error) ||
-        (query.vm && !(vm = vms_find(request->database, query.vm, error)))) {
+        !filter_projects(request, query.project, &projects, error) ||
+        (query.vm && !(vm = find_vm(request, query.vm, error)))) {
         return false;
     }
+    plan.filter.projects = projects;
     plan.vm_uuid = text_in(vm, "uuid");
     g_autoptr(GArray) rows = ledger_read(request->database, &plan, error);
-    if (!rows || (rows->len == 0 && !check_filters(request, &plan, error))) {
-        return false;
-    }
-    if (rows->len > ROW_LIMIT) {
-        return fail_field(error, "", "step",
-                          "gives more than %d rows; take a longer step or a shorter period",
-                          ROW_LIMIT);
-    }
-    return reply_json(request, MHD_HTTP_OK, report_to_json(rows, &plan, request->fleet, widened));
+    return rows && (rows->len > 0 || check_filters(request, &plan, error)) &&
+           reply_rows(request, rows, &plan, widened);
 }
 
 bool get_carbon(Request *request, GError **error)

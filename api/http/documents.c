@@ -1,16 +1,32 @@
 #include "api/http/documents.h"
 
+NamedLabels tally_labels(const Tally *tally)
+{
+    int64_t measured_j = tally->figures.measured_j;
+    return (NamedLabels){{
+        {"synthetic", tally->synthetic},
+        {"estimated", tally->estimated},
+        {"measured", measured_j > 0},
+        {"modelled",
+         tally->modelled && (measured_j == 0 || measured_j < tally->figures.it_energy_j)},
+        {"simulated", tally->simulated},
+    }};
+}
+
+double tally_measured_share(const Tally *tally)
+{
+    const Figures *figures = &tally->figures;
+    return figures->measured_j > 0 ? (double)figures->measured_j / (double)figures->it_energy_j : 0;
+}
+
 json_t *tally_to_json(const Tally *tally, const Tally *total)
 {
     json_t *json = figures_to_json(&tally->figures, &total->figures);
-    put(json, "synthetic", json_boolean(tally->synthetic));
-    put(json, "estimated", json_boolean(tally->estimated));
-    int64_t measured_j = tally->figures.measured_j;
-    int64_t it_j = tally->figures.it_energy_j;
-    put(json, "measured", json_boolean(measured_j > 0));
-    put(json, "measured_share", json_real(measured_j > 0 ? (double)measured_j / (double)it_j : 0));
-    put(json, "modelled", json_boolean(tally->modelled && (measured_j == 0 || measured_j < it_j)));
-    put(json, "simulated", json_boolean(tally->simulated));
+    NamedLabels labels = tally_labels(tally);
+    for (size_t i = 0; i < G_N_ELEMENTS(labels.members); i++) {
+        put(json, labels.members[i].name, json_boolean(labels.members[i].holds));
+    }
+    put(json, "measured_share", json_real(tally_measured_share(tally)));
     return json;
 }
 

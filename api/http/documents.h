@@ -3,6 +3,16 @@
 
 #include "sql/jobs.h"
 
+typedef struct {
+    struct {
+        const char *name;
+        bool holds;
+    } members[5];
+} NamedLabels;
+
+NamedLabels tally_labels(const Tally *tally);
+double tally_measured_share(const Tally *tally);
+
 /* The figures and their labels. `total` is the sum that the tally is part of. */
 json_t *tally_to_json(const Tally *tally, const Tally *total);
 

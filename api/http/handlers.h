@@ -25,7 +25,7 @@ bool get_hosts(Request *request, GError **error);
 bool get_host(Request *request, GError **error);
 bool patch_host(Request *request, GError **error);
 
-/* reports.c */
+/* host_reports.c */
 #define REPORT_LIMIT_BYTES ((size_t)16 * 1024 * 1024)
 bool commit_reports(Request *const *requests, size_t count, GError **error);
 

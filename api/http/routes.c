@@ -7,6 +7,7 @@
 #include "api/http/feeds.h"
 #include "api/http/handlers.h"
 #include "api/http/membership.h"
+#include "api/http/report.h"
 #include "api/http/workflows.h"
 
 #define ID_PLACEHOLDER "{id}"
@@ -68,8 +69,9 @@ static const Route routes[] = {
     {"POST", "/v1/plans/{id}/reject", LANE_ASK, ROLE_OPERATOR, .handle = reject_plan},
     {"GET", "/v1/balancer", LANE_QUICK, ROLE_VIEWER, .handle = get_balancer},
     {"PATCH", "/v1/balancer", LANE_ASK, ROLE_OPERATOR, .handle = patch_balancer},
-    {"GET", "/v1/dashboard/carbon", LANE_SLOW, ROLE_VIEWER, .handle = get_carbon},
-    {"GET", "/v1/dashboard/profit", LANE_SLOW, ROLE_VIEWER, .handle = get_profit},
+    {"GET", "/v1/dashboard/carbon", LANE_SLOW, ROLE_VIEWER, SCOPE_CALLER, .handle = get_carbon},
+    {"GET", "/v1/dashboard/profit", LANE_SLOW, ROLE_VIEWER, SCOPE_CALLER, .handle = get_profit},
+    {"GET", "/v1/report", LANE_SLOW, ROLE_VIEWER, SCOPE_CALLER, .handle = get_report},
     {"GET", "/v1/power", LANE_SLOW, ROLE_VIEWER, .handle = get_power},
     {"GET", "/v1/load", LANE_SLOW, ROLE_VIEWER, SCOPE_CALLER, .handle = get_load},
     {"GET", "/v1/timeline", LANE_SLOW, ROLE_VIEWER, SCOPE_CALLER, .handle = get_timeline},

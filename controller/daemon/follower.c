@@ -89,6 +89,5 @@ bool follower_correct(Follower *follower, Database *database, Time settled_until
         return false;
     }
     reprice_all(follower->fleet, &correction, settled_until, entries);
-    return corrections_save(database, correction.hour, entries, error) &&
-           database_commit(database, error);
+    return corrections_save(database, entries, error) && database_commit(database, error);
 }

@@ -5,6 +5,7 @@
 
 #define CONNECT_TIMEOUT_S 10L
 #define STALL_TIMEOUT_S 60L
+#define LONG_STALL_TIMEOUT_S 3600L
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define HTTP_OK 200
 #define HTTP_REDIRECTION 300
@@ -50,7 +51,6 @@ Web *web_new(const WebSettings *settings)
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, CONNECT_TIMEOUT_S);
     curl_easy_setopt(curl, CURLOPT_TIMEOUT, settings->timeout_s);
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
-    curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, STALL_TIMEOUT_S);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, collect);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, web);
     curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, is_stopping);
@@ -165,6 +165,8 @@ bool web_prepare(Web *web, const WebRequest *request, GError **error)
     curl_easy_setopt(web->curl, CURLOPT_CURLU, url);
     curl_url_cleanup(web->url);
     web->url = g_steal_pointer(&url);
+    curl_easy_setopt(web->curl, CURLOPT_LOW_SPEED_TIME,
+                     request->is_long ? LONG_STALL_TIMEOUT_S : STALL_TIMEOUT_S);
     set_body(web, request);
     curl_easy_setopt(web->curl, CURLOPT_CUSTOMREQUEST, request->method);
     set_headers(web, request);

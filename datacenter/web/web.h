@@ -26,6 +26,7 @@ typedef struct {
     const char *const *headers; /* NULL, or lines up to a NULL */
     bool holds_secret;          /* in the URL or in `headers` */
     GBytes *content;            /* a body of any bytes in place of `json`, or NULL; not copied */
+    bool is_long;               /* its reply may take minutes to begin */
 } WebRequest;
 
 typedef struct {

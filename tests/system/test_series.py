@@ -125,7 +125,7 @@ def test_late_actuals_correct_the_ledger(start_controller):
     assert api.sql("""SELECT count(*) FROM (SELECT sum(carbon_g) AS carbon_g, bool_or(estimated)
         AS estimated FROM ledger) AS whole, (SELECT span_s, sum(carbon_g) AS carbon_g,
         bool_or(estimated) AS estimated FROM ledger_by_site GROUP BY 1) AS sums
-        WHERE abs(whole.carbon_g - sums.carbon_g) < 1e-6 AND NOT sums.estimated""") == "2"
+        WHERE abs(whole.carbon_g - sums.carbon_g) < 1e-6 AND NOT sums.estimated""") == "3"
     after = totals(f"job={job}")
     gain = after["revenue"] - after["energy_cost"] - after["carbon_tax"]
     assert after["corporation_tax"] == pytest.approx(0.25 * gain)
