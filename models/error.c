@@ -2,7 +2,11 @@
 
 #include <string.h>
 
-G_DEFINE_QUARK(sunward_error, sunward_error)
+/* G_DEFINE_QUARK would keep it in a variable that threads race for. */
+GQuark sunward_error_quark(void)
+{
+    return g_quark_from_static_string("sunward_error");
+}
 
 bool fail(GError **error, ErrorCode code, const char *format, ...)
 {

@@ -8,7 +8,10 @@
 #define KEEPALIVE_INTERVAL_S 5
 #define KEEPALIVE_COUNT 3
 
-G_DEFINE_QUARK(sunward_libvirt_error, libvirt_error)
+GQuark libvirt_error_quark(void)
+{
+    return g_quark_from_static_string("sunward_libvirt_error");
+}
 
 /* Only the environment stops libvirt's warnings, and it is safe to change only before threads. */
 __attribute__((constructor)) static void silence_warnings(void)

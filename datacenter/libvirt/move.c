@@ -187,7 +187,7 @@ static GTimeSpan begin(Move *move, const Sighting *source)
     if (is_given_up(move)) {
         return end(move, (Event){0});
     }
-    if (!destination) {
+    if (!destination || !reporter_may_act(move->reporter)) {
         return FOLLOW_INTERVAL;
     }
     move->begun = true;

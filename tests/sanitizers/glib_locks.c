@@ -20,6 +20,12 @@ void AnnotateIgnoreWritesEnd(const char *file, int line);
     statement;                                                                                     \
     AnnotateIgnoreWritesEnd(__FILE__, __LINE__)
 
+/* The first error makes GLib set up a lock, which it publishes by an atomic of its own. */
+__attribute__((constructor)) static void set_up_errors(void)
+{
+    g_error_free(g_error_new_literal(G_FILE_ERROR, 0, ""));
+}
+
 WRAP(void, g_mutex_lock, GMutex *mutex)
 {
     __real_g_mutex_lock(mutex);
