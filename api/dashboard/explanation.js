@@ -5,6 +5,8 @@ import { badge, table } from "./parts.js";
 
 /** @typedef {Explanation & {chosen: Slot}} Decision */
 
+const NOTICED_WAIT_S = 120;
+
 /** The controller writes times in UTC. @param {string} text */
 export const inLocalTime = (text) => text.replace(/\d{4}-\d\d-\d\dT[\d:]{8}Z/g, (time) => moment(time));
 
@@ -15,7 +17,7 @@ const seconds = (slot) => (Date.parse(slot.end) - Date.parse(slot.start)) / 1000
 function compared(ours, theirs, noun) {
   const change = (ours - theirs) / Math.abs(theirs);
   return Math.abs(change) >= 0.005 && theirs !== 0
-    ? `${percent(Math.abs(change))} ${change < 0 ? "less" : "more"} ${noun}`
+    ? `${percent(Math.abs(change), 0)} ${change < 0 ? "less" : "more"} ${noun}`
     : `about the same ${noun}`;
 }
 
@@ -24,13 +26,26 @@ const whyHere = ({ ruled_out }) => ruled_out.length === 0
   ? element("p", "", "No other site was weighed.")
   : ruled_out.map(({ site, detail }) => element("p", "", element("b", "", `Not ${site}. `), inLocalTime(detail)));
 
-/** @param {Decision} decision */
-function whyThen({ chosen, run_now }) {
+/** The last decision is often made just before the start, so it knows nothing of the wait until then. @param {Decision} decision @param {Job} job */
+function whyItWaited({ chosen }, { submitted, deadline, figures }) {
+  const waited_s = (Date.parse(chosen.start) - Date.parse(submitted)) / 1000;
+  if (waited_s < NOTICED_WAIT_S) {
+    return null;
+  }
+  return `It waited ${duration(waited_s)} from its submission, until ${deadline
+    ? "this was the best time with room before its deadline" : "its turn came"}. ` +
+    (figures ? `It has emitted ${compared(figures.carbon_kg, figures.carbon_kg + figures.carbon_saved_kg, "carbon")} ` +
+      "than if it had started at once." : "");
+}
+
+/** @param {Decision} decision @param {Job} [job] */
+function whyThen(decision, job) {
+  const { chosen, run_now } = decision;
   const wait_s = run_now ? (Date.parse(chosen.start) - Date.parse(run_now.start)) / 1000 : 0;
   return run_now && wait_s > 0
     ? `It waits ${duration(wait_s)}, for ${compared(chosen.carbon_kg, run_now.carbon_kg, "carbon")} and ` +
       `${compared(chosen.cost, run_now.cost, "cost")} than at the first chance, at ${run_now.site}.`
-    : "It starts as soon as there is room, and is not held back.";
+    : (job && whyItWaited(decision, job)) ?? "It starts as soon as there is room.";
 }
 
 /** @param {Decision} decision */
@@ -49,7 +64,7 @@ function whyThatFrequency({ chosen, run_now }) {
 function options({ chosen, run_now, alternatives, currency }) {
   const rows = [
     { ...chosen, name: "Chosen" },
-    ...(run_now ? [{ ...run_now, name: "At once" }] : []),
+    ...(run_now && (run_now.start !== chosen.start || run_now.carbon_kg !== chosen.carbon_kg) ? [{ ...run_now, name: "At once" }] : []),
     ...alternatives.map((slot) => ({ ...slot, name: "Elsewhere" })),
   ];
   return table("options", rows, [
@@ -63,8 +78,8 @@ function options({ chosen, run_now, alternatives, currency }) {
   ]);
 }
 
-/** @param {Explanation} explanation */
-export function explained(explanation) {
+/** @param {Explanation} explanation @param {Job} [job] absent for a quote */
+export function explained(explanation, job) {
   const summary = element("p", "lead", inLocalTime(explanation.summary));
   const { chosen } = explanation;
   if (!chosen) {
@@ -78,7 +93,7 @@ export function explained(explanation) {
     summary,
     element("div", "whys",
       why("Why here", chosen.site, whyHere(decision)),
-      why("Why then", moment(chosen.start), whyThen(decision)),
+      why("Why then", moment(chosen.start), whyThen(decision, job)),
       why("Why that frequency", `${chosen.frequency_ghz} GHz`, whyThatFrequency(decision))),
     options(decision),
   ];

@@ -1,7 +1,6 @@
 // Figures and times for people, in the browser's locale and time zone.
 
-export const MINUTE_MS = 60_000;
-export const HOUR_MS = 60 * MINUTE_MS;
+export const HOUR_MS = 3_600_000;
 export const DAY_MS = 24 * HOUR_MS;
 export const UNKNOWN = "–";
 
@@ -11,7 +10,7 @@ export const UNKNOWN = "–";
 const ladder = (sizes) => Object.entries(sizes).map(([name, size]) => ({ name, size }));
 
 export const WATTS = ladder({ W: 1, kW: 1e3, MW: 1e6 });
-export const KILOWATT_HOURS = ladder({ mWh: 1e-6, Wh: 1e-3, kWh: 1, MWh: 1e3, GWh: 1e6 });
+const KILOWATT_HOURS = ladder({ mWh: 1e-6, Wh: 1e-3, kWh: 1, MWh: 1e3, GWh: 1e6 });
 export const KILOGRAMS = ladder({ mg: 1e-6, g: 1e-3, kg: 1, t: 1e3 });
 const SECONDS = ladder({ s: 1, min: 60, h: 3600, days: 86400 });
 
@@ -48,19 +47,26 @@ export const duration = inUnits(SECONDS);
 
 const cents = new Intl.NumberFormat(undefined, { minimumFractionDigits: 2, maximumFractionDigits: 2 });
 
-/** Amounts under a cent keep their digits. @param {number | null} value @param {string} [currency] */
+/** Amounts under a tenth keep their digits. @param {number | null} value @param {string} [currency] */
 export function money(value, currency) {
   if (value === null) {
     return UNKNOWN;
   }
   const size = Math.abs(value);
-  const digits = size >= 0.01 && size < 1000 ? cents.format(value) : number(value);
+  const digits = size >= 0.1 && size < 1000 ? cents.format(value) : number(value);
   return currency ? `${digits}\u00a0${currency}` : digits;
 }
 
-/** @param {number} ratio */
-export const percent = (ratio) =>
-  Number.isFinite(ratio) ? `${number(Math.round(ratio * 1000) / 10)}%` : UNKNOWN;
+/** @param {number} ratio @param {number} [decimals] */
+export const percent = (ratio, decimals = 1) =>
+  Number.isFinite(ratio) ? `${number(Number((ratio * 100).toFixed(decimals)))}%` : UNKNOWN;
+
+/** For a column: the same decimals for all amounts. @param {number} largest */
+export function moneyUpTo(largest) {
+  const digits = largest >= 10_000 ? 0 : Math.min(Math.max(2 - Math.floor(Math.log10(largest || 1)), 2), 8);
+  return new Intl.NumberFormat(undefined,
+    { minimumFractionDigits: digits, maximumFractionDigits: digits, signDisplay: "negative" }).format;
+}
 
 /** @param {number} count @param {string} noun */
 export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;

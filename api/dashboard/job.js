@@ -101,7 +101,9 @@ export function jobPage(view) {
     panel(() => get(path), (job) => {
       if (!details.hasChildNodes()) {
         fill(details,
-          panel(() => get(`${path}/explanation`), (explanation) => card("The decision", null, explained(explanation))),
+          panel(() => Promise.all([get(`${path}/explanation`), get(path)]), ([explanation, latest]) =>
+            card("The decision", explanation.decided_at && element("span", "note", `As of ${moment(explanation.decided_at)}`),
+              explained(explanation, latest))),
           logs(path, view));
       }
       return summary(job, view);

@@ -67,7 +67,7 @@ function jobList(view) {
   ]);
   let typing = 0;
   const box = element("input", {
-    type: "search", "aria-label": "Search jobs", placeholder: "Start of a name, or an id", value: view.query.q,
+    type: "search", "aria-label": "Search jobs", placeholder: "Search by name or id", value: view.query.q,
     input() {
       view.note({ q: box.value.trim(), cursor: "" });
       clearTimeout(typing);

@@ -76,7 +76,7 @@ export function refreshSoon() {
     setTimeout(() => {
       [isDue, refreshedAt] = [false, Date.now()];
       refresh();
-    }, refreshedAt + LEAST_GAP_MS - Date.now());
+    }, Math.max(refreshedAt + LEAST_GAP_MS - Date.now(), 0));
   }
 }
 

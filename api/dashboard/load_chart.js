@@ -30,17 +30,26 @@ function scalesOf({ sites, signal }) {
   };
 }
 
-/** Green where the signal is lowest. @param {Drawn} drawn @param {number} low @param {number} high @param {number} opacity */
-function shades({ ctx, scales, chartArea }, low, high, opacity) {
-  if (!chartArea || high <= low) {
-    return colour("--middling", opacity);
-  }
-  const gradient = ctx.createLinearGradient(
-    0, scales.y.getPixelForValue(low), 0, scales.y.getPixelForValue(high));
-  gradient.addColorStop(0.1, colour("--clean", opacity));
-  gradient.addColorStop(0.5, colour("--middling", opacity));
-  gradient.addColorStop(1, colour("--dirty", opacity));
-  return gradient;
+/** From green at 0 to red at 1. @param {number} ratio @param {number} opacity */
+function shade(ratio, opacity) {
+  const [from, to] = (ratio < 0.5 ? ["--clean", "--middling"] : ["--middling", "--dirty"])
+    .map((name) => colour(name).match(/\d+/g)?.slice(0, 3).map(Number) ?? []);
+  const part = ratio < 0.5 ? 2 * ratio : 2 * ratio - 1;
+  return `rgba(${from.map((start, i) => start + (to[i] - start) * part)}, ${opacity})`;
+}
+
+/** Gives each step the colour of its value. @param {number[]} ratios @param {number} opacity */
+function shades(ratios, opacity) {
+  /** @type {{width: number, gradient: CanvasGradient} | undefined} */
+  let made;
+  return (/** @type {{chart: Drawn}} */ { chart: { ctx, chartArea } }) => {
+    if (chartArea && made?.width !== chartArea.width) {
+      const gradient = ctx.createLinearGradient(chartArea.left, 0, chartArea.right, 0);
+      ratios.forEach((ratio, i) => gradient.addColorStop((i + 0.5) / ratios.length, shade(ratio, opacity)));
+      made = { width: chartArea.width, gradient };
+    }
+    return made?.gradient;
+  };
 }
 
 /** @param {number} now */
@@ -61,6 +70,7 @@ const nowLine = (now) => ({
 /** @param {Picture} picture @param {SiteLoad} site @param {ReturnType<scalesOf>} scales */
 function datasetsOf({ steps, signal, loadUnit, now = Infinity }, site, { low, high }) {
   const bars = { type: "bar", yAxisID: "load", unit: loadUnit, categoryPercentage: 0.86, order: 1 };
+  const ratios = site.signal.map((value) => (high > low ? ((value ?? low) - low) / (high - low) : 0.5));
   const line = {
     type: "line",
     label: signal.name,
@@ -70,8 +80,8 @@ function datasetsOf({ steps, signal, loadUnit, now = Infinity }, site, { low, hi
     borderWidth: 2.5,
     cubicInterpolationMode: "monotone",
     fill: "start",
-    borderColor: (/** @type {any} */ at) => shades(at.chart, low, high, 1),
-    backgroundColor: (/** @type {any} */ at) => shades(at.chart, low, high, 0.17),
+    borderColor: shades(ratios, 1),
+    backgroundColor: shades(ratios, 0.22),
     segment: { borderDash: (/** @type {any} */ at) => (at.p0.parsed.x > now ? [5, 4] : undefined) },
   };
   const used = {
@@ -104,7 +114,7 @@ export function loadCharts(picture) {
           load: valueAxis(picture.loadUnit, {
             position: "right", stacked: true, min: 0, suggestedMax: scales.load, afterFit,
             grid: { display: false, drawBorder: false },
-            title: { display: true, text: picture.loadUnit, color: colour("--accent") },
+            title: { display: true, text: `Jobs (${picture.loadUnit})`, color: colour("--accent") },
           }),
         },
       },
@@ -136,7 +146,7 @@ export function loadVerdict({ sites, signal, now }) {
     now ? "Jobs run at " : "Jobs ran at ", element("b", "", `${number(met)} ${signal.unit}`),
     compares
       ? [", ", element("b", change < 0 ? "good" : "warn",
-        `${percent(Math.abs(change))} ${change < 0 ? "below" : "above"}`), " the fleet's average of "]
+        `${percent(Math.abs(change), 0)} ${change < 0 ? "below" : "above"}`), " the fleet's average of "]
       : ", and the fleet's average is ",
-    `${number(usual)}.`);
+    `${number(usual)} ${signal.unit}.`);
 }

@@ -112,6 +112,7 @@ function signOut(reason) {
     },
   },
   element("h1", "", brand()),
+  element("input", { hidden: true, autocomplete: "username", value: "sunward" }), // for password managers
   element("label", "field", "Token", secret),
   element("p", "note", "The first one is in admin.token, in the controller's state directory."),
   element("label", "row", lasts, "Stay signed in on this device"),

@@ -57,22 +57,21 @@ function tiles([{ totals, currency, series, step_s }, drawn, { sites }], period)
     element("div", "tiles",
       tile("Power now", power(sum(drawn.sites.map((site) => site.power_w))),
         `${energy(totals.energy_kwh)} in ${period}`),
-      tile("Carbon", `${carbon(totals.carbon_kg)} CO₂e`, `${carbon(hourly_kg)} an hour now, at the grid's intensity`),
+      tile("Carbon", `${carbon(totals.carbon_kg)} CO₂e`, `${carbon(hourly_kg)} an hour now`),
       tile("Profit", money(totals.profit, currency),
         latest.length > 0 && `${money(sum(latest.map((row) => row.profit)), currency)} ${step}`,
         totals.profit < 0 ? "bad" : ""),
       tile("Carbon saved", `${carbon(saved)} CO₂e`,
-        [saved !== 0 && `${percent(saved / (saved + totals.carbon_kg))} of the baseline's, and `,
-          `${money(totals.cost_saved, currency)} saved`],
+        [saved !== 0 && `${percent(saved / (saved + totals.carbon_kg), 0)} less, and `, `${money(totals.cost_saved, currency)} in costs`],
         saved > 0 ? "good" : saved < 0 ? "bad" : "")),
     element("div", "row spread",
-      element("p", "note", "The baseline starts each job on submission, at the top frequency."),
+      element("p", "note", "Savings are against the baseline, which starts each job on submission, at the top frequency."),
       sources(totals, ...drawn.sites)),
   ];
 }
 
-/** @param {Ledger} ledger */
-function history(ledger) {
+/** @param {[Ledger, Status]} data */
+function history([ledger, { settled_until }]) {
   if (ledger.series.length === 0) {
     return card("Over time", null, empty("The ledger has nothing for this period yet."));
   }
@@ -85,9 +84,11 @@ function history(ledger) {
       colour: seriesColour(index),
       values: values((row) => ((name ? row.site === name : !named.includes(row.site)) ? valueOf(row) : 0)),
     }));
-  /** @param {LedgerRow} row */
-  const watts = (row) =>
-    row.energy_kwh * 1000 * HOUR_MS / (Math.max(Math.min(Date.parse(row.end), Date.now()) - Date.parse(row.start), 1));
+  /** The last step counts only as far as the ledger has got. @param {LedgerRow} row */
+  function watts({ energy_kwh, start, end }) {
+    const span_ms = Math.min(Date.parse(end), Date.parse(settled_until ?? end)) - Date.parse(start);
+    return span_ms > 0 ? energy_kwh * 1000 * HOUR_MS / span_ms : 0;
+  }
   const [watt, mass] = [unitFor(WATTS, Math.max(...values(watts).map(Number))),
     unitFor(KILOGRAMS, Math.max(...values((row) => row.carbon_kg).map(Number)))];
   const massUnit = `${mass.name} CO₂e / ${each}`;
@@ -126,7 +127,7 @@ export function overviewPage(view) {
     heading("Overview", `The fleet now, and over ${words}`, periods),
     panel(() => Promise.all([ledger(), get("power"), get("sites")]), (data) => tiles(data, words)),
     panel(() => Promise.all([get("status"), get("sites"), get("balancer"), get("policy")]), attention),
-    panel(ledger, history),
+    panel(() => Promise.all([ledger(), get("status")]), history),
     panel(() => Promise.all([get("sites"), get("power")]), sitesNow),
   ];
 }

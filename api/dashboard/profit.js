@@ -1,7 +1,7 @@
 import { get, send } from "./api.js";
 import { barsOverTime } from "./charts.js";
 import { element } from "./dom.js";
-import { carbon, money, number, percent, sum } from "./format.js";
+import { carbon, money, moneyUpTo, number, percent, sum } from "./format.js";
 import { messageOf, panel, refresh, toast } from "./live.js";
 import { card, empty, heading, sources, table, tile } from "./parts.js";
 import { PERIODS, readLedger, stepsOf } from "./view.js";
@@ -29,15 +29,16 @@ function waterfall({ totals, currency }) {
     { name: "Profit", colour: totals.profit < 0 ? "--bad" : "--clean", from: 0, to: totals.profit },
   ];
   const ends = bars.flatMap(({ from, to }) => [from, to]);
+  const amount = moneyUpTo(Math.max(...ends.map(Math.abs)));
   const low = Math.min(...ends);
-  /** @param {number} amount */
-  const share = (amount) => `${100 * amount / (Math.max(...ends) - low || 1)}%`;
+  /** @param {number} size */
+  const share = (size) => `${100 * size / (Math.max(...ends) - low || 1)}%`;
   return element("div", "waterfall", bars.map(({ name, colour, from, to }) => [
     element("span", "", name),
     element("span", "", element("i", { style: {
       "margin-left": share(Math.min(from, to) - low), width: share(Math.abs(to - from)), background: `var(${colour})`,
     } })),
-    element("span", "", money(to - from, currency)),
+    element("span", "", `${amount(to - from)} ${currency}`),
   ]));
 }
 
@@ -54,7 +55,7 @@ function summary(ledger) {
       tile("Costs", money(sum(COSTS.map(({ key }) => totals[key])), currency), "Idle hosts included"),
       tile("Profit", money(totals.profit, currency),
         totals.revenue > 0 && `${percent(totals.profit / totals.revenue)} of revenue`, totals.profit < 0 ? "bad" : "good"),
-      tile("Cost saved", money(totals.cost_saved, currency), "Against starting each job on submission")),
+      tile("Cost saved", money(totals.cost_saved, currency), "Against the baseline")),
     element("div", "columns",
       card("Revenue less costs", sources(totals), waterfall(ledger)),
       card("Over time", null, barsOverTime("Revenue, costs and profit", `${currency} / ${each}`, steps, [
@@ -68,14 +69,15 @@ function summary(ledger) {
 
 /** @param {Ledger} ledger @param {string} noun @param {(row: LedgerRow) => Child} nameOf */
 function breakdown({ groups, currency }, noun, nameOf) {
+  const amount = moneyUpTo(Math.max(...groups.flatMap((row) => [row.revenue, -row.profit])));
   /** @param {string} name @param {Amount} key @returns {[string, (row: LedgerRow) => Child, "number"]} */
-  const column = (name, key) => [name, (row) => money(row[key]), "number"];
+  const column = (name, key) => [name, (row) => amount(row[key]), "number"];
   return groups.length > 0 && card(`By ${noun.toLowerCase()}`, element("span", "note", `In ${currency}`),
     table(`${noun.toLowerCase()}s`, groups, [
       [noun, nameOf],
       column("Revenue", "revenue"),
       ...COSTS.map(({ name, key }) => column(name, key)),
-      ["Profit", (row) => element("b", row.profit < 0 ? "bad" : "", money(row.profit)), "number"],
+      ["Profit", (row) => element("b", row.profit < 0 ? "bad" : "", amount(row.profit)), "number"],
       ["Carbon", (row) => carbon(row.carbon_kg), "number"],
     ]));
 }
@@ -145,7 +147,7 @@ export function profitPage(view) {
       return taxInForce(policy);
     }), control?.form),
     panel(bySite, (ledger) => breakdown(ledger, "Site", (row) => row.site)),
-    panel(() => readLedger("profit", { ...period, step: "7000d" }, "project"), (ledger) =>
+    panel(() => readLedger("profit", { ...period, step: "28d" }, "project"), (ledger) =>
       breakdown(ledger, "Project", (row) => row.project ?? element("span", "soft", KINDS[row.kind] ?? row.kind))),
   ];
 }

@@ -121,7 +121,7 @@ function drawLoad(parent, shown) {
   const picture = {
     steps: { from, step, to: from + step * sites[0].used.length },
     signal: { name: "Carbon intensity", unit: "g/kWh", words: "clean to dirty", floor: 0 },
-    loadUnit: "Busy cores",
+    loadUnit: "cores",
     sites,
   };
   const choices = element("div", "choices", runs.map((run, index) => element("button", {

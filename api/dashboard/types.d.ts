@@ -24,7 +24,7 @@ interface Series extends Sources { series: (Record<SignalKey, number | null> & {
 interface Load extends Sources { sites: { name: string; series: { start: string; used_w: number; planned_w: number }[] }[] }
 interface Power { sites: (Sources & { name: string; power_w: number })[] }
 interface Status {
-  jobs_queued: number; jobs_planned: number; jobs_running: number; jobs_at_risk: number;
+  settled_until: string | null; jobs_queued: number; jobs_planned: number; jobs_running: number; jobs_at_risk: number;
   vms_running: number; vms_missing: number; migrations_failed_last_hour: number; plans_pending: number;
 }
 interface Policy {

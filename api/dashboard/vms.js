@@ -23,7 +23,7 @@ const MODES = {
 /** @param {Balancer} balancer @param {View} view */
 const balancerBar = ({ mode, paused, pause_reason }, view) =>
   heading("VMs", paused ? ["The balancer is paused", pause_reason ? `: ${pause_reason}` : "."] : MODES[mode],
-    badge(paused ? "paused" : mode),
+    paused && badge("paused"),
     view.may("operator") && action({
       label: paused ? "Resume" : "Pause", of: "the balancer", look: "",
       done: paused ? "The balancer has resumed." : "The balancer is paused.",
@@ -74,7 +74,7 @@ function migrations(view) {
       poll = setTimeout(() => node.isConnected && !document.hidden && reload(node), PROGRESS_POLL_MS);
     }
     return list;
-  }, (list) => card("Migrations", null, list.length === 0 ? empty("No VM has been moved yet.") : table("migrations", list, [
+  }, (list) => card("Migrations", list.length === 0 && element("span", "soft", "No VM has been moved yet."), list.length > 0 && table("migrations", list, [
     ["VM", (move) => move.vm],
     ["Move", (move) => `${move.from} → ${move.to}`],
     ["State", (move) => badge(move.state)],
