@@ -190,7 +190,7 @@ static void join_pool(Fleet *fleet, int site, const ServerModel *model, HostGrou
             .model = model,
             .driver = group->driver,
             .sets_frequency = simulated,
-            .boot_s = simulated ? 0 : VM_BOOT_S,
+            .boot_s = group->driver == DRIVER_LIBVIRT ? VM_BOOT_S : 0,
         };
         fleet->sites[site].pool_count++;
     }

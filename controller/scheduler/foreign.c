@@ -1,7 +1,6 @@
 #include "controller/scheduler/foreign.h"
 
-#include "controller/scheduler/caps.h"
-#include "controller/scheduler/planner_private.h"
+#include "controller/scheduler/gate_private.h"
 #include "models/slurm.h"
 
 /* A job in a line has no site yet, so it first gives the others this long to come free. */
@@ -100,6 +99,16 @@ static void join_from_line(Planner *planner, const GQueue *line, int pool)
     }
 }
 
+static void join_from_gate(Planner *planner, const GPtrArray *heads, int pool)
+{
+    for (guint i = 0; i < heads->len; i++) {
+        const Booking *booking = heads->pdata[i];
+        if (!booking->running && booking->placement.pool == pool) {
+            join(planner, heads->pdata[i], pool, 0);
+        }
+    }
+}
+
 /* A busy cluster gives each core that comes free to the next in its own queue, so a job that waited
  * outside for room would wait for ever. */
 void foreign_join_queues(Planner *planner)
@@ -111,6 +120,9 @@ void foreign_join_queues(Planner *planner)
         for (GList *link = planner->pools[pool].hurried.head, *next; link; link = next) {
             next = link->next;
             join(planner, link->data, pool, 0);
+        }
+        if (planner->gate) {
+            join_from_gate(planner, planner->gate->heads, pool);
         }
         join_from_line(planner, &planner->pools[pool].backlog, pool);
         join_from_line(planner, &planner->line, pool);
