@@ -64,7 +64,8 @@ static void write_scope2(Sheet *sheet, const InventoryRow *row, bool has_market)
 
 static void write_sci(Sheet *sheet, const Tally *tally)
 {
-    double embodied_g = tally->traits & TRAIT_NO_EMBODIED ? NAN : tally->figures.embodied_g;
+    bool is_known = tally->traits && !(tally->traits & TRAIT_NO_EMBODIED);
+    double embodied_g = is_known ? tally->figures.embodied_g : NAN;
     double sci_g = tally->figures.carbon_g + embodied_g;
     double core_hours = tally->figures.core_s / HOUR_S;
     sheet_number(sheet, "embodied_kg", embodied_g / G_PER_KG);

@@ -10,6 +10,7 @@ import pytest
 from controller import ROOT, eventually, seconds_of, simulated_config
 from fake_host import LOWEST_KHZ, QUICKLY, TOP_KHZ, FakeHost
 from lab import BOOT_PATIENCE_S, GUEST, Lab, hosts_up, run
+from test_report import assert_sums_follow_the_ledger
 
 IDLE_W = 100
 PUE = 1.5
@@ -84,15 +85,14 @@ def test_a_day_of_readings_replaces_the_model_once_through_a_crash(start_control
     assert (it_j, measured_j) == (863 * (25001 - 100 * IDLE_W), 863 * 25001)
     assert facility_j == pytest.approx(it_j * PUE, abs=100)
     assert carbon_g == pytest.approx(it_j * PUE / 3.6e6 * 20, rel=1e-6)
-    for span_s in (3600, 86400):
-        assert controller.sql(
-            "SELECT (SELECT (sum(it_energy_j), sum(energy_j), sum(measured_j)) FROM ledger)"
-            " = (SELECT (sum(it_energy_j), sum(energy_j), sum(measured_j)) FROM ledger_by_site"
-            f" WHERE span_s = {span_s})") == "t"
+    assert_sums_follow_the_ledger(controller)
     period = f"site=north&from={text_of(start - 100)}"
     totals = controller.get("/v1/dashboard/carbon?" + period)["totals"]
     assert totals["measured_share"] == pytest.approx(measured_j / 3.6e6 / totals["it_energy_kwh"])
     assert (totals["measured"], totals["modelled"]) == (True, True)
+    reported = controller.get("/v1/report?site=north&from=2000")["totals"]
+    assert reported["measured_share"] * reported["it_energy_kwh"] == pytest.approx(
+        measured_j / 3.6e6)
 
 
 def test_a_meter_reports_for_its_own_host_only(start_controller, config):

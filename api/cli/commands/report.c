@@ -1,5 +1,6 @@
 #include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "api/cli/client.h"
 #include "api/cli/display.h"
@@ -139,6 +140,15 @@ static bool display_report(const GString *body, GError **error)
     return true;
 }
 
+static void display_csv(const char *text)
+{
+    g_auto(GStrv) lines = g_strsplit(text, "\r\n", 0);
+    for (char **line = lines; *line && line[1]; line++) {
+        g_autofree char *printable = cli_printable(*line);
+        puts(printable);
+    }
+}
+
 static bool run(const CliCall *call, GError **error)
 {
     if (call->json && given.csv) {
@@ -151,6 +161,10 @@ static bool run(const CliCall *call, GError **error)
                : NULL;
     if (!body || (!call->json && !given.csv)) {
         return body && display_report(body, error);
+    }
+    if (given.csv && isatty(STDOUT_FILENO)) {
+        display_csv(body->str);
+        return true;
     }
     return (fwrite(body->str, 1, body->len, stdout) == body->len && fflush(stdout) == 0) ||
            fail(error, ERROR_FAILED, "cannot write the report: %s", g_strerror(errno));
