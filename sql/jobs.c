@@ -153,32 +153,45 @@ static char *state_list(unsigned states)
         "  ORDER BY id DESC LIMIT $3 + 1) AS page WINDOW newest AS (ORDER BY id DESC)) AS sized"   \
         " WHERE bytes_before < " PAGE_SPEC_BYTES " ORDER BY id DESC LIMIT $3")
 
-/* These two take all filters. $6 begins a name, and $7 asks for the jobs at risk. */
+/* These two take all filters. $6 begins a name, and $7 asks for the jobs at risk. A subquery is
+ * worked out once, and not for each row. */
+#define STATES "(SELECT string_to_array($1, ',')::job_state[])::job_state[]"
+#define PROJECTS "(SELECT string_to_array($4, ','))::text[]"
+#define IS_NAMED                                                                                   \
+    " search_name >= (SELECT lower($6)) AND search_name < (SELECT lower($6) || U&'\\+10FFFF')"
 #define IS_WANTED                                                                                  \
-    " id < $2 AND state::text = ANY(string_to_array($1, ','))"                                     \
-    " AND ($4 IS NULL OR project = ANY(string_to_array($4, ',')))"
-#define IS_NAMED " search_name >= lower($6) AND search_name < lower($6) || U&'\\+10FFFF'"
-#define IN_WORKFLOW " ($5 = 0 OR workflow_id = $5)"
+    " id + 0 < $2 AND (state = ANY(" STATES ")) IS TRUE"                                           \
+    " AND ($4 IS NULL OR project = ANY(" PROJECTS "))"                                             \
+    " AND ($5 = 0 OR id IN (SELECT id FROM jobs WHERE workflow_id = $5))"
+#define NEWEST_IDS(rows, condition)                                                                \
+    "(SELECT id FROM " rows " WHERE " condition " AND" IS_WANTED                                   \
+    " ORDER BY id + 0 DESC LIMIT $3 + 1)"
+#define HAS_FEW(condition) " (SELECT id FROM jobs WHERE " condition " OFFSET 10000 LIMIT 1) IS NULL"
+#define IS_NAMED_UNINDEXED " (" IS_NAMED ") IS TRUE"
 
-static const char at_risk_sql[] =
-    PAGE("(WITH open AS MATERIALIZED (SELECT id FROM jobs WHERE state < 'succeeded' AND $7"
-         "  AND greatest(planned_end, now()) > deadline AND" IS_WANTED " AND" IN_WORKFLOW
-         "  AND ($6 IS NULL OR" IS_NAMED "))"
-         " SELECT * FROM jobs WHERE id = ANY(ARRAY(SELECT id FROM open ORDER BY id DESC"
-         "  LIMIT $3 + 1)))");
+// clang-format off
+static const char at_risk_sql[] = PAGE(
+    "(SELECT * FROM jobs WHERE $7 AND id = ANY(ARRAY"
+    NEWEST_IDS("jobs", "state < 'succeeded' AND greatest(planned_end, now()) > deadline"
+                       " AND ($6 IS NULL OR" IS_NAMED ")") "))");
 
-/* A common name fills the page from the newest jobs alone, and any other is looked up in its index.
- */
-static const char named_sql[] =
-    PAGE("(WITH recent AS MATERIALIZED (SELECT id FROM (SELECT id, state, project, search_name,"
-         "   workflow_id FROM jobs WHERE id < $2 ORDER BY id DESC LIMIT 10000) AS newest"
-         "  WHERE" IS_NAMED " AND" IS_WANTED " AND" IN_WORKFLOW " LIMIT $3 + 1),"
-         " named AS (SELECT id FROM jobs WHERE (SELECT count(*) FROM recent) <= $3"
-         "  AND" IS_NAMED " AND state::text = ANY(string_to_array($1, ',')) AND id + 0 < $2"
-         "  AND ($4 IS NULL OR project = ANY(string_to_array($4, ',')))"
-         "  AND ($5 = 0 OR id IN (SELECT id FROM jobs WHERE workflow_id = $5))"
-         "  ORDER BY id + 0 DESC LIMIT $3 + 1)"
-         " SELECT * FROM jobs WHERE id = ANY(ARRAY(TABLE recent UNION TABLE named)))");
+/* A common name fills the page from the newest jobs alone. Otherwise it is looked up in its index,
+ * unless the states or the projects have few jobs. */
+static const char named_sql[] = PAGE(
+    "(WITH recent AS MATERIALIZED "
+    NEWEST_IDS("(SELECT id, state, project, search_name FROM jobs WHERE id < $2"
+               " ORDER BY id DESC LIMIT 5000) AS newest", IS_NAMED) ","
+    " way AS MATERIALIZED (SELECT CASE WHEN (SELECT count(*) FROM recent) > $3 THEN 'recent'"
+    "  WHEN NOT 'succeeded' = ANY(" STATES ") AND" HAS_FEW("state = ANY(" STATES ")") " THEN 'state'"
+    "  WHEN $4 IS NOT NULL AND" HAS_FEW("project = ANY(" PROJECTS ")") " THEN 'project'"
+    "  ELSE 'name' END)"
+    " SELECT * FROM jobs WHERE id = ANY(ARRAY(TABLE recent"
+    " UNION " NEWEST_IDS("jobs", "(TABLE way) = 'name' AND" IS_NAMED)
+    " UNION " NEWEST_IDS("jobs", "(TABLE way) = 'state' AND state = ANY(" STATES ")"
+                                 " AND" IS_NAMED_UNINDEXED)
+    " UNION " NEWEST_IDS("jobs", "(TABLE way) = 'project' AND project = ANY(" PROJECTS ")"
+                                 " AND" IS_NAMED_UNINDEXED) ")))");
+// clang-format on
 
 GArray *jobs_list(Database *database, const JobPage *page, bool *more, GError **error)
 {

@@ -20,7 +20,7 @@ export const messageOf = (error) => (error instanceof Error ? error.message : St
 export function panel(load, draw) {
   const trouble = element("div", { class: "trouble row spread", role: "alert", hidden: true });
   const content = element("div", "stack content",
-    element("div", { class: "loading", role: "status" }, element("span", "unseen", "Loading")));
+    element("div", { class: "loading", role: "status" }, "Loading…"));
   const node = element("div", { class: "panel", "aria-busy": "true" }, trouble, content);
   let shown = "";
   let shownAt = 0;

@@ -67,7 +67,7 @@ function blame(form, error) {
 
 /** @param {HTMLFormElement} form */
 function liveQuote(form) {
-  const node = element("div", { "aria-live": "polite" }, element("div", "loading"));
+  const node = element("div", { "aria-live": "polite" }, element("div", "loading", "Loading…"));
   let asked = 0;
   let typing = 0;
   async function ask() {

@@ -69,6 +69,8 @@ def test_jobs_are_found_by_name(demo):
         assert [job["name"] for job in demo.jobs(f"limit=7&name={prefix.replace('%', '%25')}")] == [
             name for name in names if name.startswith(prefix.lower())]
     assert get_as(demo, ["studio"], "/v1/jobs?name=train")["jobs"] == []
+    assert {job["project"] for job in demo.jobs("name=r&project=studio&state=succeeded")} == {"studio"}
+    assert demo.jobs("name=train&state=failed") == []
 
 
 def test_the_timeline_has_past_and_planned_runs(demo):

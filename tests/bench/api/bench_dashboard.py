@@ -43,7 +43,8 @@ def spent_s(api):
 def measure(api):
     week = f"from={time_from_now(-5 * DAY_S)}&to={time_from_now(2 * DAY_S)}"
     for path in ("power", "load", f"load?{week}", "timeline", f"timeline?{week}", "jobs?name=job",
-                 "jobs?name=old", "jobs?name=job-5555", "jobs?name=none", "jobs?name=job&state=failed",
+                 "jobs?name=old", "jobs?name=job-5555", "jobs?name=none",
+                 "jobs?name=job&state=failed", "jobs?name=job&project=none", "jobs?name=old&project=p1",
                  "jobs?at_risk=true", "sites", "status", "hosts?limit=48"):
         api.get(f"/v1/{path}")
         before_s = spent_s(api)
