@@ -27,7 +27,8 @@ static const char data_option[] = "--pgdata=" INHERITED "/data";
 static const char log_option[] = "--log=" INHERITED "/server.log";
 static const char server_options[] =
     "--options=-c listen_addresses='' -c port=" PORT " -c unix_socket_directories=" INHERITED
-    " -c unix_socket_permissions=0700 -c fsync=on -c synchronous_commit=on -c jit=off";
+    " -c unix_socket_permissions=0700 -c fsync=on -c synchronous_commit=on -c jit=off"
+    " -c min_wal_size=80MB -c max_wal_size=1GB";
 
 struct Cluster {
     char *path;
@@ -133,7 +134,8 @@ static bool open_directory(Cluster *cluster, GError **error)
     return choose_owner(cluster, error);
 }
 
-/* The data gets its name only when it is whole, so an interrupted first start does no harm. */
+/* The data gets its name only when it is whole, so an interrupted first start does no harm.
+ * Every commit waits while a new segment of the log is filled with zeros, so segments are small. */
 static bool initialise(Cluster *cluster, GError **error)
 {
     if (faccessat(cluster->directory, "data", F_OK, 0) == 0) {
@@ -143,8 +145,15 @@ static bool initialise(Cluster *cluster, GError **error)
     g_autofree char *draft_option = g_strconcat("--pgdata=" INHERITED "/", draft, NULL);
     const char *program = POSTGRES_BINDIR "/initdb";
     const char *const arguments[] = {
-        program,           draft_option,  "--username=sunward", "--auth-local=trust",
-        "--encoding=UTF8", "--no-locale", "--auth-host=reject", NULL,
+        program,
+        draft_option,
+        "--username=sunward",
+        "--auth-local=trust",
+        "--encoding=UTF8",
+        "--no-locale",
+        "--auth-host=reject",
+        "--wal-segsize=2",
+        NULL,
     };
     return run_program(cluster, arguments, NO_INPUT, error) &&
            ((renameat(cluster->directory, draft, cluster->directory, "data") == 0 &&

@@ -20,7 +20,8 @@ typedef struct {
  * cancel requests become unclaimed again, for the new core to hear. */
 bool progress_read_open(Database *database, const JobReader *reader, GError **error);
 
-/* The claimed jobs that were submitted since then, oldest first, as they were on arrival. */
+/* The claimed jobs that were submitted since then, oldest first, as they were on arrival. Only
+ * the newest 100,000 are looked at, so that a start takes no longer as history grows. */
 bool progress_read_arrivals(Database *database, const JobReader *reader, Time since,
                             GError **error);
 

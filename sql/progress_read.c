@@ -5,6 +5,7 @@
 #include "sql/step_rows.h"
 
 #define ARRIVALS_PER_PAGE 10000
+#define RECALLED_ARRIVALS "100000"
 
 static Job *row_new_job(Database *database, Row row, const JobReader *reader, GError **error)
 {
@@ -85,7 +86,13 @@ bool progress_read_arrivals(Database *database, const JobReader *reader, Time si
     static const char sql[] = "SELECT id, spec, submitted FROM jobs"
                               " WHERE id > $1 AND submitted >= $2 AND state <> 'new'"
                               " ORDER BY id LIMIT $3";
-    for (int64_t after = 0;;) {
+    g_autoptr(PGresult) forgotten =
+        query(database, "SELECT id FROM jobs ORDER BY id DESC OFFSET " RECALLED_ARRIVALS " LIMIT 1",
+              NO_VALUES, error);
+    if (!forgotten) {
+        return false;
+    }
+    for (int64_t after = PQntuples(forgotten) ? row_int((Row){forgotten, 0}, "id") : 0;;) {
         g_autoptr(PGresult) rows = query(
             database, sql, VALUES(as_int(after), as_time(since), as_int(ARRIVALS_PER_PAGE)), error);
         if (!visit_new_jobs(database, rows, reader, error)) {

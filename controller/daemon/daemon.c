@@ -1,5 +1,6 @@
 #include "controller/daemon/daemon.h"
 
+#include <malloc.h>
 #include <poll.h>
 
 #include "controller/core/core.h"
@@ -93,6 +94,7 @@ static bool start_leading(Daemon *daemon, GError **error)
     daemon->fleet = world_fleet(daemon->world);
     daemon->leader = leader_new(daemon->fleet, daemon->database, daemon->lease, error);
     daemon->poller = daemon->leader ? poller_new(daemon->fleet->base, daemon->database) : NULL;
+    malloc_trim(0); /* what was read to build the core would stay resident between its parts */
     return daemon->leader != NULL;
 }
 

@@ -1,6 +1,6 @@
 """What planning with the cooling model gains over assuming each site's yearly PUE. The ledger
 charges what the plants draw in every run. Rounding the PUEs shows how far results scatter.
-Run it with SUNWARD_DATA set."""
+Run it with SUNWARD_DATA set. This is a long benchmark."""
 
 import json
 import os

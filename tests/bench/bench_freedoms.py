@@ -1,7 +1,8 @@
 """The carbon that each freedom saves on a scenario, when they are granted one after another.
 
-    python3 tests/bench/bench_freedoms.py SCENARIO.json
+    python3 tests/bench/bench_freedoms.py [SCENARIO.json]
 
+By default it is six-sites-carbon, beside SUNWARD_DATA. This is a long benchmark.
 Exits with 1 if a freedom makes the result worse.
 """
 
@@ -57,4 +58,5 @@ def main(path):
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1]) if len(sys.argv) == 2 else __doc__)
+    sys.exit(main(sys.argv[1] if sys.argv[1:] else
+                  Path(os.environ["SUNWARD_DATA"]).parent / "reference/six-sites-carbon.json"))

@@ -1,5 +1,5 @@
 """`cpa` beside every classic policy on one workload, as a Markdown table with the best of each
-measure in bold. Run it with SUNWARD_DATA set."""
+measure in bold. Run it with SUNWARD_DATA set. This is a long benchmark."""
 
 import os
 import tempfile

@@ -1,5 +1,5 @@
 """Each scheduler's gap to the lower bound, lateness and CPU time, on the reference scenarios and on
-others made from the public data. Run it with SUNWARD_DATA set."""
+others made from the public data. Run it with SUNWARD_DATA set. This is a long benchmark."""
 
 import json
 import os

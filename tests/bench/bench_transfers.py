@@ -1,5 +1,5 @@
 """Turnaround when jobs are ranked by compute plus transfer, against compute alone, on measured
-links between six cloud regions. Run it with SUNWARD_DATA set."""
+links between six cloud regions. Run it with SUNWARD_DATA set. This is a long benchmark."""
 
 import csv
 import json

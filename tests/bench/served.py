@@ -5,11 +5,10 @@ import json
 import re
 import subprocess
 import tempfile
-import time
 
 from figures import cpu_s
 
-from controller import Controller, eventually, postgres_program, simulated_config, simulated_site
+from controller import Controller, postgres_program, simulated_config, simulated_site
 
 SECONDS = 5
 SITES = 10
@@ -61,6 +60,12 @@ def pgbench(api, connections, rows_a_commit):
 
 
 def await_none(api, condition):
-    """Until no job meets it."""
-    eventually(lambda: time.sleep(0.1) or not api.sql(
-        f"SELECT 1 FROM jobs WHERE {condition} ORDER BY state DESC, id DESC LIMIT 1"), 600)
+    """Until no job meets it. One session polls, since starting one costs more than many jobs."""
+    api.sql(f"""
+        SET statement_timeout = '10min'; SET enable_seqscan = off;
+        DO $$ BEGIN
+            WHILE (SELECT id FROM jobs WHERE {condition} ORDER BY state DESC, id DESC LIMIT 1) > 0 LOOP
+                PERFORM pg_sleep(0.05);
+                COMMIT;
+            END LOOP;
+        END $$""")

@@ -1,4 +1,5 @@
 """Runs `sunward pack` on the public bin-packing instances, and checks every placement.
+This is a long benchmark.
 
     SUNWARD_DATA=FOLDER python3 tests/bench/lbalancer/bench_pack.py
 """

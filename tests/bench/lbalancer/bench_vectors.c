@@ -1,5 +1,6 @@
 /* Packs the public vector-packing instances, which have more dimensions than a scenario can hold.
- * SUNWARD_DATA names the data's folder; an argument sets the steps for each instance. */
+ * SUNWARD_DATA names the data's folder; an argument sets the steps for each instance.
+ * This is a long benchmark. */
 #include <glib.h>
 #include <stdio.h>
 #include <stdlib.h>
