@@ -61,7 +61,7 @@ typedef struct {
     Time ended;    /* its cores were given back */
     Outcome outcome;
     int exit_code;      /* with OUTCOME_EXITED; 128 plus the number of a fatal signal */
-    Time epilog_began;  /* 0 unless it has; not stored */
+    Time epilog_began;  /* 0 unless it has */
     int64_t measured_j; /* by its cluster, once it is gone; 0 if unknown; not stored */
 } Attempt;
 

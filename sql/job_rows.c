@@ -11,6 +11,7 @@ Attempt row_attempt(Row row)
         .ended = row_time(row, "ended"),
         .outcome = row_choice(row, "outcome", outcome_names),
         .exit_code = (int)row_int(row, "exit_code"),
+        .epilog_began = row_has(row, "epilog_began") ? row_time(row, "epilog_began") : 0,
     };
 }
 

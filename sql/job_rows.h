@@ -7,7 +7,7 @@
 /* Of `attempts`, under names that differ from those of `jobs`. */
 #define ATTEMPT_COLUMNS                                                                            \
     "number, attempts.site AS attempt_site, shares, attempts.frequency_ghz AS attempt_ghz,"        \
-    " launched, ready, started, exited, ended, outcome, exit_code"
+    " launched, ready, started, exited, ended, outcome, exit_code, epilog_began"
 
 /* What cancelling sets: a job that waits ends at once, and the core stops any other. */
 #define JOB_CANCELLATION                                                                           \

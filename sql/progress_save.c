@@ -17,9 +17,11 @@ static const char jobs_sql[] =
 
 static const char attempts_sql[] =
     "INSERT INTO attempts (job_id, number, site, shares, frequency_ghz, launched, ready, started,"
-    "  exited, ended, outcome, exit_code)"
-    " SELECT * FROM unnest($1, $2, $3, $4::json[], $5, $6, $7, $8, $9, $10, $11::outcome[], $12)"
+    "  exited, ended, outcome, exit_code, epilog_began)"
+    " SELECT * FROM unnest($1, $2, $3, $4::json[], $5, $6, $7, $8, $9, $10, $11::outcome[], $12,"
+    "  $13)"
     " ON CONFLICT (job_id, number) DO UPDATE SET ready = excluded.ready,"
+    "  epilog_began = excluded.epilog_began,"
     "  site = coalesce(nullif(excluded.site, ''), attempts.site),"
     "  shares = CASE excluded.site WHEN '' THEN attempts.shares ELSE excluded.shares END,"
     "  frequency_ghz = coalesce(nullif(excluded.frequency_ghz, 0), attempts.frequency_ghz),"
@@ -71,7 +73,8 @@ static void add_attempt(Batch *batch, const Fleet *fleet, const Job *job)
                      as_number(job->placement.frequency_ghz), as_time(attempt->launched),
                      as_time(attempt->ready), as_time(attempt->started), as_time(attempt->exited),
                      as_time(attempt->ended), as_text(outcome_names[attempt->outcome]),
-                     null_unless(attempt->outcome == OUTCOME_EXITED, as_int(attempt->exit_code))));
+                     null_unless(attempt->outcome == OUTCOME_EXITED, as_int(attempt->exit_code)),
+                     null_unless(attempt->epilog_began != 0, as_time(attempt->epilog_began))));
 }
 
 static bool save_details(Database *database, const Fleet *fleet, const GPtrArray *jobs,

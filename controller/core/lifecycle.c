@@ -214,7 +214,8 @@ void lifecycle_arm_time_limit(Core *core, OpenJob *open)
 {
     const Job *job = open->job;
     Time since = job->course ? job->course->since : job->attempt.started;
-    if (!isnan(job->spec.time_limit_s) && !open->time_limit.position && since != TIME_NEVER) {
+    if (!isnan(job->spec.time_limit_s) && !open->time_limit.position && since != TIME_NEVER &&
+        !job->attempt.epilog_began) {
         Time limit = job_time_of_work(core->fleet, job, since, job->spec.time_limit_s);
         heap_set(&core->time_limits, &open->time_limit,
                  limit > core->now ? limit : core->now + LATE_REPORT_GRACE_S);

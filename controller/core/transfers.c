@@ -130,9 +130,8 @@ void transfers_begin_epilog(Core *core, OpenJob *open, Time time)
     Attempt *attempt = &open->job->attempt;
     heap_remove(&core->time_limits, &open->time_limit);
     if (attempt->started != TIME_NEVER && !attempt->epilog_began) {
-        /* What the ledger settled before a restart stands. */
-        Time earliest = MAX(attempt->started, ledger_settled_until(core->ledger));
-        attempt->epilog_began = MAX(MIN(time, core->now), earliest);
+        attempt->epilog_began = CLAMP(time, attempt->started, core->now);
+        lifecycle_record(core, open);
     }
 }
 
