@@ -66,6 +66,7 @@ static void charge(Core *core, OpenJob *open, Time to, const double *site_it_w)
         Work work = {.billed_core_s = cores * paid_s, .held_core_s = cores * (double)(to - from)};
         entry.host = job.attempt.shares[i].host;
         entry.figures = figures_of(&per_watt, power_w);
+        entry.figures.core_s = work.held_core_s;
         money_settle(fleet, pool, &work, &entry.figures);
         baseline_compare(&baseline, cores, power_w * per_watt.it_j, &entry.figures);
         entry.operating_saved =

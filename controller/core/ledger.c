@@ -36,6 +36,7 @@ struct VmAccount {
 struct Ledger {
     const Fleet *fleet;
     GArray *entries;
+    GArray *closed_vms;  /* LedgerEntry: see ledger_close_vm */
     LedgerEntry *blanks; /* by site; copying one is faster than clearing so large a struct */
     Meters meters;
     Holding *holdings;        /* by host */
@@ -219,6 +220,8 @@ void ledger_settle(Ledger *ledger)
             account->core_marks[i] = (Usage){0};
         }
     }
+    g_array_append_vals(ledger->entries, ledger->closed_vms->data, ledger->closed_vms->len);
+    g_array_set_size(ledger->closed_vms, 0);
     for (GList *link = ledger->vm_accounts.head; link; link = link->next) {
         charge_vm(ledger, link->data);
         ((VmAccount *)link->data)->mark = (Usage){0};
@@ -346,7 +349,13 @@ void ledger_set_vm_use(Ledger *ledger, VmAccount *account, double ghz)
 double ledger_close_vm(Ledger *ledger, VmAccount *account)
 {
     double ghz = account->cores * account->ghz_per_core;
+    /* A restart charges every VM from the last settlement, so its entry waits for the next. */
+    guint count = ledger->entries->len;
     charge_vm(ledger, account);
+    if (ledger->entries->len > count) {
+        g_array_append_val(ledger->closed_vms, g_array_index(ledger->entries, LedgerEntry, count));
+        g_array_set_size(ledger->entries, count);
+    }
     meters_read_host(&ledger->meters, account->host)->vm_count--;
     ledger->holdings[account->host].vm_cores -= account->size_ghz / account->ghz_per_core;
     ledger_set_vm_use(ledger, account, 0);
@@ -380,6 +389,7 @@ Ledger *ledger_new(const Fleet *fleet, Time now, GArray *entries)
         (Ledger){.fleet = fleet, .entries = entries, .settled_until = now, .period_s = HOUR_S};
     meters_init(&ledger->meters, fleet, now);
     ledger->holdings = g_new0(Holding, fleet->host_count);
+    ledger->closed_vms = g_array_new(FALSE, FALSE, sizeof(LedgerEntry));
     ledger->settled_peaks = g_new0(PeakMeter, fleet->site_count);
     ledger->blanks = g_new0(LedgerEntry, fleet->site_count);
     for (int site = 0; site < fleet->site_count; site++) {
@@ -398,6 +408,7 @@ void ledger_free(Ledger *ledger)
         g_free(link->data);
     }
     meters_clear(&ledger->meters);
+    g_array_unref(ledger->closed_vms);
     g_free(ledger->settled_peaks);
     g_free(ledger->holdings);
     g_free(ledger->blanks);

@@ -31,7 +31,10 @@ bool recovery_defers(Core *core, OpenJob *open, const Event *event)
         recovery->until = MIN(recovery->until, until);
     }
     open->is_unheard = false;
-    open->is_gone |= event->kind == EVENT_ATTEMPT_GONE;
+    if (event->kind == EVENT_ATTEMPT_GONE && !open->is_gone) {
+        open->is_gone = true;
+        g_ptr_array_add(recovery->adopted, open); /* one that lay saved was not expected */
+    }
     return event->kind == EVENT_ATTEMPT_GONE;
 }
 
@@ -62,6 +65,8 @@ Time recovery_advance(Core *core)
         }
     }
     core_set_time(core, core->now);
+    /* Or a second restart would open those accounts again, and charge the same time twice. */
+    core_settle(core);
     for (guint i = 0; i < adopted->len; i++) {
         OpenJob *open = adopted->pdata[i];
         if (open->is_gone) {
@@ -69,5 +74,6 @@ Time recovery_advance(Core *core)
                 core, open, &(Event){EVENT_ATTEMPT_GONE, .attempt = open->job->attempt.number});
         }
     }
+    courses_follow_wake(core);
     return core->now;
 }

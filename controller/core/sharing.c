@@ -11,16 +11,6 @@ static void note_row(Core *core, const char *kind, const char *name, json_t *rec
                           json_pack("{ss ss so?}", "kind", kind, "name", name, "record", record));
 }
 
-/* A job has an entry for each of its hosts, and its core-seconds are counted with the first. */
-static double core_s_of(const Job *job, const LedgerEntry *entry)
-{
-    bool is_first = job->attempt.share_count > 0 && job->attempt.shares[0].host == entry->host &&
-                    entry->figures.network_j == 0;
-    return is_first
-               ? (double)job_tasks(job) * job_task_cores(job) * (double)(entry->end - entry->start)
-               : 0;
-}
-
 void sharing_count_use(Core *core)
 {
     const GArray *entries = core->output.entries;
@@ -33,7 +23,7 @@ void sharing_count_use(Core *core)
         OpenJob *open =
             entry->owner == OWNER_KIND_JOB ? g_hash_table_lookup(core->jobs, &entry->job_id) : NULL;
         if (open) {
-            Use use = use_of(core_s_of(open->job, entry), &entry->figures);
+            Use use = use_of(entry->figures.core_s, &entry->figures);
             planner_note_use(core->planner, &open->ticket, &use, entry->start);
         }
     }
