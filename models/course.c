@@ -17,6 +17,7 @@ void course_free(Course *course)
 {
     if (course) {
         g_free(course->origin);
+        g_free(course->forgone);
         g_free(course);
     }
 }
@@ -73,15 +74,30 @@ double job_billed_s(const Fleet *fleet, const Job *job, Time time)
     return MAX(billed_s, job->course ? job->course->paid_s : 0);
 }
 
+int shares_tasks_on(const Share *shares, int count, int host)
+{
+    int tasks = 0;
+    for (int i = 0; i < count; i++) {
+        tasks += shares[i].host == host ? shares[i].tasks : 0;
+    }
+    return tasks;
+}
+
+bool shares_have_host(const Share *shares, int count, int host)
+{
+    for (int i = 0; i < count; i++) {
+        if (shares[i].host == host) {
+            return true;
+        }
+    }
+    return false;
+}
+
 GArray *shares_not_on(const Share *shares, int count, const Share *others, int other_count)
 {
     GArray *rest = g_array_new(FALSE, FALSE, sizeof(Share));
     for (const Share *share = shares; share < shares + count; share++) {
-        int i = 0;
-        while (i < other_count && others[i].host != share->host) {
-            i++;
-        }
-        g_array_append_vals(rest, share, i == other_count);
+        g_array_append_vals(rest, share, !shares_have_host(others, other_count, share->host));
     }
     return rest;
 }

@@ -22,7 +22,10 @@ struct Course {
     /* During a move, where the tasks come from; attempt.shares is where they go. */
     Share *origin;
     int origin_count;
-    bool abandons;   /* its stop does not wait for hosts that are silent */
+    /* The hosts that its stop does not wait for while they are silent. */
+    Share *forgone;
+    int forgone_count;
+
     Time since;      /* it has computed at its present pace; TIME_NEVER while it does not */
     Time held_since; /* it has held its present cores */
     double done_s;   /* by this attempt, before `since` */
@@ -53,6 +56,10 @@ Course *course_from_json(const Fleet *fleet, const json_t *json, GError **error)
 json_t *shares_to_json(const Fleet *fleet, const Share *shares, int count, int cores_per_task);
 Share *shares_from_json(const Fleet *fleet, const json_t *list, int *count);
 
+/* After a move, several shares may be on one host. */
+int shares_tasks_on(const Share *shares, int count, int host);
+bool shares_have_host(const Share *shares, int count, int host);
+
 /* Share: those whose host is not among the others. */
 GArray *shares_not_on(const Share *shares, int count, const Share *others, int other_count);
 
@@ -76,6 +83,11 @@ Time course_wake_s(const Pool *pool);
 /* For all its tasks together. False if they cannot move between these pools. */
 bool course_estimate_move(const Fleet *fleet, const Job *job, int from_index, int to_index,
                           MigrationEstimate *move);
+
+static inline bool job_is_abandoned(const Job *job)
+{
+    return job->course && job->course->forgone_count > 0;
+}
 
 /* The number of the attempt's tasks, which for a moldable job may not be the spec's. */
 static inline int job_tasks(const Job *job)

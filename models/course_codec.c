@@ -12,7 +12,6 @@ static const Field course_fields[] = {
     {FIELD(Course, vcpus, FIELD_INT), .max = G_MAXINT},
     {FIELD(Course, change, FIELD_CHOICE), .choices = change_names},
     {FIELD(Course, change_number, FIELD_INT), .max = G_MAXINT},
-    {FIELD(Course, abandons, FIELD_BOOL)},
     {FIELD(Course, since, FIELD_TIME)},
     {FIELD(Course, held_since, FIELD_TIME)},
     {FIELD(Course, done_s, FIELD_NUMBER), .max = G_MAXDOUBLE},
@@ -53,6 +52,8 @@ json_t *course_to_json(const Fleet *fleet, const Course *course)
     json_object_set_new(
         json, "origin",
         shares_to_json(fleet, course->origin, course->origin_count, course->size.cores_per_task));
+    json_object_set_new(json, "forgone",
+                        shares_to_json(fleet, course->forgone, course->forgone_count, 0));
     return json;
 }
 
@@ -62,10 +63,13 @@ Course *course_from_json(const Fleet *fleet, const json_t *json, GError **error)
     *course = (Course){.since = TIME_NEVER, .held_since = TIME_NEVER};
     json_auto_t *members = json_deep_copy(json);
     json_object_del(members, "origin");
+    json_object_del(members, "forgone");
     if (!codec_decode(course_fields, members, "course", course, error)) {
         return NULL;
     }
     course->origin =
         shares_from_json(fleet, json_object_get(json, "origin"), &course->origin_count);
+    course->forgone =
+        shares_from_json(fleet, json_object_get(json, "forgone"), &course->forgone_count);
     return g_steal_pointer(&course);
 }

@@ -49,8 +49,8 @@ struct Driver {
     void (*start)(Driver *driver, const Job *job);
 
     /* Removes all of job->attempt, even one that this process did not start, and reports GONE once
-     * that is certain. That includes saved state, and what is on the course's origin. If the course
-     * abandons it, GONE waits only for the hosts that answer; the others are left to `disown`. */
+     * that is certain. That includes saved state, and what is on the course's origin. GONE does not
+     * wait for a silent host that the course has forgone; that one is left to `disown`. */
     void (*stop)(Driver *driver, const Job *job);
 
     /* Tries to remove a job's domain that an inventory lists and no attempt accounts for. Unless

@@ -36,6 +36,7 @@ static void open_departure(Core *core, OpenJob *open)
     Departure *departure = open->departure = g_new(Departure, 1);
     *departure = (Departure){*job, *job->course, job_hosts_being_left(job), NULL};
     departure->job.course = &departure->course;
+    departure->course.since = TIME_NEVER; /* the job's own account bills its work */
     departure->job.attempt.shares = (Share *)departure->hosts->data;
     departure->job.attempt.share_count = (int)departure->hosts->len;
     departure->job.placement.pool = core->fleet->hosts[job->course->origin->host].pool;
@@ -59,7 +60,7 @@ void courses_launch(Core *core, OpenJob *open)
     course->size = ticket_size(&open->ticket);
     course->vcpus = ticket_vcpus(&open->ticket, core->fleet);
     course->held_since = core->now;
-    course->abandons = false;
+    course->forgone_count = 0;
     open->job->placement = ticket_placement(&open->ticket);
 }
 
@@ -75,8 +76,10 @@ static bool end_stretch(Core *core, OpenJob *open, Time time)
     if (course->since == TIME_NEVER) {
         return false;
     }
+    int pool = course->origin_count > 0 ? core->fleet->hosts[course->origin->host].pool
+                                        : job->placement.pool;
     Stretch stretch = {job->id,
-                       core->fleet->pools[job->placement.pool].site,
+                       core->fleet->pools[pool].site,
                        course->since,
                        MIN(time, attempt_command_end(&job->attempt)),
                        course->size.tasks * course->size.cores_per_task,
@@ -134,7 +137,9 @@ static void begin_change(Core *core, OpenJob *open, AttemptChange change)
         swap_origin(core, job);
         open_departure(core, open);
     }
-    begin_stretch(core, open, TIME_NEVER);
+    /* It computes on at the origin for as long as its new hosts take to wake. */
+    bool computes = change == CHANGE_MOVE && lifecycle_hosts_power(core, &job->attempt) != POWER_ON;
+    begin_stretch(core, open, computes ? core->now : TIME_NEVER);
     send_when_awake(core, open);
 }
 
@@ -231,7 +236,8 @@ void courses_note_change(Core *core, OpenJob *open, const Event *event)
 
 void courses_follow_wake(Core *core)
 {
-    for (guint i = 0; i < core->changes_held->len;) {
+    /* During a recovery the ledger lags, so it could not bill a stretch that ended. */
+    for (guint i = 0; !core->recovery.adopted && i < core->changes_held->len;) {
         OpenJob *open = core->changes_held->pdata[i];
         PowerState power = lifecycle_hosts_power(core, &open->job->attempt);
         if (power == POWER_WAKE_FAILED) {
@@ -242,6 +248,9 @@ void courses_follow_wake(Core *core)
                                          .message = "one of its hosts did not wake"});
         } else if (power == POWER_ON) {
             g_ptr_array_remove_index(core->changes_held, i);
+            end_stretch(core, open, core->now);
+            begin_stretch(core, open, TIME_NEVER);
+            lifecycle_record(core, open);
             send_when_awake(core, open);
         } else {
             i++;

@@ -40,10 +40,29 @@ static Time given_up_at(const Core *core, const Job *job, const HostState *host)
     return job->spec.rerunnable && is_silent ? host->down_at + SILENCE_LIMIT_S : TIME_NEVER;
 }
 
+/* Tasks that run on beside the next attempt would do harm, so unless the job is rerunnable its stop
+ * still waits for each host that is not fenced. False if that changes nothing. */
+static bool forgo_hosts(const Core *core, Job *job)
+{
+    Course *course = job_course(job);
+    int before = course->forgone_count;
+    for (int i = 0; i < count_hosts(job); i++) {
+        const HostRecord *host = &host_at(core, job, i)->record;
+        if ((host->fenced || job->spec.rerunnable) &&
+            !shares_have_host(course->forgone, course->forgone_count, host->host)) {
+            course->forgone = g_renew(Share, course->forgone, course->forgone_count + 1);
+            course->forgone[course->forgone_count++] = (Share){.host = host->host};
+        }
+    }
+    return course->forgone_count > before;
+}
+
 static void abandon(Core *core, OpenJob *open, const HostState *host)
 {
     Job *job = open->job;
-    job_course(job)->abandons = true;
+    if (!forgo_hosts(core, job)) {
+        return;
+    }
     if (job->attempt.outcome != OUTCOME_NONE) {
         lifecycle_record(core, open);
         lifecycle_command(core, COMMAND_STOP, job);
@@ -81,7 +100,7 @@ void losses_advance(Core *core)
     for (OpenJob *open; g_hash_table_iter_next(&jobs, NULL, (void **)&open);) {
         const Job *job = open->job;
         if (job_state_has_attempt(job->state) && !open->is_held &&
-            !job_is_on_slurm(core->fleet, job) && !(job->course && job->course->abandons)) {
+            !job_is_on_slurm(core->fleet, job)) {
             g_ptr_array_add(launched, open);
         }
     }
@@ -100,7 +119,7 @@ static bool was_lost_with_host(const Core *core, const Job *job)
             return true;
         }
     }
-    return job->course && job->course->abandons;
+    return job_is_abandoned(job);
 }
 
 bool losses_allow_retry(const Core *core, const Job *job)

@@ -94,9 +94,11 @@ static bool has_vms(const HostState *host)
     return false;
 }
 
+/* Not one with attempts: they may still run, and a failed wake would have them placed again. */
 static bool went_off_late(const Core *core, const HostState *host)
 {
-    return core->now < host->may_go_off_until && !has_vms(host) && !host->record.fenced;
+    return core->now < host->may_go_off_until && !has_vms(host) && host->claims == 0 &&
+           !host->record.fenced;
 }
 
 static void note_reachable(Core *core, HostState *host, bool is_up)

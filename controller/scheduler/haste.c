@@ -36,12 +36,14 @@ static Placement at_top_frequency(const Planner *planner, const Ticket *ticket)
     return placement;
 }
 
-/* Leaves it as it was if its site's power cap forbids it. */
+/* Leaves it as it was if its site's power cap or heat limit forbids it. */
 static bool try_faster(Planner *planner, Ticket *ticket, const Placement *fast)
 {
     Placement slow = ticket->booking.placement;
     timeline_retime(planner->timeline, &ticket->booking, fast);
-    bool fits = planner_spare_power_w(planner, planner->fleet->pools[fast->pool].site) >= 0;
+    int site = planner->fleet->pools[fast->pool].site;
+    bool fits =
+        planner_spare_power_w(planner, site) >= 0 && planner_spare_heat_w(planner, site) >= 0;
     if (!fits) {
         timeline_retime(planner->timeline, &ticket->booking, &slow);
     }

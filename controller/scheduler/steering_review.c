@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "controller/scheduler/caps.h"
 #include "models/admission.h"
 #include "models/staging.h"
 
@@ -163,6 +164,21 @@ static Route route_of(const Trip *trip, GArray *legs, double extra_cost)
     return (Route){legs, cost + extra_cost, trip->pool, trip->holds_cores, .move_s = trip->lead_s};
 }
 
+/* A move may fail, and the tasks then run on where they were, so their pace changes only after it.
+ */
+static void keep_pace(const Steering *steering, Route *route)
+{
+    const Leg *present = leg_at(steering->legs, 0);
+    Leg *first = leg_at(route->legs, 0);
+    if (first->size == present->size && first->frequency_ghz == present->frequency_ghz) {
+        return;
+    }
+    Leg rest = *first;
+    rest.start = MIN(first->start + route->move_s, first->end);
+    *first = (Leg){first->start, rest.start, present->size, present->frequency_ghz, false};
+    g_array_insert_vals(route->legs, 1, &rest, rest.start < rest.end);
+}
+
 /* A job that must leave takes any pool with room: its own first, then one that is in time and
  * cheap. */
 static void try_move(Planner *planner, Steering *steering, int pool, bool must_leave, Route *best)
@@ -187,6 +203,7 @@ static void try_move(Planner *planner, Steering *steering, int pool, bool must_l
     if (!is_first_way_out && !is_gain(route.cost, best->cost, least_gain)) {
         return;
     }
+    keep_pace(steering, &route);
     /* Its new hosts have room from now to its end, so it needs no pin to be sure of them. */
     route.holds_cores = true;
     if (find_hosts(planner, steering, &trip, &route)) {
@@ -208,7 +225,7 @@ static void try_moves(Planner *planner, Steering *steering, bool must_leave, Rou
 }
 
 /* A drained host lets a job end that is on it already, so there it asks only for cores that are
- * free now, and for power. */
+ * free now, and for quota, power and cooling. */
 static bool may_enter(const Planner *planner, const Steering *steering, const Trip *trip, Leg leg)
 {
     leg.end = leg.start + 1;
@@ -221,13 +238,19 @@ static bool may_enter(const Planner *planner, const Steering *steering, const Tr
     int more_cores =
         demand->cores_per_task - (booking->shares ? booking->demand->cores_per_task : 0);
     for (const Share *share = trip->shares; share < trip->shares + trip->share_count; share++) {
-        if (occupancy_busy_cores(planner->occupancy, share->host) + share->tasks * more_cores >
+        int tasks = shares_tasks_on(trip->shares, trip->share_count, share->host);
+        if (occupancy_busy_cores(planner->occupancy, share->host) + tasks * more_cores >
             pool->model->cores - planner->hosts[share->host].vm_cores) {
             return false;
         }
     }
-    return planner_spare_power_w(planner, pool->site) >=
-           demand->cores * admission_core_power_w(planner->fleet, pool, leg.frequency_ghz);
+    const Profile *quota = timeline_cap(planner->timeline, (CapName){CAP_QUOTA, demand->project});
+    return (!quota ||
+            profile_room(quota, planner->now, planner->now + 1, (Amount){demand->cores, 1}, 1)) &&
+           planner_spare_heat_w(planner, pool->site) >=
+               demand->cores * admission_core_heat_w(pool, leg.frequency_ghz) &&
+           planner_spare_power_w(planner, pool->site) >=
+               demand->cores * admission_core_power_w(planner->fleet, pool, leg.frequency_ghz);
 }
 
 static Route plain_route(const Planner *planner, const Steering *steering, Trip *trip)

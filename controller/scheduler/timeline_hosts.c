@@ -1,6 +1,8 @@
 /* The timeline of each host, in pinned pools. */
 #include "controller/scheduler/timeline_private.h"
 
+#include "models/course.h"
+
 #define FIRST_FIT_HOST_LIMIT 64
 
 bool demand_is_large(const Fleet *fleet, const Demand *demand, int pool)
@@ -122,9 +124,13 @@ bool timeline_own_hosts_fit(const Timeline *timeline, const Booking *booking)
     Amount task = task_amount(booking->demand, placement->pool);
     for (int i = 0; i < booking->share_count; i++) {
         const Share *share = &booking->shares[i];
+        /* Only a job that has moved can have a host twice, and summing is slow for a wide one. */
+        int tasks = booking->demand->has_begun
+                        ? shares_tasks_on(booking->shares, booking->share_count, share->host)
+                        : share->tasks;
         if (timeline->fleet->hosts[share->host].pool != placement->pool ||
             !profile_room(&timeline->hosts[share->host], placement->start, placement->end,
-                          times(task, share->tasks), 1)) {
+                          times(task, tasks), 1)) {
             return false;
         }
     }

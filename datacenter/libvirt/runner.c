@@ -194,7 +194,10 @@ void runner_stop(Runner *runner, const Job *job)
     if (!run) {
         run = add_run(runner, job, true);
     }
-    g_atomic_int_or(&run->order.abandons, job->course && job->course->abandons);
+    for (int i = 0; job->course && i < job->course->forgone_count; i++) {
+        Hypervisor *host = runner->home.hypervisors->pdata[job->course->forgone[i].host];
+        g_atomic_pointer_set(&run->order.forgone, g_slist_prepend(run->order.forgone, host));
+    }
     g_atomic_int_set(&run->order.stopping, true);
     gang_interrupt(&run->gang);
     wake_members(run);

@@ -40,6 +40,7 @@ void task_order_clear(TaskOrder *order)
     g_free(order->script);
     g_strfreev(order->environment);
     g_free(order->bridge);
+    g_slist_free(order->forgone);
 }
 
 G_GNUC_PRINTF(2, 3) static void add(GStrvBuilder *argv, const char *format, ...)

@@ -30,10 +30,10 @@ typedef struct {
     bool started;   /* an earlier process saw all tasks start */
     bool was_saved; /* at some time, by an earlier process */
 
-    /* These three change, and are atomic. */
+    /* These change, and are atomic. */
     int allowed_cores;
-    int stopping;   /* the tasks are to be removed */
-    guint abandons; /* without waiting for hosts that are down */
+    int stopping;    /* the tasks are to be removed */
+    GSList *forgone; /* the Hypervisors that are not waited for then; it only grows, at its head */
 } TaskOrder;
 
 /* `images` is as in the fleet. */

@@ -11,12 +11,17 @@ static void read_last_output(Task *task)
     }
 }
 
+static bool is_forgone(const Task *task, const Hypervisor *host)
+{
+    return g_slist_find(g_atomic_pointer_get(&task->order->forgone), host) != NULL;
+}
+
 /* Whether there is nothing more to wait for there. */
 static bool clear_host(Task *task, Hypervisor *host)
 {
     g_autoptr(virConnect) connection = hypervisor_connection(host);
     if (!connection) {
-        return g_atomic_int_get(&task->order->abandons) && hypervisor_is_reported_down(host);
+        return is_forgone(task, host) && hypervisor_is_reported_down(host);
     }
     Storage storage = task_storage(task, host, connection);
     g_autoptr(GError) error = NULL;
@@ -33,7 +38,7 @@ static bool clear_host(Task *task, Hypervisor *host)
 static bool awaits_host(Task *task)
 {
     g_autoptr(virConnect) connection = hypervisor_connection(task->hypervisor);
-    return !connection && !task->elsewhere && !g_atomic_int_get(&task->order->abandons);
+    return !connection && !task->elsewhere && !is_forgone(task, task->hypervisor);
 }
 
 GTimeSpan task_remove(Task *task)
