@@ -1,0 +1,8 @@
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_executable(simulate_faults ${sources})
+target_link_libraries(simulate_faults PRIVATE core)
+if(SUNWARD_SANITIZE)
+  add_test(NAME simulate_faults COMMAND simulate_faults --seeds 60)
+else()
+  add_test(NAME simulate_faults COMMAND simulate_faults --seeds 600)
+endif()
