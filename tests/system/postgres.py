@@ -59,7 +59,8 @@ class Postgres:
             self.process = subprocess.Popen(
                 [postgres_program("postgres"), "-D", self.data, "-h", "127.0.0.1", "-k", "", "-p",
                  str(self.port)], cwd="/", stderr=log, **AS_OWNER)
-        eventually(lambda: subprocess.call([postgres_program("pg_isready"), "-qd", self.url()]) == 0)
+        probe = [postgres_program("pg_isready"), "-qd", self.url()]
+        eventually(lambda: subprocess.call(probe) == 0)
         if self.primary:
             self.primary.sql("ALTER SYSTEM SET synchronous_standby_names = '*';"
                              "SELECT pg_reload_conf()")

@@ -80,8 +80,8 @@ def test_a_long_turn_keeps_the_lead_and_a_freeze_in_its_transaction_does_not(sta
 def test_a_lone_controller_takes_the_lead_again(start, url):
     api = start(url)
     with frozen(api.process.pid):
-        eventually(lambda: not sql(url, """SELECT pid FROM pg_locks
-                                           WHERE locktype = 'advisory' AND mode = 'ExclusiveLock'"""))
+        eventually(lambda: not sql(
+            url, "SELECT pid FROM pg_locks WHERE locktype = 'advisory' AND mode = 'ExclusiveLock'"))
     eventually(lambda: "leading now" in api.log)
     assert api.wait(api.submit(**SPEC))["state"] == "succeeded"
     assert term_of(url) == 2

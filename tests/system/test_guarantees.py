@@ -4,7 +4,8 @@ from controller import ROOT
 
 
 def test_each_guarantee_names_a_test_that_exists():
-    named = re.findall(r"`(tests?[_/][\w./]+)(?:::(\w+))?`", (ROOT / "docs/guarantees.md").read_text())
+    text = (ROOT / "docs/guarantees.md").read_text()
+    named = re.findall(r"`(tests?[_/][\w./]+)(?:::(\w+))?`", text)
     assert named
     for file, test in named:
         path = ROOT / (file if "/" in file else f"tests/system/{file}")
