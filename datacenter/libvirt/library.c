@@ -3,6 +3,8 @@
 #include <libxml/parser.h>
 #include <string.h>
 
+#include "datacenter/libvirt/event_loop.h"
+
 /* A message may quote a guest. */
 #define MESSAGE_LIMIT_BYTES 1000
 #define KEEPALIVE_INTERVAL_S 5
@@ -23,19 +25,12 @@ static void ignore_error(G_GNUC_UNUSED void *context, G_GNUC_UNUSED virError *er
 {
 }
 
-static void *run_event_loop(G_GNUC_UNUSED void *unused)
-{
-    while (virEventRunDefaultImpl() == 0) {
-    }
-    return NULL;
-}
-
 static void *initialize(G_GNUC_UNUSED void *unused)
 {
     xmlInitParser();
     virSetErrorFunc(NULL, ignore_error);
-    virEventRegisterDefaultImpl();
-    return g_thread_new("libvirt-events", run_event_loop, NULL);
+    event_loop_start();
+    return NULL;
 }
 
 void libvirt_initialize(void)

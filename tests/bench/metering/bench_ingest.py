@@ -29,13 +29,14 @@ def request(controller, host, number, end):
 
 
 def meter(controller):
-    return time.monotonic(), cpu_s(controller.process.pid), cpu_s(controller.postgres_pid())
+    return cpu_s(controller.process.pid), cpu_s(controller.postgres_pid())
 
 
-def show(name, before, after, **target):
-    elapsed_s, serve_s, postgres_s = (end - start for start, end in zip(before, after))
-    report(name, 100 * (serve_s + postgres_s) / elapsed_s, "% of a core", **target,
-           baseline=f"PostgreSQL's part: {postgres_s / elapsed_s:.1%}")
+def show(name, controller, before, seconds, **target):
+    """`seconds` is how long it should take, so that falling behind does not flatter the figure."""
+    serve_s, postgres_s = (end - start for start, end in zip(before, meter(controller)))
+    report(name, 100 * (serve_s + postgres_s) / seconds, "% of a core", **target,
+           baseline=f"PostgreSQL's part: {postgres_s / seconds:.1%}")
 
 
 def connect_hosts(controller, hosts):
@@ -49,7 +50,8 @@ def connect_hosts(controller, hosts):
 
     start = time.monotonic()
     eventually(are_up, 300)
-    report(f"Connecting to {hosts:,} libvirt hosts", time.monotonic() - start, "s")
+    report(f"Connecting to {hosts:,} libvirt hosts", time.monotonic() - start, "s",
+           baseline=f"{cpu_s(controller.process.pid):.1f} s of CPU")
     report("Most threads meanwhile", max(threads))
 
 
@@ -85,13 +87,13 @@ def measure(controller, hosts, seconds):
     time.sleep(REPORT_S)
     before = meter(controller)
     time.sleep(seconds)
-    show(f"{hosts:,} libvirt hosts without agents", before, meter(controller))
+    show(f"{hosts:,} libvirt hosts without agents", controller, before, seconds)
     connections = [socket.create_connection(("127.0.0.1", controller.port)) for _ in range(hosts)]
     count = hosts * seconds // REPORT_S
     before = meter(controller)
     send_reports(controller, connections, count)
     eventually(lambda: controller.sql("SELECT count(*) FROM host_reports") == "0")
-    show(f"{hosts:,} libvirt hosts reporting every {REPORT_S} s", before, meter(controller),
+    show(f"{hosts:,} libvirt hosts reporting every {REPORT_S} s", controller, before, seconds,
          at_most=50)
     report("The controller's memory meanwhile", memory_mb(controller.process.pid), "MB")
     controller.restart()
