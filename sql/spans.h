@@ -26,7 +26,12 @@ char *spans_job_projects(Database *database, const LedgerFilter *filter, GError 
 #define IN_PIECE " start >= piece.since AND start < piece.until AND" IN_FILTER
 #define PART_COLUMNS "start, site, project, traits, " TALLY_COLUMNS
 #define LABEL_COLUMNS "modelled, simulated, synthetic, estimated"
-#define PART_SUMS "bit_or(traits) AS traits, sum(row_count)::bigint AS row_count, " TALLY_SUMS
+
+/* Much quicker than through numeric, and as exact up to 2^53 J, which is 2.5 TWh. */
+#define SUM_OF_COUNTS(column) "sum(" column "::float8)::bigint AS " column
+#define PART_SUMS                                                                                  \
+    "bit_or(traits) AS traits, " SUM_OF_COUNTS("row_count") ","                                    \
+    TALLY_EACH(SUM_OF_FLAGS, SUM_OF_COUNTS, SUM_OF_NUMBERS)
 
 /* These go after FROM, and name their rows `part`. The offset keeps the pieces on the outside. */
 #define SITE_PARTS                                                                                 \

@@ -6,6 +6,10 @@
 #include "api/http/documents.h"
 #include "datacenter/formats/csv_writer.h"
 
+#define DECIMAL 10
+#define LEAST_PLAIN 1e-4
+#define MOST_PLAIN 1e15
+
 /* Returns whether a value is to follow. */
 static bool write_key(Sheet *sheet, const char *key)
 {
@@ -60,6 +64,10 @@ void sheet_text(Sheet *sheet, const char *key, const char *text)
 {
     if (!text) {
         write_plain(sheet, key, NULL);
+    } else if (sheet->format == SHEET_JSON && name_is_valid(text)) {
+        write_plain(sheet, key, "\"");
+        fputs_unlocked(text, sheet->file);
+        putc_unlocked('"', sheet->file);
     } else if (sheet->format == SHEET_JSON) {
         json_auto_t *json = json_string(text);
         g_autofree char *quoted = json_dumps(json, JSON_ENCODE_ANY);
@@ -69,13 +77,42 @@ void sheet_text(Sheet *sheet, const char *key, const char *text)
     }
 }
 
+/* As "%.15g" would, in a fifth of its time, for a number from LEAST_PLAIN to below MOST_PLAIN. The
+ * text ends at `end`. */
+static char *format_plain(double number, char *end)
+{
+    long double scale = 1;
+    int decimals = 0;
+    for (; fabs(number) * scale < MOST_PLAIN / DECIMAL; decimals++) {
+        scale *= DECIMAL;
+    }
+    int64_t digits = llrintl(fabs(number) * scale);
+    for (; decimals > 0 && digits % DECIMAL == 0; decimals--) {
+        digits /= DECIMAL;
+    }
+    *--end = '\0';
+    for (; digits > 0 || decimals >= 0; digits /= DECIMAL) {
+        *--end = (char)('0' + digits % DECIMAL);
+        if (--decimals == 0) {
+            *--end = '.';
+        }
+    }
+    if (number < 0) {
+        *--end = '-';
+    }
+    return end;
+}
+
 void sheet_number(Sheet *sheet, const char *key, double number)
 {
-    char text[G_ASCII_DTOSTR_BUF_SIZE] = "0";
-    if (number != 0) {
-        g_ascii_formatd(text, sizeof text, "%.15g", number);
+    char room[G_ASCII_DTOSTR_BUF_SIZE];
+    const char *text = number == 0 ? "0" : NULL;
+    if (fabs(number) >= LEAST_PLAIN && fabs(number) < MOST_PLAIN) {
+        text = format_plain(number, room + sizeof room);
+    } else if (!text && isfinite(number)) {
+        text = g_ascii_formatd(room, sizeof room, "%.15g", number);
     }
-    write_plain(sheet, key, isfinite(number) ? text : NULL);
+    write_plain(sheet, key, text);
 }
 
 void sheet_time(Sheet *sheet, const char *key, Time time)

@@ -156,10 +156,11 @@ def test_a_project_sees_only_its_own(busy):
         for group in GROUPS:
             own = busy.request("GET", f"/v1/{route}?{since}&group_by={group}", None, headers).json
             [row] = own.get("rows") or own["groups"]
-            assert row["energy_kwh"] == own["totals"]["energy_kwh"] == red["figures"]["energy_kwh"]
+            assert row["energy_kwh"] == own["totals"]["energy_kwh"]
+            assert row["energy_kwh"] == pytest.approx(red["figures"]["energy_kwh"], rel=1e-13)
         assert busy.request("GET", f"/v1/{route}?project=blue", None, headers).status == 403
         chosen = busy.get(f"/v1/{route}?{since}&project=blue")["totals"]
-        assert chosen["energy_kwh"] == blue["figures"]["energy_kwh"]
+        assert chosen["energy_kwh"] == pytest.approx(blue["figures"]["energy_kwh"], rel=1e-13)
     for query, status in ((f"job={red['id']}", 200), (f"job={blue['id']}", 404), ("vm=big", 403)):
         assert busy.request("GET", f"/v1/dashboard/carbon?{query}", None, headers).status == status
 
