@@ -95,7 +95,10 @@ static bool decode_texts(const Place *place, const json_t *value, void *member)
     g_auto(GStrv) texts = g_new0(char *, count + 1);
     for (size_t i = 0; i < count; i++) {
         if (!is_text(json_array_get(value, i))) {
-            return refuse_value(place, "a list of texts", value);
+            bool is_number = json_is_number(json_array_get(value, i));
+            return refuse_value(
+                place, is_number ? "a list of texts, with numbers in quotes" : "a list of texts",
+                value);
         }
         texts[i] = g_strdup(json_string_value(json_array_get(value, i)));
     }
@@ -161,8 +164,8 @@ static bool decode_time(const Place *place, const json_t *value, void *member)
 static bool decode_choice(const Place *place, const json_t *value, void *member)
 {
     const char *const *choices = place->field->choices;
-    for (int i = 0; choices[i]; i++) {
-        if (g_strcmp0(choices[i], json_string_value(value)) == 0) {
+    for (int i = 0; choices[i] && is_text(value); i++) {
+        if (g_str_equal(choices[i], json_string_value(value))) {
             *(int *)member = i;
             return true;
         }

@@ -45,6 +45,21 @@ typedef enum {
 
 extern const char *const owner_kind_names[];
 
+/* The part of a job's baseline run that a saving was measured against. */
+typedef struct {
+    int from_s; /* of its work */
+    int to_s;
+    double core_s;
+} BaselinePart;
+
+/* All that the savings of a stored part of the ledger were measured against. */
+typedef struct {
+    BaselinePart run;
+    double transfer_carbon_g; /* the baseline's, for the job's files */
+    double transfer_cost;     /* of their energy and carbon tax */
+    double operating_saved;
+} Comparison;
+
 /* What one owner used on one host over [start, end), which lies within one hour of UTC. */
 typedef struct {
     int host;
@@ -58,6 +73,7 @@ typedef struct {
     bool synthetic;         /* priced with a made-up signal */
     bool estimated;         /* priced with a signal that had no data for some of the time */
     double operating_saved; /* the part of cost_saved that does not follow energy */
+    BaselinePart baseline;
     Figures figures;
 } LedgerEntry;
 

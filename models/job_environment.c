@@ -5,6 +5,7 @@
 
 #include "models/course.h"
 #include "models/step.h"
+#include "models/stores.h"
 
 #define OWN_PREFIX "SUNWARD_"
 
@@ -19,6 +20,15 @@ static const Cohort *array_cohort(const Job *job)
 const char *job_script(const Job *job)
 {
     return array_cohort(job) ? array_cohort(job)->script : job->spec.script;
+}
+
+JobSpec job_spec_to_run(const Job *job)
+{
+    JobSpec spec = job_spec_copy(&job->spec);
+    if (array_cohort(job)) {
+        stores_name_for_index(spec.data, job->step->array_index);
+    }
+    return spec;
 }
 
 static void set_number(json_t *variables, const char *name, int64_t number)

@@ -14,3 +14,6 @@ char **job_environment(const Job *job);
 
 /* Whether `env`, which may be NULL, holds only what a process can be given. */
 bool environment_check(const json_t *env, GError **error);
+
+/* A copy of its spec, in which an array's task has the names of its own files. */
+JobSpec job_spec_to_run(const Job *job);

@@ -136,11 +136,11 @@ static bool admit_file(const Fleet *fleet, const JobSpec *spec, Direction direct
                fail(error, ERROR_INPUT, "a simulation needs its size, as in %s@40GB", file->path);
     }
     if (direction == DIRECTION_OUTPUT && file->store && spec->array &&
-        !strstr(file->file, JOB_ID_PLACEHOLDER)) {
-        return fail(
-            error, ERROR_INPUT,
-            "an array's tasks would replace each other's file; put %s, the job's id, in its name",
-            JOB_ID_PLACEHOLDER);
+        !strstr(file->file, JOB_ID_PLACEHOLDER) && !strstr(file->file, ARRAY_INDEX_PLACEHOLDER)) {
+        return fail(error, ERROR_INPUT,
+                    "an array's tasks would replace each other's file; put %s, the job's id, or "
+                    "%s, its index, in its name",
+                    JOB_ID_PLACEHOLDER, ARRAY_INDEX_PLACEHOLDER);
     }
     bool is_returned = direction == DIRECTION_OUTPUT && !file->store;
     return !(is_returned && file->size_bytes > API_FILE_LIMIT_BYTES) ||
@@ -160,4 +160,26 @@ bool stores_admit(const Fleet *fleet, const JobSpec *spec, GError **error)
         }
     }
     return true;
+}
+
+static void put_index(char **name, const char *digits)
+{
+    GString *text = g_string_new(*name);
+    g_string_replace(text, ARRAY_INDEX_PLACEHOLDER, digits, 0);
+    g_free(*name);
+    *name = g_string_free(text, FALSE);
+}
+
+void stores_name_for_index(JobData *data, int array_index)
+{
+    g_autofree char *digits = g_strdup_printf("%d", array_index);
+    for (Direction direction = DIRECTION_INPUT; direction <= DIRECTION_OUTPUT; direction++) {
+        for (int i = 0; i < job_file_count(data, direction); i++) {
+            JobFile *file = job_file(data, direction, i);
+            if (file->store) {
+                put_index(&file->file, digits);
+                put_index(&file->path, digits);
+            }
+        }
+    }
 }

@@ -10,6 +10,9 @@
 /* Stands for the job's id in the name of an output in a store. */
 #define JOB_ID_PLACEHOLDER "%j"
 
+/* Stands for an array task's index in the name of a file in a store, and in that file's path. */
+#define ARRAY_INDEX_PLACEHOLDER "%a"
+
 typedef struct {
     char *name;
     char *site_name;
@@ -46,3 +49,6 @@ int store_site_of(const Fleet *fleet, const JobFile *file);
 
 /* Whether the job may name all its files. */
 bool stores_admit(const Fleet *fleet, const JobSpec *spec, GError **error);
+
+/* Puts the index in the place of ARRAY_INDEX_PLACEHOLDER. `data` may be NULL. */
+void stores_name_for_index(JobData *data, int array_index);

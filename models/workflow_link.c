@@ -126,7 +126,9 @@ static bool link_inputs(Linker *linker, const JobData *data, GError **error)
         }
         if (target.end - target.first > 1 ||
             (target.first >= 0 && workflow_member(linker->workflow, target.first)->array.count)) {
-            return fail_field(error, "", "inputs", "\"%.256s\" is more than one job", name);
+            return fail_field(error, "", "inputs",
+                              "\"%.256s\" is more than one job; pass their files through a store",
+                              name);
         }
         if (target.first >= 0 && isnan(input->size_bytes) &&
             !size_input(input, workflow_member(linker->workflow, target.first)->spec.data, error)) {

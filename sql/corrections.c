@@ -22,12 +22,11 @@ static const char take_sql[] =
     " SELECT * FROM due";
 
 static const char read_sql[] =
-    "SELECT ledger.*, ledger.ctid::text AS place, run.* FROM ledger LEFT JOIN LATERAL"
-    " (SELECT spec, submitted, model, driver, head_s, course IS NOT NULL AS has_course,"
-    "  " ATTEMPT_COLUMNS " FROM jobs"
-    "  JOIN attempts ON attempts.job_id = id WHERE id = ledger.job_id AND ledger.job_id <> 0"
-    "  AND attempts.site = ledger.site AND launched < $1 + interval '1 hour'"
-    "  ORDER BY number DESC LIMIT 1) AS run ON true"
+    "SELECT ledger.*, ledger.ctid::text AS place, job.*, run.* FROM ledger LEFT JOIN LATERAL"
+    " (SELECT spec, submitted, model, driver, head_s FROM jobs WHERE id = ledger.job_id) AS job"
+    " ON true LEFT JOIN LATERAL (SELECT " ATTEMPT_COLUMNS " FROM attempts"
+    "  WHERE attempts.job_id = ledger.job_id AND ledger.job_id <> 0"
+    "  AND launched < $1 + interval '1 hour' ORDER BY number DESC LIMIT 1) AS run ON true"
     " WHERE start = $1 AND (ledger.site = ANY (string_to_array($2, ',')) OR submitted < $3)";
 
 static const char save_sql[] =
@@ -78,10 +77,23 @@ void correction_clear(Correction *correction)
     g_free(correction->site_it_j);
 }
 
-/* When a job was saved, moved or reshaped, and when it moved its files, is not in the ledger. */
+/* The baseline follows the energy that meters have put in the model's place. */
+static Comparison row_comparison(Row row)
+{
+    double booked_j = (double)row_int(row, "baseline_it_j");
+    double ratio = booked_j > 0 ? (double)row_int(row, "it_energy_j") / booked_j : 0;
+    return (Comparison){
+        .run = {(int)row_int(row, "baseline_from_s"), (int)row_int(row, "baseline_to_s"),
+                ratio * row_number(row, "baseline_core_s")},
+        .transfer_carbon_g = row_number(row, "baseline_transfer_g"),
+        .transfer_cost = row_number(row, "baseline_transfer_cost"),
+        .operating_saved = row_number(row, "operating_saved"),
+    };
+}
+
 static Job *row_job(Row row, const Fleet *fleet, int site)
 {
-    if (row_bool(row, "has_course") || row_int(row, "network_j") > 0) {
+    if (!row_has(row, "baseline_to_s")) {
         return NULL;
     }
     int host = fleet_find_host(fleet, row_text(row, "host"));
@@ -95,13 +107,11 @@ static Job *row_job(Row row, const Fleet *fleet, int site)
         return NULL;
     }
     Job *job = job_new(row_int(row, "job_id"), &spec, row_time(row, "submitted"));
-    job->attempt = row_attempt(row);
     if (row_has(row, "head_s")) {
         job->step =
             step_new(cohort_new(0, 0), 0, 0, &(StepTiming){.head_s = row_number(row, "head_s")});
     }
     job->placement.pool = pool;
-    job->placement.frequency_ghz = row_number(row, "attempt_ghz");
     return job;
 }
 
@@ -146,7 +156,7 @@ GArray *corrections_read(Database *database, const Fleet *fleet, const Correctio
             .site = site,
             .attempt = row_attempt(row),
             .job = row_job(row, fleet, site),
-            .operating_saved = row_number(row, "operating_saved"),
+            .comparison = row_comparison(row),
             .figures = tally.figures,
             .estimated = tally.estimated,
             .traits = (unsigned)row_int(row, "traits"),

@@ -23,8 +23,8 @@ typedef struct {
     char *place; /* of the row */
     int site;
     Attempt attempt; /* of that hour, without shares; its times are TIME_NEVER if there is none */
-    Job *job;        /* NULL unless its baseline can be worked out again from what is stored */
-    double operating_saved;
+    Job *job;        /* NULL if the row has no baseline run, or its host has left */
+    Comparison comparison;
     Figures figures;
     bool estimated;
     unsigned traits; /* as they are to be */

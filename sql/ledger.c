@@ -8,20 +8,29 @@
 #define TALLY_ADDITIONS TALLY_EACH(ADD_FLAG, ADD_NUMBER, ADD_NUMBER)
 
 // clang-format off
+#define BASELINE_SUMS(DO)                                                                          \
+    DO("baseline_core_s") "," DO("baseline_it_j") "," DO("baseline_transfer_g") ","                \
+    DO("baseline_transfer_cost")
+#define BASELINE_COLUMNS ", baseline_from_s, baseline_to_s, " BASELINE_SUMS(COLUMN_NAME)
+
 static const char save_sql[] =
     "INSERT INTO ledger AS stored (span_s, start, host, owner, job_id, vm_uuid, site, project,"
-    "  unreported, operating_saved, traits, " TALLY_COLUMNS ")"
+    "  unreported, operating_saved, traits, " TALLY_COLUMNS BASELINE_COLUMNS ")"
     " SELECT 3600, start, host, owner, job_id, vm_uuid, site, CASE owner"
     "   WHEN 'job' THEN coalesce((SELECT project FROM jobs WHERE id = job_id), '')"
     "   WHEN 'idle' THEN '(idle)' ELSE '(' || owner || 's)' END,"
     "  range_agg(int4range(from_s::integer, to_s::integer)), sum(operating_saved), bit_or(traits),"
-    TALLY_SUMS
+    TALLY_SUMS ", min(baseline_from_s), max(baseline_to_s), " BASELINE_SUMS(SUM_OF_NUMBERS)
     " FROM unnest($1, $2, $3::owner_kind[], $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15,"
-    "  $16, $17, $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, $28, $29, $30, $31)"
+    "  $16, $17, $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, $28, $29, $30, $31,"
+    "  $32, $33, $34, $35, $36, $37)"
     "  AS given (start, host, owner, job_id, vm_uuid, site, from_s, to_s, operating_saved, traits,"
-    TALLY_COLUMNS ") GROUP BY start, host, owner, job_id, vm_uuid, site"
+    TALLY_COLUMNS BASELINE_COLUMNS ") GROUP BY start, host, owner, job_id, vm_uuid, site"
     " ON CONFLICT (start, host, owner, job_id, vm_uuid, site) DO UPDATE SET"
-    " traits = stored.traits | excluded.traits, "
+    " traits = stored.traits | excluded.traits,"
+    " baseline_from_s = least(stored.baseline_from_s, excluded.baseline_from_s),"
+    " baseline_to_s = greatest(stored.baseline_to_s, excluded.baseline_to_s),"
+    BASELINE_SUMS(ADD_NUMBER) ","
     ADD_NUMBER("unreported") "," ADD_NUMBER("operating_saved") "," TALLY_ADDITIONS;
 // clang-format on
 
@@ -72,6 +81,11 @@ static void add_entry(Batch *batch, const Fleet *fleet, const unsigned *traits,
     /* Energy must stand for some time, or no reading would replace it, and other charges for none.
      */
     Time end = figures->it_energy_j > 0 ? MAX(entry->end, entry->start + 1) : entry->start;
+    const BaselinePart *part = &entry->baseline;
+    bool is_run = figures->it_energy_j > 0 && part->to_s > part->from_s;
+    bool is_transfer = entry->owner == OWNER_KIND_JOB && figures->it_energy_j == 0;
+    double transfer_cost =
+        figures->cost_saved - entry->operating_saved + figures->energy_cost + figures->carbon_tax;
     batch_add(
         batch,
         VALUES(as_time(hour), as_text(host->name), as_text(owner_kind_names[entry->owner]),
@@ -86,7 +100,11 @@ static void add_entry(Batch *batch, const Fleet *fleet, const unsigned *traits,
                as_number(figures->corporation_tax), as_number(figures->carbon_saved_g),
                as_number(figures->cost_saved), as_number(figures->water_l),
                as_int(figures->measured_j), as_int(figures->network_j), as_int(figures->onsite_j),
-               as_number(figures->core_s), as_number(figures->embodied_g)));
+               as_number(figures->core_s), as_number(figures->embodied_g),
+               null_unless(is_run, as_int(part->from_s)), null_unless(is_run, as_int(part->to_s)),
+               as_number(is_run ? part->core_s : 0), as_int(is_run ? figures->it_energy_j : 0),
+               as_number(is_transfer ? figures->carbon_saved_g + figures->carbon_g : 0),
+               as_number(is_transfer ? transfer_cost : 0)));
 }
 
 /* A long outage on a large fleet leaves more entries than one statement should carry. */

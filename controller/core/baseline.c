@@ -50,13 +50,12 @@ void baseline_scale(Baseline *baseline, double ratio)
     baseline->carbon_g *= ratio;
     baseline->energy_cost_and_tax *= ratio;
     baseline->operating_cost *= ratio;
+    baseline->part.core_s *= ratio;
 }
 
-Baseline baseline_of(const Fleet *fleet, const Job *job, Time from, Time to,
-                     const double *site_it_w)
+Baseline baseline_of_work(const Fleet *fleet, const Job *job, Time from_s, Time to_s,
+                          const double *site_it_w)
 {
-    Time done_before_s = work_s(fleet, job, from);
-    Time done_s = work_s(fleet, job, to);
     Baseline sum = {0};
     double total_cores = 0;
     for (const Pool *pool = fleet->pools; pool < fleet->pools + fleet->pool_count; pool++) {
@@ -64,8 +63,8 @@ Baseline baseline_of(const Fleet *fleet, const Job *job, Time from, Time to,
             continue;
         }
         const Site *site = &fleet->sites[pool->site];
-        Time start = baseline_time(job, pool, done_before_s);
-        Time end = baseline_time(job, pool, done_s);
+        Time start = baseline_time(job, pool, from_s);
+        Time end = baseline_time(job, pool, to_s);
         double cores = (double)pool->host_count * pool->model->cores;
         double pue = pue_with_job(fleet, job, pool, (start + end) / 2, site_it_w[pool->site]);
         double kwh_per_s =
@@ -82,21 +81,35 @@ Baseline baseline_of(const Fleet *fleet, const Job *job, Time from, Time to,
     if (total_cores == 0) {
         return (Baseline){.is_unknown = true};
     }
-    const Pool *used = &fleet->pools[job->placement.pool];
     return (Baseline){
         .carbon_g = sum.carbon_g / total_cores,
         .energy_cost_and_tax = sum.energy_cost_and_tax / total_cores,
         .operating_cost = sum.operating_cost / total_cores,
-        .modelled_j = pool_core_power_w(used, job->placement.frequency_ghz) * (double)(to - from),
+        .part = {(int)from_s, (int)to_s, (double)(to_s - from_s)},
     };
 }
 
-void baseline_compare(const Baseline *baseline, int cores, double it_energy_j, Figures *figures)
+Baseline baseline_of(const Fleet *fleet, const Job *job, Time from, Time to,
+                     const double *site_it_w)
+{
+    Baseline baseline =
+        baseline_of_work(fleet, job, work_s(fleet, job, from), work_s(fleet, job, to), site_it_w);
+    baseline.modelled_j =
+        pool_core_power_w(&fleet->pools[job->placement.pool], job->placement.frequency_ghz) *
+        (double)(to - from);
+    return baseline;
+}
+
+void baseline_compare(const Baseline *baseline, int cores, double it_energy_j, LedgerEntry *entry)
 {
     if (baseline->is_unknown) {
         return;
     }
     double scaled_cores = baseline->modelled_j > 0 ? it_energy_j / baseline->modelled_j : cores;
+    Figures *figures = &entry->figures;
+    entry->baseline = baseline->part;
+    entry->baseline.core_s *= scaled_cores;
+    entry->operating_saved = cores * baseline->operating_cost - figures->operating_cost;
     figures->carbon_saved_g = scaled_cores * baseline->carbon_g - figures->carbon_g;
     figures->cost_saved = scaled_cores * baseline->energy_cost_and_tax +
                           cores * baseline->operating_cost - figures->energy_cost -

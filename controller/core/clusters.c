@@ -68,10 +68,7 @@ static void charge(Core *core, OpenJob *open, Time to, const double *site_it_w)
         entry.figures = figures_of(&per_watt, power_w);
         entry.figures.core_s = work.held_core_s;
         money_settle(fleet, pool, &work, &entry.figures);
-        baseline_compare(&baseline, cores, power_w * per_watt.it_j, &entry.figures);
-        entry.operating_saved =
-            baseline.is_unknown ? 0
-                                : cores * baseline.operating_cost - entry.figures.operating_cost;
+        baseline_compare(&baseline, cores, power_w * per_watt.it_j, &entry);
         g_array_append_val(core->output.entries, entry);
     }
     open->tab->charged_until = to;

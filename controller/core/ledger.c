@@ -130,10 +130,7 @@ static void charge(Ledger *ledger, Account *account)
             fleet, pool,
             &(Work){.billed_core_s = cores * own_ratio * paid_s, .held_core_s = cores * held_s},
             &entry->figures);
-        baseline_compare(&baseline, cores, it_j, &entry->figures);
-        entry->operating_saved =
-            baseline.is_unknown ? 0
-                                : cores * baseline.operating_cost - entry->figures.operating_cost;
+        baseline_compare(&baseline, cores, it_j, entry);
     }
     account->site_mark = *site;
     account->charged_until = ledger->meters.now;

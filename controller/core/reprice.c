@@ -47,12 +47,17 @@ void reprice_figures(const Fleet *fleet, const Repricing *repricing, Figures *fi
     if (!repricing->job) {
         return;
     }
-    Baseline baseline = baseline_of(fleet, repricing->job, repricing->period.from,
-                                    repricing->period.to, repricing->site_it_w);
-    if (baseline.modelled_j > 0) {
-        baseline_compare(&baseline, 0, (double)figures->it_energy_j, figures);
-        figures->cost_saved += figures->operating_cost + repricing->operating_saved;
+    const Comparison *comparison = &repricing->comparison;
+    const BaselinePart *run = &comparison->run;
+    Baseline baseline =
+        baseline_of_work(fleet, repricing->job, run->from_s, run->to_s, repricing->site_it_w);
+    if (baseline.is_unknown) {
+        return;
     }
+    baseline_scale(&baseline, run->core_s / baseline.part.core_s);
+    figures->carbon_saved_g = baseline.carbon_g + comparison->transfer_carbon_g - figures->carbon_g;
+    figures->cost_saved = baseline.energy_cost_and_tax + comparison->transfer_cost +
+                          comparison->operating_saved - figures->energy_cost - figures->carbon_tax;
 }
 
 bool site_is_estimated(const Site *site, Period period)

@@ -8,10 +8,10 @@
 
 typedef struct {
     int site;
-    Period period;           /* over which its energy counts as evenly drawn; not empty */
-    unsigned stale;          /* a bit for each Quantity that has changed at the site */
-    const Job *job;          /* with its pool; NULL to leave the baseline as it is */
-    double operating_saved;  /* the part of cost_saved that no signal bears on */
+    Period period;  /* over which its energy counts as evenly drawn; not empty */
+    unsigned stale; /* a bit for each Quantity that has changed at the site */
+    const Job *job; /* with its pool; NULL to leave the baseline as it is */
+    Comparison comparison;
     const double *site_it_w; /* by site */
 } Repricing;
 

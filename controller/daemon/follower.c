@@ -53,7 +53,7 @@ static void reprice_all(const Fleet *fleet, const Correction *correction, Time s
         if (entry->job && job_is_on_slurm(fleet, entry->job) &&
             entry->attempt.started != TIME_NEVER) {
             /* It was charged only while its command ran. */
-            entry->job->attempt.launched = entry->attempt.launched = entry->attempt.started;
+            entry->attempt.launched = entry->attempt.started;
             entry->attempt.ended = entry->attempt.exited;
         }
         Repricing repricing = {
@@ -62,7 +62,7 @@ static void reprice_all(const Fleet *fleet, const Correction *correction, Time s
                                 settled_until),
             .stale = correction->stale[entry->site],
             .job = entry->job,
-            .operating_saved = entry->operating_saved,
+            .comparison = entry->comparison,
             .site_it_w = site_it_w,
         };
         reprice_figures(fleet, &repricing, &entry->figures);

@@ -56,6 +56,7 @@ void planner_begin_sharing(Planner *planner)
         .seats = g_hash_table_new_full(NULL, NULL, g_free, NULL),
         .lanes = g_ptr_array_new_with_free_func(lane_free),
         .heads = g_ptr_array_new(),
+        .claims = g_ptr_array_new_with_free_func((GDestroyNotify)g_queue_free),
         .reservations = g_ptr_array_new_with_free_func(holding_free),
     };
     set_quotas(planner, gate->sharing);
@@ -76,6 +77,7 @@ void gate_free(Gate *gate)
         g_hash_table_unref(gate->seats);
         g_ptr_array_unref(gate->lanes);
         g_ptr_array_unref(gate->heads);
+        g_ptr_array_unref(gate->claims);
         g_ptr_array_unref(gate->reservations);
         g_free(gate);
     }
@@ -91,22 +93,6 @@ bool planner_is_sharing(const Planner *planner)
     return planner->gate != NULL;
 }
 
-/* A job beyond its project's part of the interactive share becomes a batch job. */
-static void claim_interactive_cores(const Planner *planner, Ticket *ticket)
-{
-    Standing *standing = ticket->seat->standing;
-    Demand *demand = ticket->booking.demand;
-    if (standing->interactive_cores + demand->cores <=
-        project_interactive_cores(standing->project, planner->fleet)) {
-        ticket->seat->interactive_cores = demand->cores;
-        standing->interactive_cores += demand->cores;
-        return;
-    }
-    ticket->booking.demand = demand_copy(demand);
-    ticket->booking.demand->interactive = false;
-    demand_unref(demand);
-}
-
 Seat *gate_seat(Planner *planner, Ticket *ticket)
 {
     if (!ticket->seat) {
@@ -114,7 +100,7 @@ Seat *gate_seat(Planner *planner, Ticket *ticket)
         ticket->seat->standing = standings_get(&planner->standings, ticket->spec->project);
         g_hash_table_add(planner->gate->seats, ticket->seat);
         if (ticket->booking.demand->interactive && planner->gate->sharing->interactive) {
-            claim_interactive_cores(planner, ticket);
+            interactive_claim(planner, ticket);
         }
     }
     return ticket->seat;
@@ -257,7 +243,7 @@ void gate_note_removed(Planner *planner, Ticket *ticket)
 {
     gate_leave_lane(planner, ticket);
     gate_uncommit(ticket);
-    ticket->seat->standing->interactive_cores -= ticket->seat->interactive_cores;
+    interactive_release(ticket);
     reservations_leave(planner, ticket);
     g_ptr_array_remove(planner->gate->heads, ticket);
     g_hash_table_remove(planner->gate->seats, g_steal_pointer(&ticket->seat));

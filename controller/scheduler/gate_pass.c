@@ -14,8 +14,7 @@
 #define REASON_BEHIND "It waits behind other jobs of its project."
 #define REASON_BEHIND_QUOTA "It waits behind other jobs of its project, which has a quota."
 #define REASON_OVER_BUDGET "It alone would use more than its project's budget for a whole period."
-#define REASON_BATCH                                                                               \
-    "It runs as a batch job, since its project had its max_interactive_cores in use."
+#define REASON_BATCH "Its project has its max_interactive_cores in use."
 #define REASON_NO_GAP "It does not fit beside reservations and the share kept for interactive work."
 
 static const char *const obstacle_reasons[] = {
@@ -359,6 +358,7 @@ void gate_place_waiting(Planner *planner)
     g_autoptr(GPtrArray) unsettled = gate->heads;
     gate->heads = g_ptr_array_new();
     reservations_take_back(planner);
+    interactive_pass_on(planner);
     seat_arrivals(planner, unsettled);
     planner->scheduler->place_waiting(planner);
     g_autofree bool *contested = g_new0(bool, planner->fleet->pool_count);

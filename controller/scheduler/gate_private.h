@@ -27,6 +27,8 @@ struct Seat {
     guint pass;       /* the last that considered it */
     Use committed;
     int interactive_cores; /* counted against its project */
+    GQueue *claims;        /* where it waits for those, or NULL */
+    GList *claim;
     bool borrows;
 };
 
@@ -44,6 +46,7 @@ struct Gate {
     GPtrArray *heads;
     guint pass;
     GPtrArray *reservations; /* Holding */
+    GPtrArray *claims; /* a GQueue for each project whose Tickets wait for interactive cores */
     int reservations_made;
     Time caps_expire;
 };
@@ -96,6 +99,14 @@ bool contest_is_starving(const Contest *contest, const Lane *lane);
 
 /* Whether the project has had more than this part of its fair share. */
 bool contest_exceeds(const Contest *contest, const Standing *standing, double ratio);
+
+/* gate_interactive.c */
+/* For a new seat. Beyond its project's part of the interactive share, the job is a batch job. */
+void interactive_claim(Planner *planner, Ticket *ticket);
+void interactive_release(Ticket *ticket);
+
+/* Gives what has been released to the jobs that still wait. The heads must have been withdrawn. */
+void interactive_pass_on(Planner *planner);
 
 /* reservations.c */
 void reservations_refresh_caps(Planner *planner);

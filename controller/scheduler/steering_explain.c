@@ -108,7 +108,7 @@ void ticket_explain_size(const Ticket *ticket, json_t *explanation)
         return;
     }
     g_autofree char *summary = g_strdup_printf(
-        "%s Of its sizes, %d tasks of %d cores %s, at %.3g times the speed of its own.",
+        "%s Of its sizes, %d x %d cores %s, at %.3g times the speed of its own.",
         json_string_value(json_object_get(explanation, "summary")), size.tasks, size.cores_per_task,
         own->deadline == TIME_NEVER ? "end first" : "do best", size.speedup);
     json_object_set_new(explanation, "summary", json_string(summary));

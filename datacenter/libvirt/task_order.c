@@ -16,7 +16,7 @@ TaskOrder task_order_make(const Fleet *fleet, const BootImage *images, const cha
         .installation = installation,
         .image = image ? &images[image - fleet->images] : NULL,
         .job_id = job->id,
-        .spec = job_spec_copy(&job->spec),
+        .spec = job_spec_to_run(job),
         .script = g_strdup(job_script(job)),
         .environment = job_environment(job),
         .tasks = job_tasks(job),
@@ -66,10 +66,8 @@ static void add_numbers(GStrvBuilder *argv, const TaskOrder *order, int rank)
         {"SLURM_PROCID", rank},
         {"SLURM_NODEID", rank},
         {"SLURM_LOCALID", 0},
-        {"SLURM_NTASKS", order->tasks},
         {"SLURM_NNODES", order->tasks},
         {"SLURM_JOB_NUM_NODES", order->tasks},
-        {"SLURM_CPUS_PER_TASK", order->cores},
         {"SLURM_CPUS_ON_NODE", order->cores},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++) {

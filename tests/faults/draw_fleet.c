@@ -131,7 +131,6 @@ static json_t *draw_sharing(Trial *trial)
     const char *name;
     json_t *project;
     json_object_foreach (json_object_get(sharing, "projects"), name, project) {
-        set_int(project, "max_interactive_cores", HOST_LIMIT * JOB_LIMIT * 8);
         if (chance(trial, 0.35)) {
             set_int(project, "max_cores", draw(trial, 3, 8));
         }

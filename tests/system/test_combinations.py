@@ -99,10 +99,17 @@ def test_no_project_takes_the_interactive_share_by_naming_it(tmp_path):
     assert len(runs) == len(jobs)
 
 
+def test_an_interactive_job_that_is_too_wide_for_batch_cores_gets_its_turn(tmp_path):
+    jobs = [job(name, cores=4, interactive="true") for name in "ab"]
+    _, runs = replay(tmp_path, jobs, sharing={"interactive": {"share_ratio": 0.5}})
+    assert (runs["a"].start, runs["b"].start) == (0, 1)
+
+
 def test_a_project_is_kept_from_the_interactive_share(tmp_path):
     sharing = {"interactive": {"share_ratio": 0.5}, "projects": {"a": {"max_interactive_cores": 0}}}
     jobs = [job("barred", project="a", interactive="true"), job("other")]
-    assert "max_interactive_cores is 0" in run(write_scenario(tmp_path, jobs, sharing=sharing)).stderr
+    done = run(write_scenario(tmp_path, jobs, sharing=sharing))
+    assert "max_interactive_cores is 0" in done.stderr
 
 
 def test_a_priority_does_not_change_the_order_for_everyone(shared_controller):
@@ -143,3 +150,8 @@ def test_a_dry_run_gives_the_pauses(start_controller):
     assert paused["chosen"]["end"] == paused["legs"][-1]["end"]
     assert paused["chosen"]["carbon_kg"] < rigid["chosen"]["carbon_kg"] / 10
     assert api.jobs() == []
+
+
+def test_a_choice_with_a_nul_is_refused_before_it_is_stored(shared_controller):
+    spec = {"command": ["true"], "runtime_s": 1, "shape": {"kind": "rigid\0"}}
+    assert shared_controller.request("POST", "/v1/jobs", spec).status == 422

@@ -29,8 +29,9 @@ def test_files_pass_through_jobs_and_teach_the_bandwidth(tmp_path):
                 controller, "rev tail > liat", inputs=[{"job": str(first), "file": "in/tail"}],
                 outputs=[{"path": "liat", "store": "results", "file": "%j/liat"},
                          {"path": "unwritten"}])
-            third = submit_script(controller, "echo ran",
-                                  inputs=[{"store": "results", "file": "x"}])
+            [third] = controller.change("POST", "/v1/jobs", {
+                "command": ["echo", "ran"], "runtime_s": 10, "array": "7",
+                "inputs": [{"store": "results", "file": "x%a"}]}, 201)["ids"]
             controller.cli("download", "--to", tmp_path / "back", first)
             assert (tmp_path / "back" / "joined").read_bytes() == content + b"tail"
             assert (tmp_path / "back" / "in" / "tail").read_bytes() == b"tail"
@@ -40,7 +41,7 @@ def test_files_pass_through_jobs_and_teach_the_bandwidth(tmp_path):
             assert (store / str(second) / "liat").read_text().strip() == "liat"
             job = finish(controller, third)
             assert (job["outcome"], job["stdout"]) == ("staging_failed", "")
-            assert "results:x: No such file" in job["reason"]
+            assert "results:x7: No such file" in job["reason"]
 
             controller.restart()
             [link] = controller.get("/v1/links")["links"]

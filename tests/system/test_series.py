@@ -132,8 +132,13 @@ def test_late_actuals_correct_the_ledger(start_controller):
     assert (after["energy_kwh"], after["revenue"]) == (before["energy_kwh"], before["revenue"])
 
 
-def test_another_sites_actuals_correct_a_saving(controller):
-    job = controller.wait(controller.submit(runtime_s=2, cores_per_task=8))
+@pytest.mark.parametrize("size", [
+    {"runtime_s": 2, "cores_per_task": 8},
+    {"runtime_s": 4, "cores_per_task": 4,
+     "shape": {"kind": "moldable", "cores_per_task": [4, 8], "speedup": [1, 2]}},
+])
+def test_another_sites_actuals_correct_a_saving(controller, size):
+    job = controller.wait(controller.submit(**size))
     assert job["site"] == "north"
 
     def totals():

@@ -22,7 +22,7 @@ static void test_environment(void)
                                    "SLURM_NTASKS", "SUNWARD_CORES", "SUNWARD_PEERS", NULL},
     };
     g_autofree char *alone = run(&order, "");
-    g_assert_cmpstr(alone, ==, "$(id) '\"\n=*\n7\n1\n2\n3\n");
+    g_assert_cmpstr(alone, ==, "$(id) '\"\n=*\n7\n1\n9\n3\n");
     order.bridge = "jobs";
     order.network = job_network_make("installation", 7, 1);
     g_autofree char *bridged = run(&order, "");
