@@ -42,7 +42,8 @@ static const char hosts_sql[] =
     "  NULL::float8 AS used_ghz, NULL::float8 AS power_w, NULL::float8 AS measured_share,"
     "  false AS is_asleep"
     " FROM attempts, json_to_recordset(shares) AS share (host text, cores integer)"
-    " WHERE ended IS NULL AND job_id NOT IN (SELECT id FROM jobs WHERE state = 'suspended')"
+    " WHERE ended IS NULL AND host IS NOT NULL"
+    " AND job_id NOT IN (SELECT id FROM jobs WHERE state = 'suspended')"
     " GROUP BY host, attempts.frequency_ghz"
     " UNION ALL SELECT host, NULL, NULL, sum(used_ghz), NULL, NULL, false"
     " FROM vms JOIN vm_usage USING (uuid) WHERE state = 'running' GROUP BY host"
@@ -143,9 +144,9 @@ HostUse *activity_read_hosts(Database *database, const Fleet *fleet, GError **er
     if (!rows) {
         return NULL;
     }
-    HostUse *uses = g_new(HostUse, MAX(fleet->host_count, 1));
+    HostUse *uses = g_new0(HostUse, MAX(fleet->host_count, 1));
     for (int host = 0; host < fleet->host_count; host++) {
-        uses[host] = (HostUse){.reported_w = NAN};
+        uses[host].reported_w = NAN;
     }
     FOR_EACH_ROW (row, rows) {
         int host = fleet_find_host(fleet, row_text(row, "host"));

@@ -170,6 +170,11 @@ static char *state_list(unsigned states)
 #define IS_NAMED_UNINDEXED " (" IS_NAMED ") IS TRUE"
 
 // clang-format off
+/* Joined to `way`, a branch that is not taken starts no parallel workers. */
+#define BY_WAY(kind, condition)                                                                    \
+    " UNION SELECT id FROM way, LATERAL "                                                          \
+    NEWEST_IDS("jobs", "way.kind = '" kind "' AND " condition) " AS found"
+
 static const char at_risk_sql[] = PAGE(
     "(SELECT * FROM jobs WHERE $7 AND id = ANY(ARRAY"
     NEWEST_IDS("jobs", "state < 'succeeded' AND greatest(planned_end, now()) > deadline"
@@ -178,19 +183,17 @@ static const char at_risk_sql[] = PAGE(
 /* A common name fills the page from the newest jobs alone. Otherwise it is looked up in its index,
  * unless the states or the projects have few jobs. */
 static const char named_sql[] = PAGE(
-    "(WITH recent AS MATERIALIZED "
-    NEWEST_IDS("(SELECT id, state, project, search_name FROM jobs WHERE id < $2"
-               " ORDER BY id DESC LIMIT 5000) AS newest", IS_NAMED) ","
-    " way AS MATERIALIZED (SELECT CASE WHEN (SELECT count(*) FROM recent) > $3 THEN 'recent'"
+    "(WITH recent AS MATERIALIZED (SELECT id FROM (SELECT id, state, project, search_name FROM jobs"
+    "  WHERE id < $2 ORDER BY id DESC LIMIT 20000) AS newest WHERE" IS_NAMED " AND" IS_WANTED
+    "  AND NOT" HAS_FEW(IS_NAMED) " ORDER BY id DESC LIMIT $3 + 1),"
+    " way (kind) AS MATERIALIZED (SELECT CASE WHEN (SELECT count(*) FROM recent) > $3 THEN 'recent'"
     "  WHEN NOT 'succeeded' = ANY(" STATES ") AND" HAS_FEW("state = ANY(" STATES ")") " THEN 'state'"
     "  WHEN $4 IS NOT NULL AND" HAS_FEW("project = ANY(" PROJECTS ")") " THEN 'project'"
     "  ELSE 'name' END)"
     " SELECT * FROM jobs WHERE id = ANY(ARRAY(TABLE recent"
-    " UNION " NEWEST_IDS("jobs", "(TABLE way) = 'name' AND" IS_NAMED)
-    " UNION " NEWEST_IDS("jobs", "(TABLE way) = 'state' AND state = ANY(" STATES ")"
-                                 " AND" IS_NAMED_UNINDEXED)
-    " UNION " NEWEST_IDS("jobs", "(TABLE way) = 'project' AND project = ANY(" PROJECTS ")"
-                                 " AND" IS_NAMED_UNINDEXED) ")))");
+    BY_WAY("name", IS_NAMED)
+    BY_WAY("state", "state = ANY(" STATES ") AND" IS_NAMED_UNINDEXED)
+    BY_WAY("project", "project = ANY(" PROJECTS ") AND" IS_NAMED_UNINDEXED) ")))");
 // clang-format on
 
 GArray *jobs_list(Database *database, const JobPage *page, bool *more, GError **error)

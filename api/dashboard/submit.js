@@ -6,6 +6,7 @@ import { messageOf, panel } from "./live.js";
 import { card, empty, heading, sources } from "./parts.js";
 
 const TYPING_MS = 300;
+const RETRY_MS = 3000;
 
 /** @param {string} label @param {string} name the job's field that it sets @param {Record<string, any>} [attributes] */
 const field = (label, name, attributes) =>
@@ -77,6 +78,9 @@ function liveQuote(form) {
       .then((answer) => [answer, null], (refusal) => [null, refusal]);
     if (mine === asked) {
       fill(node, card("Quote", sources(quote), blame(form, error), quote && explained(quote)));
+      if (error?.status === 0 || error?.status === 503) {
+        typing = setTimeout(() => node.isConnected && ask(), RETRY_MS);
+      }
     }
   }
   form.addEventListener("input", () => {

@@ -8,11 +8,13 @@ from controller import SUNWARD, Controller, time_from_now
 
 HOUR_S = 3600
 PAST_HOURS = 50
+KINDS = [("train", "research"), ("render", "studio"), ("etl", "finance")]
 HOSTILE = "</script><img src=x onerror=alert(1)><!--"
 
 
 def hourly(path, header, values_at):
-    rows = (f"{time_from_now(hour * HOUR_S)[:14]}00:00Z,{values_at(hour)}" for hour in range(-150, 72))
+    rows = (f"{time_from_now(hour * HOUR_S)[:14]}00:00Z,{values_at(hour)}"
+            for hour in range(-150, 72))
     path.write_text("\n".join([header, *rows]) + "\n")
     return {"file": path.name, "synthetic": True}
 
@@ -26,7 +28,8 @@ def site(directory, name, carbon_at, mean_c):
         "weather": hourly(directory / f"{name}-weather.csv", "time,temperature_c,humidity_percent",
                           lambda hour: f"{mean_c + 6 * wave(hour, 9)},50"),
         "cooling": {"plant": "air-economizer"},
-        "hosts": [{"name": name, "model": "node", "count": 3, "driver": "simulated", "storage": name}],
+        "hosts": [{"name": name, "model": "node", "count": 3, "driver": "simulated",
+                   "storage": name}],
     }
 
 
@@ -38,7 +41,7 @@ def past_jobs(path):
     chance = random.Random(1)
     rows = ["name,project,submit,runtime_s,cores_per_task,deadline,cpu_bound"]
     for index in range(PAST_HOURS * 3):
-        kind, project = chance.choice([("train", "research"), ("render", "studio"), ("etl", "finance")])
+        kind, project = chance.choice(KINDS)
         submit_s = (index / 3 - PAST_HOURS) * HOUR_S
         rows.append(f"{kind}-{index + 1},{project},{time_from_now(submit_s)},"
                     f"{chance.randint(40, 150) * 60},{chance.choice([2, 4, 8])},"
@@ -59,11 +62,12 @@ def config(directory):
         "network": {"host_gbit_per_s": 10, "links": [
             {"between": [name, names[index - 1]], "gbit_per_s": 10, "common_network": True}
             for index, name in enumerate(names)]},
-        "server_models": {"node": {"cores": 16, "memory_gib": 64, "frequencies_ghz": [2.0, 2.5, 3.0],
+        "server_models": {"node": {"cores": 16, "memory_gib": 64, "frequencies_ghz": [2, 2.5, 3],
                                    "power_w": [55, 120, 180], "sleep_w": 4, "wake_s": 1}},
-        "sites": [site(directory, "solar", lambda hour: 470 - 430 * max(wave(hour, 9), 0) ** 0.6, 24),
-                  site(directory, "wind", lambda hour: 290 - 190 * wave(hour, -2) + 30 * math.sin(hour / 7), 8),
-                  site(directory, "coal", lambda hour: 690 + 50 * wave(hour, 14), 15)],
+        "sites": [
+            site(directory, "solar", lambda hour: 470 - 430 * max(wave(hour, 9), 0) ** 0.6, 24),
+            site(directory, "wind", lambda hour: 290 - 190 * wave(hour, -2), 8),
+            site(directory, "coal", lambda hour: 690 + 50 * wave(hour, 14), 15)],
         "simulated_vms": [
             {"name": name, "host": host, "cpu_ghz": 3, "memory_gib": 8, "usage_percent": 40,
              "managed": name != HOSTILE}

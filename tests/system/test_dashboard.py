@@ -69,27 +69,32 @@ def test_jobs_are_found_by_name(demo):
         assert [job["name"] for job in demo.jobs(f"limit=7&name={prefix.replace('%', '%25')}")] == [
             name for name in names if name.startswith(prefix.lower())]
     assert get_as(demo, ["studio"], "/v1/jobs?name=train")["jobs"] == []
-    assert {job["project"] for job in demo.jobs("name=r&project=studio&state=succeeded")} == {"studio"}
+    rendered = demo.jobs("name=r&project=studio&state=succeeded")
+    assert {(job["project"], job["state"]) for job in rendered} == {("studio", "succeeded")}
     assert demo.jobs("name=train&state=failed") == []
 
 
 def test_the_timeline_has_past_and_planned_runs(demo):
     path = f"/v1/timeline?from={time_from_now(-60 * HOUR_S)}&to={time_from_now(40 * HOUR_S)}"
     timeline = demo.get(path)
-    ended = {(job["id"], job["site"], job["start"], job["end"]) for job in demo.jobs("state=succeeded")
+    ended = {(job["id"], job["site"], job["start"], job["end"])
+             for job in demo.jobs("state=succeeded")
              if seconds_of(job["end"]) < seconds_of(timeline["to"]) - 41 * HOUR_S}
     assert ended and ended < {(run["job"], run["site"], run["start"], run["end"])
                               for run in timeline["runs"]}
     assert "planned" in {run["state"] for run in timeline["runs"]} and not timeline["truncated"]
     few = demo.get(f"{path}&limit=2")
     assert few["truncated"] and len(few["runs"]) == 4
-    assert {run["name"].split("-")[0] for run in get_as(demo, ["studio"], path)["runs"]} == {"render"}
-    assert demo.request("GET", f"/v1/load?from={time_from_now(-800 * HOUR_S)}").json["field"] == "to"
+    own = get_as(demo, ["studio"], path)["runs"]
+    assert {run["name"].split("-")[0] for run in own} == {"render"}
+    too_long = demo.request("GET", f"/v1/load?from={time_from_now(-800 * HOUR_S)}")
+    assert too_long.json["field"] == "to"
 
 
 def test_power_plans_and_risks_follow_the_jobs(controller):
     def powers():
-        return [(site["it_power_w"], site["power_w"]) for site in controller.get("/v1/power")["sites"]]
+        return [(site["it_power_w"], site["power_w"])
+                for site in controller.get("/v1/power")["sites"]]
 
     assert powers() == [(200, 300), (200, 300)]
     late = controller.submit(runtime_s=900, cores_per_task=4, sites=["north"], project="a",

@@ -19,16 +19,21 @@ REPEATS = 15
 HISTORY = f"""
     INSERT INTO jobs (submitted, spec, project, state, attempt, held_cores)
     SELECT now() - ({STORED_JOBS} - n) * interval '31 seconds' - interval '1 hour',
-        json_build_object('name', CASE WHEN n < {STORED_JOBS // 10} THEN 'old-' ELSE 'job-' END || n,
+        json_build_object(
+            'name', CASE WHEN n < {STORED_JOBS // 10} THEN 'old-' ELSE 'job-' END || n,
             'command', ARRAY['true'], 'runtime_s', 3600), 'p' || n % {PROJECTS}, 'succeeded', 1, 1
     FROM generate_series(1, {STORED_JOBS}) AS n;
     INSERT INTO attempts (job_id, number, site, shares, frequency_ghz, launched, started, ended,
         outcome, exit_code)
     SELECT id, 1, 's' || id % {SITES}, '[]', 2, submitted, submitted, submitted + interval '1 hour',
         'exited', 0 FROM jobs;
-    INSERT INTO ledger_by_site
-    SELECT span_s, start, 's' || site, 'p' || project, false, true, false, false, 1e6, 1e6,
-        random(), random(), random(), random(), random(), random(), random(), 0, 0, 0
+    INSERT INTO ledger_by_site (span_s, start, site, project, modelled, simulated, synthetic,
+        estimated, traits, row_count, it_energy_j, energy_j, carbon_g, water_l, revenue,
+        energy_cost, carbon_tax, operating_cost, sales_tax, corporation_tax, carbon_saved_g,
+        cost_saved, measured_j, network_j, onsite_j, core_s, embodied_g)
+    SELECT span_s, start, 's' || site, 'p' || project, false, true, false, false, 0, 1,
+        1e6, 1e6, random(), random(), random(), random(), random(), random(), random(), 0, 0, 0,
+        0, 0, 0, 0, 0
     FROM unnest('{{3600, 86400}}'::integer[]) AS span_s,
         generate_series(date_trunc('day', now(), 'UTC') - interval '365 days', now(),
             span_s * interval '1 second') AS start,
@@ -44,8 +49,9 @@ def measure(api):
     week = f"from={time_from_now(-5 * DAY_S)}&to={time_from_now(2 * DAY_S)}"
     for path in ("power", "load", f"load?{week}", "timeline", f"timeline?{week}", "jobs?name=job",
                  "jobs?name=old", "jobs?name=job-5555", "jobs?name=none",
-                 "jobs?name=job&state=failed", "jobs?name=job&project=none", "jobs?name=old&project=p1",
-                 "jobs?at_risk=true", "sites", "status", "hosts?limit=48"):
+                 "jobs?name=job&state=failed", "jobs?name=job&project=none",
+                 "jobs?name=old&project=p1", "jobs?at_risk=true", "sites",
+                 "status", "hosts?limit=48"):
         api.get(f"/v1/{path}")
         before_s = spent_s(api)
         time_ms = median_ms(lambda: api.request("GET", f"/v1/{path}"), REPEATS)
