@@ -11,7 +11,7 @@
 #define OWNERS "coalesce(json_agg(ranked), '[]')::text AS owners"
 
 #define AMONG_ALL(figure)                                                                          \
-    WITH_PIECES "SELECT " OWNERS " FROM (SELECT job_id, vm_uuid FROM" PARTS_IN("$5")               \
+    WITH_PIECES "SELECT " OWNERS " FROM (SELECT job_id, vm_uuid FROM" PARTS_IN(figure, "$5")       \
     " GROUP BY job_id, vm_uuid ORDER BY sum(" figure ") DESC, job_id, vm_uuid LIMIT $4) AS ranked"
 
 /* The answer is final once no job beyond the candidates could outdo the last, rounding apart. */
@@ -22,7 +22,7 @@
     " SELECT " OWNERS ", (SELECT count(*) FROM candidate) < $7 OR count(*) = $4"                   \
     "  AND min(amount) >= (SELECT min(most) FROM candidate) * (1 - 1e-9) AS is_final"              \
     " FROM (SELECT id AS job_id, '' AS vm_uuid, amount FROM candidate, LATERAL"                    \
-    "  (SELECT sum(" figure ") AS amount FROM" PARTS_OF("candidate.id", "''")                      \
+    "  (SELECT sum(" figure ") AS amount FROM" PARTS_OF(figure, "candidate.id", "''")              \
     "   HAVING count(*) > 0) AS own ORDER BY amount DESC, id LIMIT $4) AS ranked"
 
 static const char *const among_all_sql[] = {AMONG_ALL("carbon_g"), AMONG_ALL("revenue")};

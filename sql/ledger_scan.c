@@ -14,7 +14,8 @@ static const char owners_sql[] =
     DECLARE "SELECT CASE WHEN job_id <> 0"
     "  THEN (SELECT spec::json ->> 'name' FROM jobs WHERE id = job_id)"
     "  ELSE (SELECT name FROM vms WHERE uuid = vm_uuid) END COLLATE \"default\" AS name, sums.*"
-    " FROM (SELECT job_id, vm_uuid, since, site, project, " PART_SUMS " FROM" PARTS_IN("$4")
+    " FROM (SELECT job_id, vm_uuid, since, site, project, " PART_SUMS " FROM"
+    PARTS_IN(PART_COLUMNS, "$4")
     "  GROUP BY job_id, vm_uuid, since, site, project, traits ORDER BY job_id, vm_uuid) AS sums"
     " ORDER BY job_id, vm_uuid";
 // clang-format on

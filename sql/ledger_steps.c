@@ -29,7 +29,8 @@ static const char owners_sql[] =
     " LEFT JOIN vms ON uuid = chosen.vm_uuid, LATERAL ("
     BY_STEP("WHEN $5 = 3 AND job_id <> 0 THEN job_id::text"
             " WHEN $5 = 4 AND project = '" GROUP_OF_VMS "' THEN vm_uuid",
-            PARTS_OF("chosen.job_id", "chosen.vm_uuid") "WHERE $8 OR project <> '(migrations)' ")
+            PARTS_OF(PART_COLUMNS, "chosen.job_id", "chosen.vm_uuid")
+            "WHERE $8 OR project <> '(migrations)' ")
     ") AS sums LIMIT $6";
 // clang-format on
 

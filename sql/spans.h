@@ -37,24 +37,26 @@ char *spans_job_projects(Database *database, const LedgerFilter *filter, GError 
 #define SITE_PARTS                                                                                 \
     " piece, LATERAL (SELECT * FROM ledger_by_site WHERE span_s = piece.span_s AND" IN_PIECE       \
     " OFFSET 0) AS part "
-#define HOURS_WHERE(condition)                                                                     \
-    " UNION ALL SELECT job_id, vm_uuid, 1, " PART_COLUMNS " FROM ledger"                           \
+
+/* These take the columns that are wanted beside the owner, since a union would carry all others. */
+#define HOURS_WHERE(columns, condition)                                                            \
+    " UNION ALL SELECT job_id, vm_uuid, 1::bigint, " columns " FROM ledger"                        \
     " WHERE piece.span_s = 3600 AND " condition " AND" IN_PIECE
-#define OWNER_PARTS(condition, hours)                                                              \
-    " piece, LATERAL (SELECT job_id, vm_uuid, row_count, " PART_COLUMNS " FROM ledger_by_owner"    \
+#define OWNER_PARTS(columns, condition, hours)                                                     \
+    " piece, LATERAL (SELECT job_id, vm_uuid, row_count, " columns " FROM ledger_by_owner"         \
     " WHERE piece.span_s > 3600 AND span_s = piece.span_s AND " condition " AND" IN_PIECE          \
     hours ") AS part "
 
 /* Of every job or VM in an SQL array of projects. */
-#define PARTS_IN(projects)                                                                         \
-    " unnest(" projects "::text[]) AS wanted (name)," OWNER_PARTS("project = wanted.name",         \
-        HOURS_WHERE("project = wanted.name AND owner <> 'idle'"))
+#define PARTS_IN(columns, projects)                                                                \
+    " unnest(" projects "::text[]) AS wanted (name)," OWNER_PARTS(columns, "project = wanted.name",\
+        HOURS_WHERE(columns, "project = wanted.name AND owner <> 'idle'"))
 
 /* Of one job or VM, with 0 or '' for the other. A VM's come with those of its migrations. */
-#define PARTS_OF(job, vm)                                                                          \
-    OWNER_PARTS("job_id = " job " AND vm_uuid = " vm,                                              \
-        HOURS_WHERE(job " <> 0 AND job_id = " job " AND job_id <> 0")                              \
-        HOURS_WHERE(vm " <> '' AND vm_uuid = " vm " AND vm_uuid <> ''"))
+#define PARTS_OF(columns, job, vm)                                                                 \
+    OWNER_PARTS(columns, "job_id = " job " AND vm_uuid = " vm,                                     \
+        HOURS_WHERE(columns, job " <> 0 AND job_id = " job " AND job_id <> 0")                     \
+        HOURS_WHERE(columns, vm " <> '' AND vm_uuid = " vm " AND vm_uuid <> ''"))
 // clang-format on
 
 /* The row's PART_SUMS. */
