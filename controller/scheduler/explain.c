@@ -306,6 +306,35 @@ json_t *explain_wait(const Fleet *fleet, const char *scheduler, Time now, const 
                      "run_now", "alternatives", "ruled_out");
 }
 
+static Time shortest_duration_s(const Fleet *fleet, const Demand *demand)
+{
+    Time shortest_s = TIME_NEVER;
+    for (int i = 0; i < fleet->pool_count; i++) {
+        const Pool *pool = &fleet->pools[i];
+        if (demand_may_use(demand, i)) {
+            Time duration_s = demand_duration_s(demand, pool, server_top_ghz(pool->model));
+            shortest_s = MIN(shortest_s, duration_s);
+        }
+    }
+    return shortest_s;
+}
+
+/* Following a full pool's hosts far ahead is dear, so a run that starts at once sets a limit. */
+static Option find_soonest(const Decision *decision)
+{
+    const Search *search = decision->search;
+    const Demand *demand = decision->demand;
+    Option soonest = {.placement = *decision->chosen};
+    Time at_once = MAX(search->now, demand->release);
+    Time latest_start = search_earliest(search, demand, at_once, &soonest)
+                            ? soonest.placement.end - shortest_duration_s(search->fleet, demand)
+                            : TIME_NEVER;
+    if (latest_start > at_once) {
+        search_earliest(search, demand, latest_start, &soonest);
+    }
+    return soonest;
+}
+
 json_t *explain_decision(const Decision *decision)
 {
     const Fleet *fleet = decision->outlook->fleet;
@@ -317,8 +346,7 @@ json_t *explain_decision(const Decision *decision)
     if (!decision->chosen) {
         return explanation;
     }
-    Option soonest = {.placement = *decision->chosen};
-    search_earliest(decision->search, decision->demand, TIME_NEVER, &soonest);
+    Option soonest = find_soonest(decision);
     g_autofree char *summary = summarise(decision, &soonest.placement);
     const SiteOutlook *rates = &decision->outlook->sites[fleet->pools[decision->chosen->pool].site];
     json_object_update_new(

@@ -229,6 +229,9 @@ static bool first_start(Timeline *timeline, const Request *request, Starts start
         if (timeline_hosts_fit(timeline, request, run.first)) {
             return true;
         }
+        if (run.first == starts.last) {
+            return false;
+        }
         run.last = MIN(starts.last, run.first + span_s);
         starts.first = run.last + 1;
         if (timeline_next_starts(timeline, request, timeline_host_starts(timeline, request, run),

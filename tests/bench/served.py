@@ -64,7 +64,8 @@ def await_none(api, condition):
     api.sql(f"""
         SET statement_timeout = '10min'; SET enable_seqscan = off;
         DO $$ BEGIN
-            WHILE (SELECT id FROM jobs WHERE {condition} ORDER BY state DESC, id DESC LIMIT 1) > 0 LOOP
+            WHILE (SELECT id FROM jobs WHERE {condition}
+                   ORDER BY state DESC, id DESC LIMIT 1) > 0 LOOP
                 PERFORM pg_sleep(0.05);
                 COMMIT;
             END LOOP;

@@ -36,7 +36,8 @@ def measure(lab, hosts):
         time.sleep(WATCHED_S)
         used_s = cpu_s(pid) - before_s
         assert " is down" not in api.log, api.log
-        report(f"Keeping {hosts:,} connections to libvirtd", 100 * used_s / WATCHED_S, "% of a core",
+        report(f"Keeping {hosts:,} connections to libvirtd", 100 * used_s / WATCHED_S,
+               "% of a core",
                baseline=f"{before_s:.1f} s of CPU to connect, {memory_mb(pid):.0f} MB, "
                         f"{len(os.listdir(f'/proc/{pid}/fd')):,} descriptors")
 
