@@ -289,7 +289,8 @@ components:
         purge_wanted: {type: boolean}
     Plan:
       type: object
-      required: [id, state, gain, move_count, moves]
+      description: A list leaves out the moves.
+      required: [id, state, gain, move_count]
       properties:
         id: {type: integer}
         state: {enum: [recommended, pending, running, done, rejected, expired, superseded]}
