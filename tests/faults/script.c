@@ -252,7 +252,13 @@ void script_ambush(Trial *trial, const Command *command)
 {
     if (goes_wrong(trial, trial->odds.ambush)) {
         int host = draw_host_of(trial, command);
-        add(trial, soon(trial, chance(trial, 0.3) ? 0 : 20), break_host, host);
+        Time due = soon(trial, chance(trial, 0.3) ? 0 : 20);
+        add(trial, due, break_host, host);
+    }
+    /* A parallel job whose hosts fail in different ways is the hardest to give up. */
+    const Attempt *attempt = command->job ? &command->job->attempt : NULL;
+    if (attempt && attempt->share_count > 1 && goes_wrong(trial, trial->odds.ambush * 2)) {
+        add(trial, soon(trial, 10 * MINUTE_S), break_site, attempt->shares->host);
     }
     if (command->job && goes_wrong(trial, trial->odds.ambush / 8)) {
         store_cancel(trial, command->job->id);
