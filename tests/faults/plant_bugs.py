@@ -29,8 +29,9 @@ BUGS = [
      "latch->unmet == 0 &&", "latch->unmet < MAX(latch->cohort->parent_count, 1) &&"),
     ("An overrun is not booked", "scheduler/planner.c",
      "timeline_extend(planner->timeline, &ticket->booking, end);", ""),
-    ("Speeding up ignores the power cap", "scheduler/haste.c",
-     "planner_spare_power_w(planner, site) >= 0", "true"),
+    ("Slowed cores count as drawing no power", "scheduler/timeline.c",
+     "request->demand->cores * core_w",
+     "request->demand->cores * core_w * (request->frequency_ghz >= server_top_ghz(pool->model))"),
     ("A change of pace loses the work so far", "core/courses.c",
      "course->done_s = job_work_s(core->fleet, job, time);", ""),
     ("A sleeping host is charged as awake", "core/power.c",
@@ -42,6 +43,11 @@ BUGS = [
      "if (job_state_is_final(open->job->state) && open->job->state != JOB_CANCELLED) {"),
     ("A restart does not repeat a stop", "core/courses.c",
      "lifecycle_command(core, COMMAND_STOP, job);", ""),
+    ("A recovery leaves the ledger unsettled", "core/recovery.c", "core_settle(core);", ""),
+    ("A restart charges a VM that has moved twice", "core/ledger.c",
+     "ledger->entries->len > count", "false"),
+    ("Work is not counted while a move waits for a wake", "core/courses.c",
+     "bool computes = change == CHANGE_MOVE &&", "bool computes = false &&"),
 ]
 
 

@@ -82,11 +82,10 @@ static double doubt_per_s(const Trial *trial, const Run *run)
     if (row->attempt.number != run->number || !job_state_has_attempt(row->state)) {
         return run->is_abandoned ? pace(run) : 0;
     }
-    if (trial_clock(trial) < trial->latest_clock) {
+    if (trial_clock(trial) < trial->latest_clock || mail_has_news_of(trial, run->job->id)) {
         return run_top_pace(run);
     }
-    bool is_in_touch = trial->core && !mail_has_news_of(trial, run->job->id) &&
-                       run->order.follows && !run->order.stops &&
+    bool is_in_touch = trial->core && run->order.follows && !run->order.stops &&
                        !(hosts_of(run->order.tasks) & ~machines_answering(trial)) &&
                        !(run_hosts(run) & ~machines_answering(trial));
     return is_in_touch ? 0 : fabs(pace(run) - stored_pace(trial, run));

@@ -135,6 +135,18 @@ static void test_off_after_a_failed_sleep(void)
     vm_bench_expect(bench, "wake a-1");
 }
 
+/* Were it woken in vain, a restart would place the job again beside its running attempt. */
+static void test_a_silent_host_with_a_job_is_not_asleep(void)
+{
+    g_autoptr(VmBench) bench = vm_bench_new("{'policy': {'host_sleep': true}}");
+    vm_bench_wait(bench, IDLE_S);
+    vm_bench_send(bench, (Event){EVENT_POWER_FAILED, .host = 0, .message = "status 255"});
+    vm_bench_submit(bench, 4, bench->now);
+    vm_bench_send(bench, (Event){EVENT_HOST_DOWN, .host = 0});
+    vm_bench_expect(bench, "sleep a-1, sleep a-2, sleep a-3, start a-1");
+    vm_bench_check(bench, "hosts", "a-1", "{'power': 'on', 'known': false}");
+}
+
 static void test_known_only_once_listed(void)
 {
     g_autoptr(VmBench) bench = two_asleep();
@@ -161,6 +173,7 @@ int main(int argc, char **argv)
     g_test_add_func("/power/spare-floor", test_spare_floor);
     g_test_add_func("/power/pause-and-drain-keep-hosts-on", test_pause_and_drain_keep_hosts_on);
     g_test_add_func("/power/off-after-a-failed-sleep", test_off_after_a_failed_sleep);
+    g_test_add_func("/power/silent-with-a-job", test_a_silent_host_with_a_job_is_not_asleep);
     g_test_add_func("/power/known-only-once-listed", test_known_only_once_listed);
     return g_test_run();
 }

@@ -57,6 +57,7 @@ static void launch(void *jobs, Job *job)
     job->placement = (Placement){.start = 1, .end = 2, .frequency_ghz = 2};
     job->attempt.number = 1;
     job->attempt.launched = 1;
+    job->attempt.epilog_began = 2;
     g_ptr_array_add(jobs, job);
 }
 
@@ -82,6 +83,7 @@ static void test_a_cancel_during_the_turn_beats_the_launch(void)
     g_assert_cmpint(stopped.state, ==, JOB_CANCELLED);
     g_assert_null(stopped.attempts);
     g_assert_cmpint(running.state, ==, JOB_RUNNING);
+    g_assert_cmpint(job_record_attempt(&running)->attempt.epilog_began, ==, 2);
 }
 
 static void test_impossible_rows_are_refused(void)
