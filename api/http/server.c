@@ -14,6 +14,7 @@
 #define CONNECTION_BUFFER_BYTES 16384 /* holds the headers, and is cleared for each request */
 #define REFUSED_CONNECTIONS 256       /* accepted beyond the limit, only to be told of it */
 #define LEADER_PATIENCE_US (5 * G_TIME_SPAN_SECOND)
+#define LAST_REPLIES_US (2 * G_TIME_SPAN_SECOND)
 #define TLS_PRIORITIES "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1"
 
 struct HttpServer {
@@ -28,6 +29,7 @@ struct HttpServer {
     Throttle *throttle;
     Bodies bodies;
     struct MHD_Daemon *daemon;
+    int replies_owed; /* atomic: requests that went to a lane, until their reply is sent */
 };
 
 /* With the headers only. */
@@ -61,9 +63,11 @@ static bool answer_at_once(HttpServer *server, Request *request)
     }
     request->leader_deadline_us = g_get_monotonic_time() + LEADER_PATIENCE_US;
     connection_enter(request->connection, PHASE_SERVED);
+    g_atomic_int_inc(&server->replies_owed);
     if (lanes_enqueue(server->lanes, request)) {
         return false;
     }
+    g_atomic_int_add(&server->replies_owed, -1);
     reply_problem(request, MHD_HTTP_SERVICE_UNAVAILABLE, NULL, "the controller is stopping");
     return true;
 }
@@ -121,8 +125,10 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
 static void on_completed(void *context, struct MHD_Connection *connection, void **state,
                          G_GNUC_UNUSED enum MHD_RequestTerminationCode code)
 {
+    HttpServer *server = context;
     if (*state) {
-        body_release(&((HttpServer *)context)->bodies, *state);
+        g_atomic_int_add(&server->replies_owed, ((Request *)*state)->database ? -1 : 0);
+        body_release(&server->bodies, *state);
         g_clear_pointer((Request **)state, request_free);
     }
     connection_enter(connection, PHASE_IDLE);
@@ -179,10 +185,20 @@ HttpServer *http_server_start(World *world, const char *database_url, const Http
     return g_steal_pointer(&server);
 }
 
+/* Stopping libmicrohttpd would drop the replies that the lanes have only just made. */
+static void await_last_replies(HttpServer *server)
+{
+    gint64 deadline_us = g_get_monotonic_time() + LAST_REPLIES_US;
+    while (g_atomic_int_get(&server->replies_owed) > 0 && g_get_monotonic_time() < deadline_us) {
+        g_usleep(G_TIME_SPAN_MILLISECOND);
+    }
+}
+
 void http_server_stop(HttpServer *server)
 {
     lanes_drain(server->lanes);
     streams_close(server->streams);
+    await_last_replies(server);
     g_clear_pointer(&server->daemon, MHD_stop_daemon);
     lanes_free(server->lanes);
     streams_free(server->streams);
