@@ -16,7 +16,7 @@ typedef struct {
     int sites;
     int hosts;
     bool mixed; /* tasks of many sizes with memory, and not all of one core */
-} Size;
+} Trial;
 
 static double cpu_ms(void)
 {
@@ -34,35 +34,35 @@ static Series *daily_wave(Random *random, double mean)
     return series_new_daily(values, G_N_ELEMENTS(values));
 }
 
-static Fleet *make_fleet(const Size *size, Random *random)
+static Fleet *make_fleet(const Trial *trial, Random *random)
 {
     json_auto_t *json = json_loads(
         "{\"policy\": {\"host_sleep\": true}, \"sites\": [], \"server_models\": {\"node\": "
         "{\"cores\": 32, \"memory_gib\": 128, \"frequencies_ghz\": [1.8, 2.1, 2.4, 2.7, 3.0], "
         "\"power_w\": [100, 330]}}}",
         0, NULL);
-    for (int site = 0; site < size->sites; site++) {
+    for (int site = 0; site < trial->sites; site++) {
         g_autofree char *name = g_strdup_printf("site%d", site);
         json_array_append_new(json_object_get(json, "sites"),
                               json_pack("{ss s{} s{} s{sf} s[{ss ss si}]}", "name", name, "carbon",
                                         "price", "cooling", "pue", 1.2, "hosts", "name", name,
-                                        "model", "node", "count", size->hosts / size->sites));
+                                        "model", "node", "count", trial->hosts / trial->sites));
     }
     Fleet *fleet = fleet_from_json(json, FLEET_SIMULATED, NULL);
-    for (int site = 0; site < size->sites; site++) {
+    for (int site = 0; site < trial->sites; site++) {
         fleet->sites[site].carbon.series = daily_wave(random, 50 + 600 * random_ratio(random));
         fleet->sites[site].price.series = daily_wave(random, 30 + 80 * random_ratio(random));
     }
     return fleet;
 }
 
-static void submit(Core *core, int64_t id, const Size *size, Random *random)
+static void submit(Core *core, int64_t id, const Trial *trial, Random *random)
 {
     JobSpec spec = job_spec_defaults();
     int cores = 1 << random_below(random, 8);
-    spec.cores_per_task = size->mixed ? MIN(cores, 1 << random_below(random, 6)) : 1;
+    spec.cores_per_task = trial->mixed ? MIN(cores, 1 << random_below(random, 6)) : 1;
     spec.tasks = cores / spec.cores_per_task;
-    spec.memory_gib = size->mixed ? spec.cores_per_task * (1 << random_below(random, 4)) : 0;
+    spec.memory_gib = trial->mixed ? spec.cores_per_task * (1 << random_below(random, 4)) : 0;
     spec.memory_gib = MIN(spec.memory_gib, 128);
     spec.runtime_s = round(300 * pow(100, random_ratio(random)));
     spec.cpu_bound = 0.5 + 0.5 * random_ratio(random);
@@ -88,13 +88,13 @@ static Replan *take_replan(Core *core, int *planned)
     return replan;
 }
 
-static void measure(const Size *size)
+static void measure(const Trial *trial)
 {
     Random random = {1};
-    g_autoptr(Fleet) fleet = make_fleet(size, &random);
+    g_autoptr(Fleet) fleet = make_fleet(trial, &random);
     g_autoptr(Core) core = core_new(fleet, NOW, false, NULL);
-    for (int id = 1; id <= size->jobs; id++) {
-        submit(core, id, size, &random);
+    for (int id = 1; id <= trial->jobs; id++) {
+        submit(core, id, trial, &random);
     }
     double began = cpu_ms();
     core_decide(core);
@@ -110,29 +110,29 @@ static void measure(const Size *size)
     take_replan(core, &moved);
     double arriving = cpu_ms();
     for (int i = 1; i <= LATE_ARRIVALS; i++) {
-        submit(core, size->jobs + i, size, &random);
+        submit(core, trial->jobs + i, trial, &random);
         core_decide(core);
         replan_free(take_replan(core, &(int){0}));
     }
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);
-    printf("%7d %5d %6d %-8s %8d %8.0f %8.0f %8.0f %7d %10.3f %7ld\n", size->jobs, size->sites,
-           size->hosts, size->mixed ? "mixed" : "one core", on_time, booked - began,
+    printf("%7d %5d %6d %-8s %8d %8.0f %8.0f %8.0f %7d %10.3f %7ld\n", trial->jobs, trial->sites,
+           trial->hosts, trial->mixed ? "mixed" : "one core", on_time, booked - began,
            planned - planning, adopted - planned, moved, (cpu_ms() - arriving) / LATE_ARRIVALS,
            usage.ru_maxrss / 1024);
 }
 
 int main(int argc, char **argv)
 {
-    Size sizes[] = {{10000, 6, 1000, false},
-                    {10000, 6, 1000, true},
-                    {100000, 20, 10000, false},
-                    {100000, 20, 10000, true}};
+    Trial trials[] = {{10000, 6, 1000, false},
+                      {10000, 6, 1000, true},
+                      {100000, 20, 10000, false},
+                      {100000, 20, 10000, true}};
     puts("   jobs sites  hosts tasks     on time  book ms  plan ms adopt ms   moved arrival ms "
          "peak MB");
-    for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(trials); i++) {
         if (argc < 2 || g_ascii_strtoull(argv[1], NULL, 10) == i) {
-            measure(&sizes[i]);
+            measure(&trials[i]);
         }
     }
     return 0;
