@@ -24,14 +24,6 @@ if(SUNWARD_SANITIZE)
   add_link_options(-fsanitize=${SUNWARD_SANITIZE})
 endif()
 
-# The parts that a replay runs through are optimised as one when the engine is linked. Their objects
-# hold ordinary code as well, so that all else links quickly.
-if(CMAKE_C_COMPILER_ID STREQUAL GNU AND NOT CMAKE_BUILD_TYPE STREQUAL Debug
-   AND NOT SUNWARD_SANITIZE)
-  set(joined_parts models scheduler core simulator simulated formats)
-  add_link_options($<IF:$<STREQUAL:$<TARGET_PROPERTY:NAME>,sunward-engine>,-flto=auto,-fno-lto>)
-endif()
-
 find_package(PkgConfig REQUIRED)
 
 # One static library from the C files of the calling directory. The arguments are what it links.
@@ -39,9 +31,6 @@ function(sunward_part name)
   file(GLOB sources CONFIGURE_DEPENDS *.c)
   add_library(${name} STATIC ${sources})
   target_link_libraries(${name} PUBLIC ${ARGN})
-  if(name IN_LIST joined_parts)
-    target_compile_options(${name} PRIVATE -flto -ffat-lto-objects --param=max-inline-insns-auto=50)
-  endif()
 endfunction()
 
 # Every directory that holds a CMakeLists.txt is a part.
