@@ -165,12 +165,21 @@ static Verdict judge(const Decision *decision, const Placement *other)
                                 excess, currency, theirs.figures.carbon_g, ours.figures.carbon_g)};
 }
 
+/* In a crowd, finding out how late a full site would be costs more than placing the job. */
+static bool skips_late_sites(const Decision *decision)
+{
+    return decision->search->crowding && decision->chosen && !takes_first_room(decision) &&
+           !demand_is_late(decision->demand, decision->chosen->end);
+}
+
 static Verdict judge_unusable(const Decision *decision, const Site *site)
 {
     const Demand *demand = decision->demand;
     for (int pool = site->first_pool; pool < site->first_pool + site->pool_count; pool++) {
         if (demand_may_use(demand, pool)) {
-            return (Verdict){"hosts_down", g_strdup("Too few of its hosts are up.")};
+            return skips_late_sites(decision)
+                       ? (Verdict){"deadline", g_strdup("No room was found before the deadline.")}
+                       : (Verdict){"hosts_down", g_strdup("Too few of its hosts are up.")};
         }
     }
     if (demand->task_memory_mib[site->first_pool] == NOT_ALLOWED) {
@@ -200,7 +209,8 @@ static bool best_at_site(const Decision *decision, const Site *site, Option *bes
     for (int i = 0; i < site->pool_count; i++) {
         Option option;
         search.pool = site->first_pool + i;
-        if (search_best(&search, decision->demand, &option) &&
+        if ((skips_late_sites(decision) ? search_in_time(&search, decision->demand, &option)
+                                        : search_best(&search, decision->demand, &option)) &&
             (!found || compare_options(&option, best, (void *)decision) < 0)) {
             *best = option;
             found = true;

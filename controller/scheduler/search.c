@@ -301,12 +301,18 @@ void search_sooner(const Search *search, const Demand *demand, Placement *placem
     }
 }
 
+bool search_in_time(const Search *search, const Demand *demand, Option *best)
+{
+    bool found = search_cheapest(search, demand, demand->deadline, best);
+    if (found) {
+        search_sooner(search, demand, &best->placement);
+    }
+    return found;
+}
+
 bool search_best(const Search *search, const Demand *demand, Option *best)
 {
     bool is_flexible = search->outlook && demand->deadline != TIME_NEVER;
-    if (is_flexible && search_cheapest(search, demand, demand->deadline, best)) {
-        search_sooner(search, demand, &best->placement);
-        return true;
-    }
-    return search_earliest(search, demand, TIME_NEVER, best);
+    return (is_flexible && search_in_time(search, demand, best)) ||
+           search_earliest(search, demand, TIME_NEVER, best);
 }

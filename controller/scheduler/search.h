@@ -30,6 +30,9 @@ bool search_earliest(const Search *search, const Demand *demand, Time latest_sta
  * steer a job, but is no reason to leave cores idle. */
 void search_sooner(const Search *search, const Demand *demand, Placement *placement);
 
+/* The cheapest run that meets the deadline, begun sooner if that costs no more. */
+bool search_in_time(const Search *search, const Demand *demand, Option *best);
+
 /* Deadlines first, then profit: the cheapest run in time, or else the earliest. */
 bool search_best(const Search *search, const Demand *demand, Option *best);
 
