@@ -33,6 +33,24 @@ function(sunward_part name)
   target_link_libraries(${name} PUBLIC ${ARGN})
 endfunction()
 
+# Declares the functions that a table in the C file `table` names, so that adding one takes only its
+# file and its row. In each match of `pattern` the second group is a name, which replaces NAME in
+# `signature`. The header is included by its path from the top of the tree.
+function(sunward_declare part table header pattern signature)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${table})
+  file(READ ${table} text)
+  string(REGEX MATCHALL "${pattern}" names "${text}")
+  list(TRANSFORM names REPLACE "${pattern}" "\\2")
+  list(REMOVE_DUPLICATES names)
+  set(declarations "#pragma once\n")
+  foreach(name IN LISTS names)
+    string(REPLACE NAME ${name} declaration "${signature}")
+    string(APPEND declarations "${declaration};\n")
+  endforeach()
+  file(CONFIGURE OUTPUT ${header} CONTENT "${declarations}")
+  target_include_directories(${part} PUBLIC ${PROJECT_BINARY_DIR})
+endfunction()
+
 # Every directory that holds a CMakeLists.txt is a part.
 file(GLOB parts CONFIGURE_DEPENDS
      models/CMakeLists.txt lbalancer/CMakeLists.txt sql/CMakeLists.txt datacenter/*/CMakeLists.txt

@@ -1,8 +1,7 @@
-#include "api/http/activity.h"
-
 #include <math.h>
 
 #include "api/http/documents.h"
+#include "api/http/handlers.h"
 #include "api/http/page.h"
 #include "sql/activity.h"
 

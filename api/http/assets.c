@@ -1,5 +1,5 @@
 #include "api/dashboard/files.h"
-#include "api/http/activity.h"
+#include "api/http/handlers.h"
 
 #define CONTENT_POLICY                                                                             \
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "                    \

@@ -1,14 +1,9 @@
-/* Feeds and series: what routes.c points to, and what /v1/sites shows of them. */
+/* What the routes of feeds and series share with /v1/sites. */
 #pragma once
 
-#include "api/http/request.h"
+#include "api/http/handlers.h"
 
 #define SERIES_BODY_LIMIT_BYTES (32UL * 1024 * 1024)
-
-bool get_feeds(Request *request, GError **error);
-bool get_series(Request *request, GError **error);
-bool put_series(Request *request, GError **error);
-bool get_points(Request *request, GError **error);
 
 /* An array of how each feed stands, by site. */
 json_t *read_feeds(const Request *request, GError **error);

@@ -1,8 +1,6 @@
 /* Hosts join and leave through the leader, which alone knows that no work is on its way to one. */
-#include "api/http/membership.h"
-
-#include "api/http/handlers.h"
 #include "controller/world/membership.h"
+#include "api/http/handlers.h"
 
 static bool ask(Request *request, const char *verb, json_t *subject, GError **error)
 {

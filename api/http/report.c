@@ -1,10 +1,9 @@
 /* GET /v1/report: every group of a period, as JSON or CSV. */
-#include "api/http/report.h"
-
 #include <errno.h>
 #include <glib/gstdio.h>
 #include <unistd.h>
 
+#include "api/http/handlers.h"
 #include "api/http/ledger_filter.h"
 #include "api/http/report_rows.h"
 #include "datacenter/formats/stamp.h"

@@ -2,12 +2,9 @@
 
 #include <string.h>
 
-#include "api/http/activity.h"
 #include "api/http/data.h"
 #include "api/http/feeds.h"
 #include "api/http/handlers.h"
-#include "api/http/membership.h"
-#include "api/http/report.h"
 #include "api/http/workflows.h"
 
 #define ID_PLACEHOLDER "{id}"

@@ -1,15 +1,10 @@
 /* /v1/workflows, and the jobs of POST /v1/jobs that are arrays or wait for others. */
 #pragma once
 
-#include "api/http/request.h"
+#include "api/http/handlers.h"
 
 #define WORKFLOW_BODY_LIMIT_BYTES ((size_t)64 * 1024 * 1024)
 #define IDEMPOTENCY_HEADER "Idempotency-Key"
-
-bool post_workflow(Request *request, GError **error);
-bool get_workflows(Request *request, GError **error);
-bool get_workflow(Request *request, GError **error);
-bool delete_workflow(Request *request, GError **error);
 
 /* ERROR_NOT_FOUND unless the caller may see it. */
 json_t *request_workflow(const Request *request, int64_t id, GError **error);

@@ -3,6 +3,10 @@
 
 #include "datacenter/feeds/fetch.h"
 
+/* The build declares the functions that the table names. */
+#include "datacenter/feeds/service_declarers.h"
+#include "datacenter/feeds/service_fetchers.h"
+
 /* NULL unless there is one of that name for the quantity. */
 const FeedService *feed_service_find(const char *name, Quantity quantity, const char *path,
                                      GError **error);
@@ -10,23 +14,5 @@ const FeedService *feed_service_find(const char *name, Quantity quantity, const 
 /* Fails unless the feed has a `zone` that matches `pattern`, and so is safe in a URL. */
 bool feed_check_zone(const Feed *feed, const char *pattern, const char *example, const char *path,
                      GError **error);
-
-bool electricity_maps_declare(Feed *feed, const char *path, GError **error);
-void electricity_maps_fetch(Fetch *fetch);
-
-bool watttime_declare(Feed *feed, const char *path, GError **error);
-void watttime_fetch(Fetch *fetch);
-
-bool neso_declare(Feed *feed, const char *path, GError **error);
-void neso_fetch(Fetch *fetch);
-
-bool energy_charts_declare(Feed *feed, const char *path, GError **error);
-void energy_charts_fetch(Fetch *fetch);
-
-bool entsoe_declare(Feed *feed, const char *path, GError **error);
-void entsoe_fetch(Fetch *fetch);
-
-bool open_meteo_declare(Feed *feed, const char *path, GError **error);
-void open_meteo_fetch(Fetch *fetch);
 
 #define OPEN_METEO_FREE_URL "https://api.open-meteo.com/v1"

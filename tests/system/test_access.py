@@ -128,7 +128,7 @@ def test_one_project_learns_nothing_of_another(controller):
     for path, methods in RIGHTS.items():
         for method in methods if path.startswith("/v1/jobs/{id}") else ():
             for hidden in (job["id"], unowned):
-                reply, absent = (ask(controller, ours, method.upper(), path.format(id=job_id, name="x"))
+                reply, absent = (ask(controller, ours, method.upper(), path.format(id=job_id))
                                  for job_id in (hidden, 999))
                 assert reply.status == 404
                 assert reply.json["detail"].replace(str(hidden), "999") == absent.json["detail"]
@@ -202,7 +202,8 @@ def test_the_audit_log_says_who_did_what_and_how_it_ended(controller):
     change = {"virtual_carbon_tax_per_tonne": 7}
     assert ask(controller, operator, "PATCH", "/v1/policy", change).status == 200
     controller.kill()
-    assert controller.start().request("GET", "/v1/vms", headers={"Authorization": "x"}).status == 401
+    controller.start()
+    assert controller.request("GET", "/v1/vms", headers={"Authorization": "x"}).status == 401
 
     entries = controller.listed("audit")
     seen = {(entry["caller"], entry["method"], entry["path"], entry["status"]) for entry in entries}

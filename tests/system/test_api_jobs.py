@@ -39,7 +39,8 @@ def test_a_job_runs_at_the_cleanest_site_and_says_why(api):
 
 def test_sites_show_their_signals(api):
     north = api.get("/v1/sites")["sites"][0]
-    assert north["carbon"] == {"g_per_kwh": 20, "synthetic": False, "estimated": False}
+    assert north["carbon"] == {"g_per_kwh": 20, "synthetic": False, "estimated": False,
+                               "accounting": None, "basis": None}
     assert (north["price"]["per_mwh"], north["pue"]) == (100, 1.5)
     assert (north["cores"], north["hosts_up"]) == (16, 2)
 

@@ -112,10 +112,10 @@ def test_every_route_needs_the_token_unless_documented_as_public(shared_controll
             if item[method].get("security") == []:
                 public.append(path)
                 reply = shared_controller.request("GET", path, headers={"Authorization": None})
-                assert reply.status == 200
+                assert reply.status == (404 if "{" in path else 200)
                 continue
             for header in (None, "Bearer", f"Bearer {token[:-1]}", f"Bearer {token}0", token):
                 reply = refused(method.upper(), path.replace("{id}", "1"), 401, "Authorization",
                                 body=SPEC, headers={"Authorization": header})
                 assert reply.headers["WWW-Authenticate"] == "Bearer"
-    assert public == ["/healthz", "/openapi.json"]
+    assert sorted(public) == ["/", "/assets/{name}", "/healthz", "/openapi.json"]

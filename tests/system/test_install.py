@@ -88,7 +88,8 @@ def test_each_command_has_a_manual_page_with_its_options(unpacked):
             ["groff", "-man", "-ww", "-Kutf8", "-Tascii", "-P-cbou",
              unpacked / f"usr/share/man/man1/sunward-{command}.1"], capture_output=True, text=True)
         assert page.stderr == ""
-        for option in re.findall(r"^  (--[a-z-]+)", sunward(command, "--help").stdout, re.MULTILINE):
+        usage = sunward(command, "--help").stdout
+        for option in re.findall(r"^  (--[a-z-]+)", usage, re.MULTILINE):
             assert option in page.stdout
 
 
@@ -99,7 +100,7 @@ def test_bash_completes(unpacked, line, completion):
     script = ('. "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1));'
               '_sunward "$1" "${@: -1}" "${@: -2:1}"; echo "${COMPREPLY[@]}"')
     assert run("bash", "-c", script, unpacked / "usr/share/bash-completion/completions/sunward",
-               *line.split(), env={"PATH": f"{unpacked}/usr/bin:/usr/bin:/bin"}) == f"{completion}\n"
+               *line.split(), env={"PATH": f"{unpacked}/usr/bin:/usr/bin"}) == f"{completion}\n"
 
 
 @pytest.mark.parametrize("arguments, guess", [

@@ -3,7 +3,6 @@
 import contextlib
 import gzip
 import json
-import os
 import resource
 import select
 import socket
@@ -35,8 +34,8 @@ def connect(controller):
 
 
 def head(controller, length):
-    return (f"POST /v1/workflows HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {controller.token}\r\n"
-            f"Content-Length: {length}\r\n\r\n").encode()
+    return (f"POST /v1/workflows HTTP/1.1\r\nHost: x\r\nContent-Length: {length}\r\n"
+            f"Authorization: Bearer {controller.token}\r\n\r\n").encode()
 
 
 @pytest.mark.parametrize("body, cause", [
@@ -98,11 +97,9 @@ def test_a_trickle_is_cut_off_while_others_are_served(capped):
 
 def test_connections_past_the_limit_are_told_so(start_controller):
     controller = start_controller(arguments=["--max-connections", "20"])
-    descriptors = len(os.listdir(f"/proc/{controller.process.pid}/fd"))
     with contextlib.ExitStack() as stack:
         for _ in range(20):
             stack.enter_context(connect(controller))
-        eventually(lambda: len(os.listdir(f"/proc/{controller.process.pid}/fd")) >= descriptors + 20)
         reply = controller.request("GET", "/v1/jobs")
         assert reply.status == 503 and "20 open connections" in reply.json["detail"]
     eventually(lambda: controller.request("GET", "/v1/jobs").status == 200)

@@ -49,7 +49,8 @@ def test_metrics_pass_promtool_and_agree_with_the_api(start_controller):
     feed = [name for name in values if name.startswith("feed_")]
     assert feed == ['feed_failures{site="south",signal="carbon",service="api"}']
 
-    used = set(re.findall(r"sunward_\w+", "".join(path.read_text() for path in MONITORING.iterdir())))
+    queries = "".join(path.read_text() for path in MONITORING.iterdir())
+    used = set(re.findall(r"sunward_\w+", queries))
     assert used and used <= set(re.findall(r"# TYPE (\S+)", text))
 
     controller.sql("UPDATE ledger_by_site SET carbon_g = 0")

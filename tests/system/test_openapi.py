@@ -8,7 +8,8 @@ from controller import ROOT
 
 
 def test_it_covers_every_route(shared_controller):
-    routes = set(re.findall(r'\{"([A-Z]+)",\s+"(/[^"]*)"', (ROOT / "api/http/routes.c").read_text()))
+    table = (ROOT / "api/http/routes.c").read_text()
+    routes = set(re.findall(r'\{"([A-Z]+)",\s+"(/[^"]*)"', table))
     assert routes == {
         (method.upper(), path)
         for path, item in shared_controller.get("/openapi.json")["paths"].items()

@@ -95,7 +95,9 @@ static void test_wake_during_step(void)
 /* More hosts hang than may be young, and each still gets its turn, but not before its time. */
 static void test_burst_that_hangs(void)
 {
-    enum { COUNT = 2 * YOUNG_ROUTINE_LIMIT + 1 };
+    enum {
+        COUNT = 2 * YOUNG_ROUTINE_LIMIT + 1
+    };
     Workers *workers = workers_new();
     Lane lanes[COUNT];
     Probe probes[COUNT];
