@@ -16,7 +16,7 @@ import time
 from figures import median_ms, memory_mb, report
 from served import SPEC, await_none, fleet, pgbench, served, spent_s, wrk
 
-from controller import time_from_now
+from controller import eventually, time_from_now
 
 CONNECTIONS = 32
 IDLE_S = 10
@@ -166,7 +166,7 @@ def restart():
         api.start()
         report("Restart with 100,000 open jobs and 10,000 hosts, until serving",
                time.monotonic() - start, "s", at_most=5)
-        api.change("POST", "/v1/jobs?dry_run=true", SPEC)
+        eventually(lambda: api.request("POST", "/v1/jobs?dry_run=true", SPEC).status == 200)
         report("The same, until the core answers", time.monotonic() - start, "s", at_most=5)
         time.sleep(5)
         report("The same, peak memory", memory_mb(api.process.pid), "MB", at_most=1000)
