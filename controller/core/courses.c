@@ -296,6 +296,9 @@ void courses_restore(Core *core, OpenJob *open)
     }
     if (!should_run) {
         lifecycle_command(core, COMMAND_STOP, job);
+    } else if (job->course->change == CHANGE_MOVE && job->course->since != TIME_NEVER) {
+        /* It was never sent. Its stretch at the origin ends once the recovery is over. */
+        g_ptr_array_add(core->changes_held, open);
     } else if (job->state == JOB_RUNNING) {
         send_when_awake(core, open);
     }

@@ -31,6 +31,7 @@ void planner_set_host(Planner *planner, int host, const HostOffer *offer)
     planner->sites_changed[pool->site] |= planner->hosts[host].is_silent != offer->is_silent;
     planner->hosts[host].is_silent = offer->is_silent;
     planner->hosts[host].vm_cores = vm_cores;
+    planner->hosts[host].vm_memory_mib = offer->vm_memory_mib;
     planner_review_host(planner, host);
 }
 

@@ -224,8 +224,24 @@ static void try_moves(Planner *planner, Steering *steering, bool must_leave, Rou
     }
 }
 
+/* What its web VMs and the jobs that are on it now leave. */
+static int64_t free_memory_mib(const Planner *planner, int host)
+{
+    int pool = planner->fleet->hosts[host].pool;
+    int64_t free_mib =
+        server_memory_mib(planner->fleet->pools[pool].model) - planner->hosts[host].vm_memory_mib;
+    for (GList *link = timeline_bookings(planner->timeline, pool)->head; link; link = link->next) {
+        const Booking *booking = link->data;
+        if (booking->running && booking->placement.start <= planner->now) {
+            free_mib -= (int64_t)shares_tasks_on(booking->shares, booking->share_count, host) *
+                        MAX(booking->demand->task_memory_mib[pool], 0);
+        }
+    }
+    return free_mib;
+}
+
 /* A drained host lets a job end that is on it already, so there it asks only for cores that are
- * free now, and for quota, power and cooling. */
+ * free now, and for memory, quota, power and cooling. */
 static bool may_enter(const Planner *planner, const Steering *steering, const Trip *trip, Leg leg)
 {
     leg.end = leg.start + 1;
@@ -240,7 +256,9 @@ static bool may_enter(const Planner *planner, const Steering *steering, const Tr
     for (const Share *share = trip->shares; share < trip->shares + trip->share_count; share++) {
         int tasks = shares_tasks_on(trip->shares, trip->share_count, share->host);
         if (occupancy_busy_cores(planner->occupancy, share->host) + tasks * more_cores >
-            pool->model->cores - planner->hosts[share->host].vm_cores) {
+                pool->model->cores - planner->hosts[share->host].vm_cores ||
+            (int64_t)tasks * demand->task_memory_mib[steering->pool] >
+                free_memory_mib(planner, share->host)) {
             return false;
         }
     }

@@ -13,6 +13,7 @@ typedef struct {
     int cores;      /* that jobs may use, with their share of the memory */
     int vm_cores;   /* that web VMs may keep busy, which counts against a power cap */
     bool is_silent; /* it should answer, and does not */
+    int vm_memory_mib;
 } HostRoom;
 
 typedef struct Timeline Timeline;
