@@ -139,7 +139,7 @@ static void test_moldable_takes_the_size_that_ends_first(void)
                               " 'tasks': [2, 8, 64], 'speedup': [2, 6, 30]}}");
     job_world_finish(world);
     assert_succeeded(world, id);
-    assert_summary(world, id, "8 tasks of 1 cores");
+    assert_summary(world, id, "8 x 1 cores");
     g_assert_cmpint(stretch_at(world, 0)->cores, ==, 8);
     g_assert_cmpint(stretch_at(world, 0)->end, ==, WORLD_START + 1200);
 }
