@@ -16,13 +16,12 @@ static char **match(const char *pattern, const char *text)
     if (!g_regex_match(regex, text, 0, &info)) {
         return NULL;
     }
-    int count = g_regex_get_capture_count(regex) + 1;
-    char **groups = g_new0(char *, count + 1);
-    for (int i = 0; i < count; i++) {
-        groups[i] =
-            i < g_match_info_get_match_count(info) ? g_match_info_fetch(info, i) : g_strdup("");
+    g_autoptr(GStrvBuilder) groups = g_strv_builder_new();
+    for (int i = 0; i <= g_regex_get_capture_count(regex); i++) {
+        g_autofree char *group = g_match_info_fetch(info, i);
+        g_strv_builder_add(groups, group ? group : "");
     }
-    return groups;
+    return g_strv_builder_end(groups);
 }
 
 static int number(const char *digits)

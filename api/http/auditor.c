@@ -5,6 +5,7 @@
 
 #include "api/http/handlers.h"
 #include "api/http/page.h"
+#include "models/locking.h"
 #include "sql/audit.h"
 
 #define GATHER_US (250 * G_TIME_SPAN_MILLISECOND)
@@ -46,7 +47,7 @@ static void pending_clear(Pending *pending)
 /* What cannot be stored goes back in front, for the next try. */
 static bool store(Auditor *auditor, Pending *pending, Database *database, GError **error)
 {
-    g_autoptr(GMutexLocker) storing = g_mutex_locker_new(&auditor->storing);
+    LOCK_UNTIL_RETURN(&auditor->storing);
     g_mutex_lock(&auditor->mutex);
     Pending taken = *pending;
     *pending = pending_new(taken.limit);

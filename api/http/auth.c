@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "models/locking.h"
 #include "sql/tokens.h"
 
 #define TOKEN_BYTES 32
@@ -87,7 +88,7 @@ static bool refresh(Auth *auth, Database *database, GError **error)
     if (!callers) {
         return false;
     }
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&auth->mutex);
+    LOCK_UNTIL_RETURN(&auth->mutex);
     if (auth->version == known_version || auth->version < version) {
         GHashTable *old = auth->callers;
         auth->callers = callers;
@@ -143,7 +144,7 @@ Caller *auth_identify(Auth *auth, const char *header)
     g_autofree char *token = g_strstrip(g_strdup(header + strlen(SCHEME)));
     TokenHash hash = hash_token(token);
     g_autoptr(GBytes) key = g_bytes_new_static(&hash, sizeof hash);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&auth->mutex);
+    LOCK_UNTIL_RETURN(&auth->mutex);
     Caller *caller = g_hash_table_lookup(auth->callers, key);
     return caller ? caller_ref(caller) : NULL;
 }

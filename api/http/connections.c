@@ -6,6 +6,8 @@
 #include <string.h>
 #include <sys/socket.h>
 
+#include "models/locking.h"
+
 #define GRACE_S 10
 #define LEAST_BYTES_PER_S 16384
 #define SWEEP_INTERVAL_US G_TIME_SPAN_SECOND
@@ -39,7 +41,7 @@ struct Connections {
 static void sweep(Connections *connections)
 {
     gint64 now_us = g_get_monotonic_time();
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&connections->mutex);
+    LOCK_UNTIL_RETURN(&connections->mutex);
     for (const GList *link = connections->clients.head; link; link = link->next) {
         const Client *client = link->data;
         if (client->deadline_us > now_us) {
@@ -107,7 +109,7 @@ void connections_notify(void *context, struct MHD_Connection *connection, void *
                         enum MHD_ConnectionNotificationCode code)
 {
     Connections *connections = context;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&connections->mutex);
+    LOCK_UNTIL_RETURN(&connections->mutex);
     if (code == MHD_CONNECTION_NOTIFY_STARTED) {
         Client *client = client_new(connection);
         g_queue_push_tail_link(&connections->clients, &client->link);

@@ -14,7 +14,7 @@ Connections *connections_new(bool is_encrypted);
 void connections_free(Connections *connections);
 
 /* For MHD_OPTION_NOTIFY_CONNECTION. */
-void connections_notify(void *connections, struct MHD_Connection *connection, void **client,
+void connections_notify(void *context, struct MHD_Connection *connection, void **state,
                         enum MHD_ConnectionNotificationCode code);
 
 /* For the server's thread. */

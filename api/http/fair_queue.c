@@ -1,5 +1,7 @@
 #include "api/http/fair_queue.h"
 
+#include "models/locking.h"
+
 typedef struct {
     const void *kind;
     GQueue items;
@@ -78,7 +80,7 @@ static Line *await_turn(FairQueue *queue)
 
 size_t fair_queue_await(FairQueue *queue)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&queue->mutex);
+    LOCK_UNTIL_RETURN(&queue->mutex);
     const Line *line = await_turn(queue);
     return line ? line->items.length : 0;
 }
@@ -112,7 +114,7 @@ void fair_queue_finish(FairQueue *queue, const void *kind)
 
 void fair_queue_close(FairQueue *queue)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&queue->mutex);
+    LOCK_UNTIL_RETURN(&queue->mutex);
     queue->closed = true;
     g_cond_broadcast(&queue->changed);
 }

@@ -15,11 +15,11 @@ static const struct {
     GroupStep group_step; /* runs first, once for all that are waiting; may reply */
     gulong gather_us;     /* for more to come, where a commit each would cost too much */
 } designs[LANE_COUNT] = {
-    [LANE_SUBMIT] = {1, 1, commit_jobs},
+    [LANE_SUBMIT] = {1, 1, .group_step = commit_jobs},
     [LANE_REPORT] = {1, 1, commit_reports, 20 * G_TIME_SPAN_MILLISECOND},
-    [LANE_QUICK] = {4, 3, NULL},
-    [LANE_SLOW] = {5, 2, NULL},
-    [LANE_ASK] = {2, 2, NULL},
+    [LANE_QUICK] = {4, .threads_per_handler = 3},
+    [LANE_SLOW] = {5, .threads_per_handler = 2},
+    [LANE_ASK] = {2, .threads_per_handler = 2},
 };
 
 typedef struct {

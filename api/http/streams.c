@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "api/http/handlers.h"
+#include "models/locking.h"
 #include "sql/events.h"
 
 #define FOLLOWER_LIMIT 256
@@ -93,7 +94,7 @@ static void feed(Follower *follower, const EventPage *page)
     }
     if (text->len > 0 || !is_welcome) {
         follower->last_written_us = now_us;
-        g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&follower->streams->mutex);
+        LOCK_UNTIL_RETURN(&follower->streams->mutex);
         g_string_append_len(follower->unsent, text->str, (gssize)text->len);
         follower->has_ended |= !is_welcome;
         wake(follower);
@@ -104,7 +105,7 @@ static void feed(Follower *follower, const EventPage *page)
 static GPtrArray *hungry_followers(Streams *streams)
 {
     GPtrArray *hungry = g_ptr_array_new_with_free_func(follower_unref);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&streams->mutex);
+    LOCK_UNTIL_RETURN(&streams->mutex);
     for (guint i = 0; i < streams->followers->len; i++) {
         Follower *follower = streams->followers->pdata[i];
         if (follower->is_suspended) {
@@ -158,7 +159,7 @@ void streams_close(Streams *streams)
 {
     g_async_queue_push(streams->stop, streams);
     g_thread_join(streams->reader);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&streams->mutex);
+    LOCK_UNTIL_RETURN(&streams->mutex);
     streams->is_closed = true;
     for (guint i = 0; i < streams->followers->len; i++) {
         wake(streams->followers->pdata[i]);
@@ -177,7 +178,7 @@ void streams_free(Streams *streams)
 static ssize_t on_read(void *context, G_GNUC_UNUSED uint64_t position, char *buffer, size_t size)
 {
     Follower *follower = context;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&follower->streams->mutex);
+    LOCK_UNTIL_RETURN(&follower->streams->mutex);
     size = MIN(size, follower->unsent->len - follower->sent_bytes);
     if (size > 0) {
         memcpy(buffer, follower->unsent->str + follower->sent_bytes, size);
@@ -197,7 +198,7 @@ static ssize_t on_read(void *context, G_GNUC_UNUSED uint64_t position, char *buf
 static void on_gone(void *context)
 {
     Streams *streams = ((Follower *)context)->streams;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&streams->mutex);
+    LOCK_UNTIL_RETURN(&streams->mutex);
     g_ptr_array_remove_fast(streams->followers, context);
 }
 
@@ -223,7 +224,7 @@ bool get_events(Request *request, GError **error)
     if (!read_start(request, &after_id, error)) {
         return false;
     }
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&streams->mutex);
+    LOCK_UNTIL_RETURN(&streams->mutex);
     if (streams->followers->len >= FOLLOWER_LIMIT) {
         return fail(error, ERROR_UNAVAILABLE, "the limit of %d open streams is reached",
                     FOLLOWER_LIMIT);

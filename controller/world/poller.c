@@ -1,6 +1,7 @@
 #include "controller/world/poller.h"
 
 #include "datacenter/feeds/fetch.h"
+#include "models/locking.h"
 #include "sql/series.h"
 #include "sql/world.h"
 
@@ -140,7 +141,7 @@ static bool step(Line *line, Time *next, GError **error)
 static bool sleep_until(Poller *poller, Time time)
 {
     gint64 left_us = MIN(time * G_USEC_PER_SEC - g_get_real_time(), G_TIME_SPAN_MINUTE);
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&poller->mutex);
+    LOCK_UNTIL_RETURN(&poller->mutex);
     if (!poller->stopping) {
         g_cond_wait_until(&poller->stop, &poller->mutex, g_get_monotonic_time() + MAX(left_us, 0));
     }

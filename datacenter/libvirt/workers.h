@@ -7,6 +7,8 @@
 #include <glib.h>
 #include <stdbool.h>
 
+#include "models/locking.h"
+
 /* What a step returns in place of a delay. */
 #define WORK_SLEEP (-1)    /* until it is woken */
 #define WORK_FINISHED (-2) /* for good */
@@ -17,9 +19,6 @@
  * same processors. */
 #define STEP_YOUTH G_TIME_SPAN_SECOND
 #define STANDSTILL (100 * G_TIME_SPAN_MILLISECOND)
-
-#define LOCK_UNTIL_RETURN(mutex)                                                                   \
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(mutex)
 
 typedef struct Workers Workers;
 typedef struct Work Work;

@@ -1,6 +1,7 @@
 #include "datacenter/slurm/partition.h"
 
 #include "datacenter/slurm/run.h"
+#include "models/locking.h"
 
 #define PASS_INTERVAL_US G_TIME_SPAN_SECOND
 #define CLOSING_LIMIT_US (2 * G_TIME_SPAN_SECOND)
@@ -37,7 +38,7 @@ struct Partition {
 static void relay_event(void *context, const Event *event)
 {
     Partition *partition = context;
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&partition->report_mutex);
+    LOCK_UNTIL_RETURN(&partition->report_mutex);
     if (partition->sink) {
         partition->sink->event(partition->sink->context, event);
     }
@@ -46,7 +47,7 @@ static void relay_event(void *context, const Event *event)
 static void relay_output(void *context, const OutputChunk *chunk)
 {
     Partition *partition = context;
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&partition->report_mutex);
+    LOCK_UNTIL_RETURN(&partition->report_mutex);
     if (partition->sink) {
         partition->sink->output(partition->sink->context, chunk);
     }
@@ -171,7 +172,7 @@ static void take_wish(Partition *partition, const Wish *wish)
 /* False once the cluster is closed. */
 static bool await_pass(Partition *partition, gint64 due_us)
 {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&partition->mutex);
+    LOCK_UNTIL_RETURN(&partition->mutex);
     while (!partition->is_closed && partition->wishes->len == 0 &&
            g_cond_wait_until(&partition->changed, &partition->mutex, due_us)) {
     }
@@ -184,7 +185,7 @@ static bool await_pass(Partition *partition, gint64 due_us)
 
 static bool may_act(Partition *partition)
 {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&partition->report_mutex);
+    LOCK_UNTIL_RETURN(&partition->report_mutex);
     const DriverSink *sink = partition->sink;
     return sink && (!sink->may_act || sink->may_act(sink->mandate));
 }
@@ -277,7 +278,7 @@ Partition *partition_new(const Fleet *fleet, const Pool *pool, const DriverSink 
 
 void partition_follow(Partition *partition, Order *order, bool should_stop)
 {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&partition->mutex);
+    LOCK_UNTIL_RETURN(&partition->mutex);
     g_array_append_vals(partition->wishes, &(Wish){order, should_stop}, 1);
     g_cond_broadcast(&partition->changed);
 }
