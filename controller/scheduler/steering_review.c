@@ -200,7 +200,7 @@ static void try_move(Planner *planner, Steering *steering, int pool, bool must_l
                                    extra_cost);
     double least_gain = best->hosts ? 0 : MOVE_GAIN_RATIO;
     bool is_first_way_out = must_leave && !best->hosts;
-    if (!is_first_way_out && !is_gain(route.cost, best->cost, least_gain)) {
+    if (!route.legs || (!is_first_way_out && !is_gain(route.cost, best->cost, least_gain))) {
         return;
     }
     keep_pace(steering, &route);

@@ -248,7 +248,7 @@ static bool apply_overrides(const Config *config, json_t *document, GError **err
 static bool blame(const Config *config, const GError *cause, GError **error)
 {
     g_autofree char *field = error_field(cause);
-    for (guint i = config->overridden->len; field && i > 0; i--) {
+    for (guint i = config->overridden->len; field && config->overrides && i > 0; i--) {
         const char *overridden = config->overridden->pdata[i - 1];
         if (field_is_within(field, overridden) || field_is_within(overridden, field)) {
             return refuse_override(config->overrides[i - 1], cause, error);
