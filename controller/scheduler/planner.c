@@ -388,7 +388,13 @@ static void launch_due(Planner *planner)
         }
         if (timeline_is_overbooked(planner->timeline, booking)) {
             mend_site(planner, planner->fleet->pools[booking->placement.pool].site);
-        } else if (!ticket->steering || !steering_review_start(planner, ticket->steering)) {
+        } else if (ticket->steering && steering_review_start(planner, ticket->steering)) {
+            continue;
+        } else if (ticket->steering && timeline_is_overbooked(planner->timeline, booking)) {
+            /* The review has pinned its pool, and left it without hosts. */
+            timeline_release(planner->timeline, booking);
+            reserve_again(planner, ticket);
+        } else {
             planner_launch(planner, ticket);
         }
     }

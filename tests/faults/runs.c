@@ -88,7 +88,11 @@ static double doubt_per_s(const Trial *trial, const Run *run)
     bool is_in_touch = trial->core && run->order.follows && !run->order.stops &&
                        !(hosts_of(run->order.tasks) & ~machines_answering(trial)) &&
                        !(run_hosts(run) & ~machines_answering(trial));
-    return is_in_touch ? 0 : fabs(pace(run) - stored_pace(trial, run));
+    if (is_in_touch) {
+        return 0;
+    }
+    bool start_is_unheard = run->has_begun && row->attempt.started == TIME_NEVER;
+    return start_is_unheard ? run_top_pace(run) : fabs(pace(run) - stored_pace(trial, run));
 }
 
 void runs_work(Trial *trial, Time seconds)
