@@ -316,7 +316,10 @@ static void follow_route(Planner *planner, Steering *steering, const Route *rout
     bool lends_now = steering->holds_cores && !route->holds_cores;
     if ((is_new || lends_now) && pool_is_wanted(planner, steering->pool)) {
         planner->pools[steering->pool].freed = true;
-        planner->wakeup = planner->now;
+        /* The gate books its first jobs anew in each turn, and a saved job that gave way to them
+         * would call for the next one without end. */
+        bool only_shifts = steering->ticket->job->state == JOB_SUSPENDED && !lends_now;
+        planner->wakeup = planner->gate && only_shifts ? planner->wakeup : planner->now;
     }
     g_autoptr(GArray) left = route->hosts ? shares_not_on(steering->hosts, steering->host_count,
                                                           route->hosts, route->host_count)
