@@ -14,7 +14,7 @@ typedef struct {
     GString *detail;
 } AuditEntry;
 
-void audit_entry_free(void *entry);
+void audit_entry_free(void *element);
 
 /* `entries` holds AuditEntry pointers. */
 bool audit_save(Database *database, const GPtrArray *entries, GError **error);

@@ -9,9 +9,15 @@ foreach(source IN LISTS programs)
   file(GLOB fixtures CONFIGURE_DEPENDS ${directory}/*.c)
   list(FILTER fixtures EXCLUDE REGEX "/(test|bench)_[^/]*$")
   add_executable(${part}_${stem} ${source} ${fixtures})
-  target_link_libraries(${part}_${stem} PRIVATE ${part} $<$<STREQUAL:${part},core>:simulated>)
+  target_link_libraries(${part}_${stem} PRIVATE ${part} $<$<STREQUAL:${part},core>:simulated>
+                        $<$<STREQUAL:${part},metering>:core>)
   if(stem MATCHES "^test_")
     add_test(NAME ${part}_${stem} COMMAND ${part}_${stem} WORKING_DIRECTORY ${directory})
   endif()
 endforeach()
 add_subdirectory(faults)
+
+# Compiled here too, for the compiler's warnings and the linter.
+file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*.c)
+add_library(fuzz_targets OBJECT ${fuzz_sources})
+target_link_libraries(fuzz_targets PRIVATE formats libvirt_driver)

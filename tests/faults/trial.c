@@ -17,8 +17,8 @@
 static void G_GNUC_PRINTF(2, 0) print_line(const Trial *trial, const char *format, va_list values)
 {
     printf("[%6" PRId64 "] ", trial->now - trial->start);
-    vprintf(format, values);
-    putchar('\n');
+    g_autofree char *line = g_strdup_vprintf(format, values);
+    puts(line);
 }
 
 void trial_print(const Trial *trial, const char *format, ...)

@@ -239,6 +239,7 @@ typedef struct {
     Time next_listing;
 } Trial;
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares `host`
 #define FOR_EACH_HOST(host, trial) for (int host = 0; (host) < (trial)->fleet->host_count; (host)++)
 
 /* trial.c */

@@ -22,10 +22,10 @@ static void load(SignalKind kind, const char *zone)
 static void load_forecasts(void)
 {
     json_auto_t *json = json_pack("{ss s{ss}}", "file", "input", "forecast", "file", "input");
-    g_autoptr(Series) series = series_new(&(SeriesPoint){.end = HOUR_S, .value = 1}, 1);
     GError *error = NULL;
-    input_check_verdict(issued_file_load(json, SIGNAL_CARBON, "", "config", NULL, series, &error),
-                        &error);
+    Issued *issued = issued_file_load(json, SIGNAL_CARBON, "", "config", NULL, &error);
+    input_check_verdict(issued, &error);
+    g_clear_pointer(&issued, issued_free);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

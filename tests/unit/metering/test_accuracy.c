@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "controller/metering/job_profile.h"
+#include "controller/core/job_profile.h"
 #include "controller/metering/power_fit.h"
 
 #define FREQUENCIES 16

@@ -36,8 +36,9 @@ static void bench_open(Bench *bench, double step_ghz, double operating_cost, dou
                                         "price", "cooling", "pue", PUE, "hosts", "name", *name,
                                         "model", "m", "count", 2));
     }
-    *bench = (Bench){fleet_from_json(json, FLEET_SIMULATED, NULL),
-                     .rooms = {{CORES, 0}, {CORES, 0}, {CORES, 0}, {CORES, 0}}};
+    *bench =
+        (Bench){fleet_from_json(json, FLEET_SIMULATED, NULL),
+                .rooms = {{.cores = CORES}, {.cores = CORES}, {.cores = CORES}, {.cores = CORES}}};
     for (int site = 0; site < 2; site++) {
         bench->fleet->sites[site].carbon.series = series_new_daily((double[]){0}, 1);
         bench->fleet->sites[site].price.series = series_new_daily(daily[site], 24);
