@@ -13,11 +13,6 @@
 #define CPU_BOUND_TOLERANCE 0.05
 #define RUNTIME_TOLERANCE 0.02
 
-typedef struct {
-    double likeliest; /* NAN until runs at different frequencies tell */
-    double safe;      /* with a margin for the runs' scatter */
-} CpuBound;
-
 void job_profile_observe(JobProfile *profile, double runtime_s, double slowdown)
 {
     if (profile->count == PROFILE_RUN_LIMIT) {
@@ -27,7 +22,7 @@ void job_profile_observe(JobProfile *profile, double runtime_s, double slowdown)
 }
 
 /* Runtime is a straight line over the slowdown, and cpu_bound its slope over its value at 1. */
-static CpuBound fit_cpu_bound(const JobProfile *profile)
+RuntimeFit job_profile_fit(const JobProfile *profile)
 {
     const ProfiledRun *end = profile->runs + profile->count;
     double mean_s = 0;
@@ -41,7 +36,7 @@ static CpuBound fit_cpu_bound(const JobProfile *profile)
         highest = MAX(highest, run->slowdown);
     }
     if (profile->count < RUNS_FOR_CPU_BOUND || highest - lowest < SLOWDOWN_SPREAD_MINIMUM) {
-        return (CpuBound){NAN, 1};
+        return (RuntimeFit){NAN, NAN, 1};
     }
     double spread = 0;
     double covariance = 0;
@@ -54,12 +49,13 @@ static CpuBound fit_cpu_bound(const JobProfile *profile)
     double slope_s = covariance / spread;
     double top_s = mean_s - slope_s * (mean - 1);
     if (top_s <= 0) {
-        return (CpuBound){NAN, 1};
+        return (RuntimeFit){NAN, NAN, 1};
     }
     double residue = MAX(scatter - slope_s * covariance, 0);
     double error_s = sqrt(residue / (profile->count - LINE_PARAMETERS) / spread);
     double likeliest = CLAMP(slope_s / top_s, 0, 1);
-    return (CpuBound){likeliest, MIN(likeliest + MARGIN_STANDARD_ERRORS * error_s / top_s, 1)};
+    return (RuntimeFit){top_s, likeliest,
+                        MIN(likeliest + MARGIN_STANDARD_ERRORS * error_s / top_s, 1)};
 }
 
 /* The longest that a run would have taken at the top frequency, and as much again as
@@ -81,7 +77,7 @@ void job_profile_teach(const JobProfile *profile, JobSpec *spec)
     if (profile->count < RUNS_FOR_RUNTIME) {
         return;
     }
-    CpuBound learnt = fit_cpu_bound(profile);
+    RuntimeFit learnt = job_profile_fit(profile);
     bool is_known = !isnan(learnt.likeliest);
     /* While it is not, a slowed run may have been as short at the top frequency, or as long. */
     double least_s = longest_s(profile, is_known ? learnt.likeliest : spec->cpu_bound, 0);

@@ -18,5 +18,14 @@ typedef struct {
 
 void job_profile_observe(JobProfile *profile, double runtime_s, double slowdown);
 
+/* The first two are NAN until runs at different frequencies tell. */
+typedef struct {
+    double top_s;     /* the runtime at the top frequency */
+    double likeliest; /* cpu_bound */
+    double safe;      /* the same, with a margin for the runs' scatter */
+} RuntimeFit;
+
+RuntimeFit job_profile_fit(const JobProfile *profile);
+
 /* Corrects `runtime_s` and `cpu_bound` where the runs show them to be wrong. */
 void job_profile_teach(const JobProfile *profile, JobSpec *spec);

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "datacenter/formats/issued_file.h"
+#include "models/issued.h"
 #include "tests/fuzz/input.h"
 
 static void load(SignalKind kind, const char *zone)

@@ -76,15 +76,14 @@ static double runtime_error(const Sweep *sweep, int first)
     double top_ghz = sweep->ghz[FREQUENCIES - 1];
     JobProfile profile = {0};
     for (int i = first; i < FREQUENCIES; i += 2) {
-        job_profile_observe(&profile, sweep->values[i], sweep->ghz[i], top_ghz);
+        job_profile_observe(&profile, sweep->values[i], top_ghz / sweep->ghz[i]);
     }
-    JobEstimate estimate = job_profile_estimate(&profile);
-    codec_clear(job_profile_fields, &profile);
+    RuntimeFit fit = job_profile_fit(&profile);
     ServerModel model = {.frequencies_ghz = {&top_ghz, 1}};
     double sum = 0;
     for (int i = 1 - first; i < FREQUENCIES; i += 2) {
-        double stretch = server_stretch(&model, sweep->ghz[i], estimate.cpu_bound);
-        sum += fabs(estimate.runtime_s * stretch / sweep->values[i] - 1);
+        double stretch = server_stretch(&model, sweep->ghz[i], fit.likeliest);
+        sum += fabs(fit.top_s * stretch / sweep->values[i] - 1);
     }
     return sum / (FREQUENCIES / 2.0);
 }
