@@ -118,7 +118,8 @@ static void test_tasks_of_a_job_share_a_lease(void)
     host_orders_add_task(orders, 7, "a", 2, 1.5);
     host_orders_add_task(orders, 7, "b", 2, 1.5);
     json_auto_t *json = host_orders_to_json(orders);
-    json_auto_t *expected = parse("{'valid_s': 60, 'package_limit_w': null, 'leases': [{'job': '7',"
+    json_auto_t *expected = parse("{'term': 0, 'valid_s': 60, 'package_limit_w': null,"
+                                  "'leases': [{'job': '7',"
                                   "'cores': 4, 'frequency_ghz': 1.5, 'domains': ['a', 'b']}]}");
     g_assert_true(json_equal(json, expected));
 }
