@@ -1,11 +1,34 @@
 import contextlib
+import os
+import signal
 import tempfile
 
 import pytest
 
 pytest.register_assert_rewrite("controller")
 
-from controller import Controller, simulated_config  # noqa: E402
+from controller import Controller, eventually, simulated_config  # noqa: E402
+
+# These are about a first start, or must tell one PostgreSQL server from another.
+MAKE_THEIR_OWN_DATABASE = ("test_serve", "test_install", "test_schemas", "test_availability",
+                           "test_guests_availability")
+
+
+@pytest.fixture(scope="session")
+def blank_database(tmp_path_factory):
+    """A private PostgreSQL as `serve` makes it, without Sunward's tables."""
+    with Controller(tmp_path_factory.mktemp("blank"), simulated_config()) as maker:
+        maker.kill()
+        maker.sql("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
+        os.kill(maker.postgres_pid(), signal.SIGINT)
+        eventually(lambda: not maker.postgres_pid())
+    return maker.state / "postgres"
+
+
+@pytest.fixture(scope="module", autouse=True)
+def copied_databases(request, blank_database):
+    makes_its_own = request.module.__name__ in MAKE_THEIR_OWN_DATABASE
+    Controller.blank_database = None if makes_its_own else blank_database
 
 
 @pytest.fixture

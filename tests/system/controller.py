@@ -108,6 +108,8 @@ class Controller:
     `config` is the fleet as a dict; it is written anew at each start. `arguments` go to `serve`.
     """
 
+    blank_database = None  # one to copy, which takes a tenth of the time of making one
+
     def __init__(self, directory, config, arguments=()):
         self.directory = Path(directory)
         self.directory.mkdir(parents=True, exist_ok=True)
@@ -146,6 +148,10 @@ class Controller:
 
     def start(self, **options):
         """Returns once it serves, on the same port as before. `options` go to Popen."""
+        if self.blank_database and not self.state.exists() and "--database" not in str(
+                self.arguments):
+            self.state.mkdir(0o700)
+            subprocess.run(["cp", "-a", self.blank_database, self.state], check=True)
         with self.log_path.open("w") as log:
             self.process = subprocess.Popen(self.command(), stdout=log, stderr=log, **options)
 
