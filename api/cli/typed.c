@@ -77,7 +77,7 @@ static bool parse_time_of_day(const char *text, int days_ahead, GTimeZone *zone,
     return strchr(text, ':') && time_parse(whole, zone, time, NULL);
 }
 
-static bool parse_time(const char *text, Time *time)
+static bool parse_time(const char *text, Time after, Time *time)
 {
     g_autoptr(GTimeZone) zone = g_time_zone_new_local();
     double seconds;
@@ -88,16 +88,24 @@ static bool parse_time(const char *text, Time *time)
     if (g_str_has_prefix(text, TOMORROW)) {
         return parse_time_of_day(text + strlen(TOMORROW), 1, zone, time);
     }
-    if (parse_time_of_day(text, 0, zone, time)) {
-        return *time > wall_clock() || parse_time_of_day(text, 1, zone, time);
+    int days_ahead = (int)(MAX(after - wall_clock() - HOUR_S, 0) / DAY_S);
+    while (parse_time_of_day(text, days_ahead++, zone, time)) {
+        if (*time > after) {
+            return true;
+        }
     }
     return time_parse(text, zone, time, NULL);
 }
 
 json_t *typed_time(const char *text, GError **error)
 {
+    return typed_time_after(text, wall_clock(), error);
+}
+
+json_t *typed_time_after(const char *text, Time after, GError **error)
+{
     Time time;
-    return parse_time(text, &time)
+    return parse_time(text, after, &time)
                ? time_to_json(time)
                : refuse(text, "a time such as +6h, 08:00, tomorrow 08:00 or 2030-01-01T08:00Z",
                         error);

@@ -1,9 +1,7 @@
 /* Options' values as people type them, turned into what the API takes. Errors are bad input. */
 #pragma once
 
-#include <jansson.h>
-
-#include "models/error.h"
+#include "models/timestamp.h"
 
 typedef json_t *(*TypedReader)(const char *text, GError **error);
 
@@ -22,6 +20,9 @@ json_t *typed_memory(const char *text, GError **error);
 /* From "+6h", "08:00" (the next one), "tomorrow 08:00", "2030-01-01 08:00" or RFC 3339. A time
  * without an offset is local. */
 json_t *typed_time(const char *text, GError **error);
+
+/* The same, but a time of day is the next one after `after`. */
+json_t *typed_time_after(const char *text, Time after, GError **error);
 
 /* Sets `key` to the value of a string option, if it was given. The error names the option. */
 bool typed_set(json_t *object, const char *key, const GOptionEntry *option, TypedReader read,

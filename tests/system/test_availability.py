@@ -150,11 +150,14 @@ def fill_a_disk_and_free_it(directory):
                         ballast.write(bytes(1 << 20))
             eventually(lambda: "No space" in api.log or "No space" in server_log())
             # With no room for the next segment of its log either, PostgreSQL ends.
-            with contextlib.suppress(subprocess.CalledProcessError):
-                api.sql("SELECT pg_switch_wal(); CREATE TABLE last_straw ()")
-            eventually(lambda: is_unavailable(api))
+            eventually(uses_up_a_segment)
             (state / "ballast").unlink()
             yield
+
+        def uses_up_a_segment():
+            with contextlib.suppress(subprocess.CalledProcessError):
+                api.sql("SELECT pg_switch_wal(); UPDATE policy SET version = version")
+            return is_unavailable(api)
 
         def server_log():
             return (state / "postgres" / "server.log").read_text()

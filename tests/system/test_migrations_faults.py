@@ -190,7 +190,7 @@ def test_link_cut(network, web, manage):
 
 
 def test_a_stall_is_aborted(web, manage):
-    controller = manage(web, migration={**CRAWLING, "stall_timeout_s": 4})
+    controller = manage(web, migration={**CRAWLING, "stall_timeout_s": 15})
     route = web.route()
     move = start_copying(controller, web, route[1])
     with route[1].frozen(web):

@@ -1,10 +1,11 @@
 """Projects, reservations and the interactive share, in the simulator and in the controller."""
 
+import json
 import random
 
 import pytest
 
-from controller import eventually, simulated_config, time_from_now
+from controller import eventually, seconds_of, simulated_config, time_from_now
 from small_world import (at, cores_at, hours_of, job, most_cores, refusal, replay, site,
                          write_scenario)
 from test_simulate import read_rows, run
@@ -254,4 +255,13 @@ def test_a_reservation_is_made_kept_and_given_up(controller):
     controller.cli("reservations", "class", "--remove")
     controller.wait(outsider, "running")
     assert controller.get("/v1/reservations") == {"reservations": []}
+    assert controller.change("POST", "/v1/reservations", made, 201) == made
+    assert controller.request("DELETE", "/v1/reservations/class").status < 300
     controller.change("DELETE", "/v1/reservations/class", status=404)
+
+
+def test_a_reservation_typed_within_its_hours_is_tomorrow_s(controller):
+    start, end = (time_from_now(seconds)[11:16] for seconds in (-3600, 3600))
+    made = json.loads(controller.cli("reservations", "late", "--site", "north", "--cores", 1,
+                                     "--start", start, "--end", end, "--json", TZ="UTC").stdout)
+    assert seconds_of(made["end"]) - seconds_of(made["start"]) in (7200, 7260)

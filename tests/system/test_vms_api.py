@@ -3,13 +3,13 @@
 import json
 import os
 import pty
-import signal
 import subprocess
 
 import pytest
 
 from controller import (SUNWARD, Controller, assert_adds_up, eventually, example_of, seconds_of,
                         simulated_config)
+from postgres import locked
 
 ODD_NAME = "a/b %2F?#\x1b[2J\x9b'; --日本"
 SLOW_GIB = 2  # Its move takes some seconds.
@@ -110,6 +110,8 @@ def test_a_plan_waits_for_a_person_and_expires(start):
         if seconds_of(plan["expires"]) - seconds_of(plan["created"]) == 600])[0]
     assert "rejected" in api.cli("approve", "--reject", rejected["id"]).stdout
     api.cli("approve", rejected["id"], status=1)
+    another = await_plan(api, "pending")
+    assert api.change("POST", f"/v1/plans/{another['id']}/reject")["state"] == "rejected"
 
     plan = await_plan(api, "pending")
     assert "pending" in api.cli(*example_of("plans")).stdout
@@ -126,6 +128,7 @@ def test_auto_acts_alone_unless_it_is_paused(start):
     api.cli(*example_of("pause"))
     assert "approve" in api.cli(*example_of("mode")).stdout
     api.cli("mode", "auto")
+    assert api.change("PATCH", "/v1/balancer", {"mode": "auto"})["mode"] == "auto"
     crash(api)
     state = json.loads(api.cli("mode", "--json").stdout)
     assert (state["mode"], state["paused"], state["pause_reason"]) == (
@@ -331,11 +334,10 @@ def test_a_request_that_no_leader_took_never_takes_effect(database_host, start_c
     database_host.config = fleet(managed("web-1", "north-1"), balancer="none")
     leader = with_vms(database_host.restart())
     standby = start_controller(leader.config, ["--database", leader.database_url()])
-    leader.process.send_signal(signal.SIGSTOP)
-    try:
+    with locked(leader.database_url(), "attempts") as await_waiter:
+        leader.submit()  # its launch holds the leader's turn up
+        await_waiter()
         problem = standby.change("POST", "/v1/migrations", {"vm": "web-1", "to": "north-2"}, 503)
-    finally:
-        leader.process.send_signal(signal.SIGCONT)
     assert "nothing has changed" in problem["detail"]
     assert standby.migrate("web-1", "south-1") == 1
     standby.stop()

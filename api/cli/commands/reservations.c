@@ -3,12 +3,15 @@
 #include "api/cli/table.h"
 #include "api/cli/typed.h"
 
+/* "09:00" to "17:00" is one day's, also when it is typed at noon. */
+static json_t *typed_end(const char *text, GError **error);
+
 static const struct {
     const char *key;
     TypedReader read;
 } fields[] = {
     {"site", typed_text},         {"cores", typed_number}, {"start", typed_time},
-    {"end", typed_time},          {"project", typed_text}, {"model", typed_text},
+    {"end", typed_end},           {"project", typed_text}, {"model", typed_text},
     {"notice_s", typed_duration},
 };
 
@@ -57,6 +60,15 @@ static void display_reservations(const json_t *reply)
         add_reservation(table, reply);
     }
     table_print(table);
+}
+
+static json_t *typed_end(const char *text, GError **error)
+{
+    json_auto_t *typed_start = given[2] ? typed_time(given[2], NULL) : NULL;
+    Time start;
+    return typed_start && time_parse(json_string_value(typed_start), NULL, &start, NULL)
+               ? typed_time_after(text, start, error)
+               : typed_time(text, error);
 }
 
 static bool run(const CliCall *call, GError **error)

@@ -5,9 +5,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+static char *root;
+
+/* Each test has a directory of its own. */
 static char *in_scratch(const char *path)
 {
-    return g_build_filename(g_get_user_data_dir(), path, NULL);
+    return g_build_filename(root, g_test_get_path(), path, NULL);
 }
 
 static void put(const char *path, const char *text)
@@ -34,7 +37,8 @@ static void link_to(const char *path, const char *target)
 
 static FileStream *open_file(const char *file, Direction direction, GError **error)
 {
-    Fleet fleet = {.directory = (char *)g_get_user_data_dir()};
+    g_autofree char *directory = in_scratch("");
+    Fleet fleet = {.directory = directory};
     Store store = {"s", .directory = "store", .file_limit_gib = 10 / BYTES_PER_GIB};
     return (direction == DIRECTION_INPUT ? store_file_read : store_file_write)(&fleet, &store, file,
                                                                                error);
@@ -99,9 +103,13 @@ static void test_a_failed_output_leaves_the_old_file_and_nothing_else(void)
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+    g_test_init(&argc, &argv, NULL);
+    root = g_dir_make_tmp("sunward-XXXXXX", NULL);
     g_test_add_func("/store/confined", test_nothing_leaves_the_store);
     g_test_add_func("/store/reading", test_only_whole_regular_files_are_read);
     g_test_add_func("/store/writing", test_a_failed_output_leaves_the_old_file_and_nothing_else);
-    return g_test_run();
+    int status = g_test_run();
+    g_spawn_sync(NULL, (char *[]){"rm", "-r", root, NULL}, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL,
+                 NULL, NULL, NULL, NULL);
+    return status;
 }
