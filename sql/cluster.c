@@ -28,7 +28,7 @@ static const char log_option[] = "--log=" INHERITED "/server.log";
 static const char server_options[] =
     "--options=-c listen_addresses='' -c port=" PORT " -c unix_socket_directories=" INHERITED
     " -c unix_socket_permissions=0700 -c fsync=on -c synchronous_commit=on -c jit=off"
-    " -c shared_buffers=256MB"
+    " -c shared_buffers=256MB -c wal_buffers=16MB"
     " -c min_wal_size=80MB -c max_wal_size=1GB";
 
 struct Cluster {

@@ -45,7 +45,8 @@ function whyThen(decision, job) {
   return run_now && wait_s > 0
     ? `It waits ${duration(wait_s)}, for ${compared(chosen.carbon_kg, run_now.carbon_kg, "carbon")} and ` +
       `${compared(chosen.cost, run_now.cost, "cost")} than at the first chance, at ${run_now.site}.`
-    : (job && whyItWaited(decision, job)) ?? "It starts as soon as there is room.";
+    : (job && whyItWaited(decision, job)) ??
+        (run_now ? "It starts as soon as there is room." : "A replan of many jobs chose this time.");
 }
 
 /** @param {Decision} decision */

@@ -291,7 +291,9 @@ static char *summarise(const Decision *decision, const Placement *soonest)
                                "the %ssite and time with the best profit after carbon that meet "
                                "its deadline",
                                among);
-        append_gain(text, decision, soonest);
+        if (!decision->is_brief) {
+            append_gain(text, decision, soonest);
+        }
     }
     g_string_append(text, site_is_synthetic(site) ? " (synthetic signals)." : ".");
     return g_string_free(text, FALSE);
@@ -356,13 +358,15 @@ json_t *explain_decision(const Decision *decision)
     if (!decision->chosen) {
         return explanation;
     }
-    Option soonest = find_soonest(decision);
+    Option soonest =
+        decision->is_brief ? (Option){.placement = *decision->chosen} : find_soonest(decision);
     g_autofree char *summary = summarise(decision, &soonest.placement);
     const SiteOutlook *rates = &decision->outlook->sites[fleet->pools[decision->chosen->pool].site];
     json_object_update_new(
-        explanation, json_pack("{ss so so so}", "summary", summary, "virtual_carbon_tax_per_tonne",
-                               number_to_json(rates->virtual_tax_per_tonne), "chosen",
-                               option_to_json(decision, decision->chosen), "run_now",
-                               option_to_json(decision, &soonest.placement)));
+        explanation,
+        json_pack("{ss so so so}", "summary", summary, "virtual_carbon_tax_per_tonne",
+                  number_to_json(rates->virtual_tax_per_tonne), "chosen",
+                  option_to_json(decision, decision->chosen), "run_now",
+                  decision->is_brief ? json_null() : option_to_json(decision, &soonest.placement)));
     return explanation;
 }

@@ -11,6 +11,7 @@ typedef struct {
     const Demand *demand;
     const Placement *chosen; /* NULL if no host could run it */
     bool with_alternatives;
+    bool is_brief;      /* it searches for nothing, not even the soonest run */
     const char *rule;   /* what a classic placement gives a job; or NULL */
     const GArray *runs; /* Booking: the parts of `chosen`, if it changes on the way; or NULL */
 } Decision;

@@ -6,6 +6,9 @@
 #include "controller/scheduler/line.h"
 #include "controller/scheduler/steering_private.h"
 
+/* Moved jobs beyond these are explained without their alternatives. */
+#define FULL_EXPLANATIONS 200
+
 /* An overrunning job is expected to last this much longer, and at least a quarter as long again. */
 #define LEAST_EXTENSION_S 10
 #define EXTENSION_DIVISOR 4
@@ -163,14 +166,19 @@ static json_t *explain(Planner *planner, Decision decision)
     return explain_decision(&decision);
 }
 
-void planner_announce_move(Planner *planner, Ticket *ticket, bool with_alternatives)
+void planner_announce_move(Planner *planner, Ticket *ticket, int moved_before)
 {
     Booking *booking = &ticket->booking;
+    Decision decision = {.demand = booking->demand,
+                         .chosen = &booking->placement,
+                         .with_alternatives = moved_before < FULL_EXPLANATIONS,
+                         .is_brief = moved_before >= CROWD_SIZE};
     json_t *explanation = NULL;
-    if (planner->listener.explains) {
+    if (planner->listener.explains && decision.is_brief) {
+        explanation = explain(planner, decision);
+    } else if (planner->listener.explains) {
         timeline_release(planner->timeline, booking);
-        explanation = explain(
-            planner, (Decision){.demand = booking->demand, &booking->placement, with_alternatives});
+        explanation = explain(planner, decision);
         timeline_book(planner->timeline, booking);
     }
     planner->listener.placed(planner->listener.context, ticket, NULL, explanation);

@@ -88,7 +88,7 @@ void ticket_set_timer(Ticket *ticket, Heap *heap, Time time);
 void planner_book(Planner *planner, Ticket *ticket, const Placement *placement);
 
 /* Tells the listener of a booked ticket's new placement. */
-void planner_announce_move(Planner *planner, Ticket *ticket, bool with_alternatives);
+void planner_announce_move(Planner *planner, Ticket *ticket, int moved_before);
 
 /* Leaves the ticket without a placement, in `queue`. */
 void planner_defer(Planner *planner, Ticket *ticket, GQueue *queue, const char *reason);

@@ -20,9 +20,6 @@
 #define WARM_MARKET_ROUNDS 20
 #define QUEUE_GROWTH 1.5
 
-/* Moved jobs beyond these are explained without their alternatives. */
-#define FULL_EXPLANATIONS 200
-
 static bool has_budget(const Planner *planner)
 {
     return !isnan(planner->budget.limit_g) && planner->scheduler->weighs_cost;
@@ -197,7 +194,7 @@ static bool announce(Planner *planner, const Change *changes, guint count)
             has_helped |=
                 before->end > MAX(ticket->booking.demand->deadline, ticket->booking.placement.end);
             reserve_track(planner, ticket);
-            planner_announce_move(planner, ticket, explained++ < FULL_EXPLANATIONS);
+            planner_announce_move(planner, ticket, explained++);
         }
     }
     return has_helped;
