@@ -12,6 +12,7 @@ struct Effects {
     Driver *drivers[DRIVER_KIND_COUNT]; /* NULL for a kind that no host has */
     GThreadPool *planner;
     GThreadPool *balancer; /* its own, so that a long round holds up no job */
+    atomic_bool is_ending; /* a large replan takes minutes, and nobody would read it */
     int planning;          /* atomic: how many of the two kinds are under way */
 };
 
@@ -58,6 +59,7 @@ Effects *effects_new(const Fleet *fleet, const char *installation, const DriverS
 
 void effects_free(Effects *effects)
 {
+    effects->is_ending = true;
     for (int kind = 0; kind < DRIVER_KIND_COUNT; kind++) {
         if (effects->drivers[kind]) {
             effects->drivers[kind]->free(effects->drivers[kind]);
@@ -78,6 +80,7 @@ void effects_carry_out(Effects *effects, const Command *command)
 {
     if (command->kind == COMMAND_REPLAN) {
         g_atomic_int_inc(&effects->planning);
+        replan_heed(command->replan, &effects->is_ending);
         g_thread_pool_push(effects->planner, command->replan, NULL);
     } else if (command->kind == COMMAND_BALANCE) {
         g_atomic_int_inc(&effects->planning);

@@ -123,7 +123,7 @@ Search planner_search(Planner *planner)
                     planner->fleet,
                     planner->scheduler->weighs_cost ? planner_outlook(planner) : NULL,
                     planner->now,
-                    NO_INDEX,
+                    .pool = NO_INDEX,
                     planner->starts.count >= CROWD_SIZE ? planner->crowding : NULL};
 }
 

@@ -146,11 +146,19 @@ static bool place_early(const Search *search, Entry *entry)
            book_if_promised(search, entry, &option.placement);
 }
 
+static bool is_unwanted(const Search *search)
+{
+    return search->is_unwanted && *search->is_unwanted;
+}
+
 static bool place_all(const Search *search, Entry **entries, int count, bool in_haste)
 {
     double negligible_core_s = negligible_work(entries, count);
     g_auto(GQueue) evicted = G_QUEUE_INIT;
     for (int next = 0; next < count || evicted.length > 0;) {
+        if (is_unwanted(search)) {
+            return false;
+        }
         Entry *entry = evicted.length > 0 ? g_queue_pop_head(&evicted) : entries[next++];
         bool placed =
             in_haste ? place_early(search, entry) : place_cheaply(search, entry, negligible_core_s);
@@ -190,7 +198,7 @@ bool repack_in_haste(const Search *search, Entry **entries, int count)
 void repack_refine(const Search *search, Entry **entries, int count)
 {
     double negligible_core_s = negligible_work(entries, count);
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; i < count && !is_unwanted(search); i++) {
         Booking *booking = &entries[i]->booking;
         if (is_hurried(entries[i]) || work_core_s(entries[i]) < negligible_core_s) {
             continue;
@@ -208,7 +216,7 @@ void repack_refine(const Search *search, Entry **entries, int count)
 void repack_compact(const Search *search, Entry **entries, int count)
 {
     qsort(entries, count, sizeof *entries, booking_compare_starts);
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; i < count && !is_unwanted(search); i++) {
         Booking *booking = &entries[i]->booking;
         Placement placement = booking->placement;
         timeline_release(search->timeline, booking);

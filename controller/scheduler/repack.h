@@ -19,7 +19,7 @@ Time entry_promise(const Entry *entry);
 
 /* Books the entries, none of which is booked yet. A job that finds no place in time goes back to
  * where it was, and moves others out of its way; since the old places fit together, that always
- * ends in a plan. False only if they did not. */
+ * ends in a plan. False only if they did not, or the plan is no longer wanted. */
 bool repack(const Search *search, Entry **entries, int count);
 
 /* The same with no thought of cost: by deadline, each as early and as fast as it can. */

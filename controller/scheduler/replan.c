@@ -143,7 +143,13 @@ static bool make_plan(Replan *replan, Timeline *timeline)
         entries[i] = &g_array_index(replan->waiting, Entry, i);
     }
     g_autoptr(Crowding) crowding = count >= CROWD_SIZE ? crowding_new(replan->fleet) : NULL;
-    Search search = {timeline, replan->fleet, replan->outlook, replan->now, NO_INDEX, crowding};
+    Search search = {timeline,
+                     replan->fleet,
+                     replan->outlook,
+                     replan->now,
+                     NO_INDEX,
+                     crowding,
+                     .is_unwanted = replan->is_unwanted};
     double share = crowding ? CROWD_SHARE : 1;
     outlook_charge_scarcity(replan->outlook, share, share);
     if (replan->must_rush) {
@@ -157,6 +163,11 @@ static bool make_plan(Replan *replan, Timeline *timeline)
         try_haste(replan, &search, entries, count);
     }
     return true;
+}
+
+void replan_heed(Replan *replan, const atomic_bool *is_unwanted)
+{
+    replan->is_unwanted = is_unwanted;
 }
 
 void replan_run(Replan *replan)

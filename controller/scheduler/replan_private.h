@@ -22,6 +22,7 @@ struct Replan {
     bool repacks;   /* false only solves the budget */
     bool must_rush; /* jobs outside the plan need the room that slowing would take */
     bool has_plan;
+    const atomic_bool *is_unwanted;
 };
 
 /* Copies the outlook, the arrivals and the hosts' states; the bookings are added after. */

@@ -1,6 +1,8 @@
 /* The best site, start and frequency for one job, in what the timeline has left. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "controller/scheduler/run_cost.h"
 
 typedef struct Crowding Crowding;
@@ -10,8 +12,9 @@ typedef struct {
     const Fleet *fleet;
     const Outlook *outlook; /* NULL is blind to cost */
     Time now;
-    int pool;           /* the only one to try, or NO_INDEX for all */
-    Crowding *crowding; /* NULL for an exact search */
+    int pool;                       /* the only one to try, or NO_INDEX for all */
+    Crowding *crowding;             /* NULL for an exact search */
+    const atomic_bool *is_unwanted; /* may be NULL; see replan_heed */
 } Search;
 
 typedef struct {

@@ -125,7 +125,8 @@ WRAP(void, g_thread_pool_free, GThreadPool *pool, gboolean drops_waiting, gboole
     __tsan_acquire(errand);
 }
 
-static _Thread_local GDestroyNotify pending_clear;
+/* Allocated with the thread, since ThreadSanitizer cannot follow how glibc frees a module's. */
+static _Thread_local GDestroyNotify pending_clear __attribute__((tls_model("initial-exec")));
 
 /* Only the last holder comes after all the others. */
 static void clear_box(void *box)

@@ -78,7 +78,7 @@ static void set_scarcity(Bench *bench, int pool, double per_core_hour, Random *n
 
 static Search search_of(const Bench *bench)
 {
-    return (Search){bench->timeline, bench->fleet, bench->outlook, NOW, NO_INDEX, NULL};
+    return (Search){bench->timeline, bench->fleet, bench->outlook, NOW, .pool = NO_INDEX};
 }
 
 static Placement place_patient_job(const Bench *bench, double cpu_bound)
