@@ -176,7 +176,8 @@ static void check_budget(const Trial *trial, const Launch *launch)
     double budget = sharing_project(fleet_sharing(trial->fleet), name)->budget.of[USE_CORE_HOURS];
     double used = 0;
     for (int id = 1; id <= trial->store.job_count; id++) {
-        used += g_strcmp0(trial->jobs[id].spec.project, name) ? 0 : trial->books.core_hours[id];
+        used +=
+            g_strcmp0(trial->jobs[id].spec.project, name) ? 0 : trial->books.earlier_core_hours[id];
     }
     bool is_today = trial->books.day == time_floor(launch->time, DAY_S);
     REQUIRE(trial, !launch->was_queued || !is_today || !(used > budget),

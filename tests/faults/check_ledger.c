@@ -112,6 +112,7 @@ static void note_job_entry(Books *books, const LedgerEntry *entry)
     if (time_floor(entry->start, DAY_S) > books->day) {
         books->day = time_floor(entry->start, DAY_S);
         memset(books->core_hours, 0, sizeof books->core_hours);
+        memset(books->earlier_core_hours, 0, sizeof books->core_hours);
     }
     if (entry->start >= books->day) {
         books->core_hours[entry->job_id] +=
@@ -159,6 +160,8 @@ static void check_entry(Trial *trial, const LedgerEntry *first, const LedgerEntr
 
 void check_entries(Trial *trial, const CoreOutput *output)
 {
+    memcpy(trial->books.earlier_core_hours, trial->books.core_hours,
+           sizeof trial->books.core_hours);
     const LedgerEntry *entries = (const LedgerEntry *)output->entries->data;
     for (guint i = 0; i < output->entries->len; i++) {
         check_entry(trial, entries, &entries[i]);

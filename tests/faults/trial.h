@@ -177,6 +177,8 @@ typedef struct {
     Time vm_until[VM_LIMIT];
     double revenue[JOB_LIMIT + 1];
     double core_hours[JOB_LIMIT + 1]; /* on `day` */
+    double earlier_core_hours[JOB_LIMIT +
+                              1]; /* before this turn, whose settling comes after its launches */
     Time day;
 } Books;
 
