@@ -148,8 +148,8 @@ class Controller:
 
     def start(self, **options):
         """Returns once it serves, on the same port as before. `options` go to Popen."""
-        if self.blank_database and not self.state.exists() and "--database" not in str(
-                self.arguments):
+        needs_database = not self.state.exists() and "--database" not in str(self.arguments)
+        if self.blank_database and needs_database and "user" not in options:
             self.state.mkdir(0o700)
             subprocess.run(["cp", "-a", self.blank_database, self.state], check=True)
         with self.log_path.open("w") as log:

@@ -56,7 +56,7 @@ def all_up(controller):
 
 
 def it_joules(job):
-    return round(job["figures"]["energy_kwh"] * J_PER_KWH / 1.5)
+    return round(job["figures"]["it_energy_kwh"] * J_PER_KWH)
 
 
 def run_seconds(job):
