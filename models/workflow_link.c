@@ -89,7 +89,7 @@ static bool link_after(Linker *linker, char **names, GError **error)
 {
     linker->field = "after";
     for (; names && *names; names++) {
-        Target target;
+        Target target = {0};
         if (!resolve(linker, *names, &target, error) || !add_links(linker, &target, error)) {
             return false;
         }
@@ -117,7 +117,7 @@ static bool link_inputs(Linker *linker, const JobData *data, GError **error)
     for (int i = 0; i < job_file_count(data, DIRECTION_INPUT); i++) {
         JobFile *input = job_file(data, DIRECTION_INPUT, i);
         const char *name = input->job;
-        Target target;
+        Target target = {0};
         if (!name) {
             continue;
         }

@@ -227,7 +227,7 @@ static int cores_needed(const LogInputs *inputs, Jobs jobs, LogScenario *scenari
 
 static int divide_up(int total, int part)
 {
-    return (total + part - 1) / part;
+    return (total + part - 1) / MAX(part, 1);
 }
 
 /* Hosts are sized to waste few cores on rounding, and so that every task fits. */
