@@ -246,6 +246,10 @@ void courses_follow_wake(Core *core)
                                          .time = core->now,
                                          .failed = true,
                                          .message = "one of its hosts did not wake"});
+            /* After a restart the move would have made the driver adopt it. */
+            if (open->job->state == JOB_RUNNING && open->job->attempt.outcome == OUTCOME_NONE) {
+                lifecycle_command(core, COMMAND_START, open->job);
+            }
         } else if (power == POWER_ON) {
             g_ptr_array_remove_index(core->changes_held, i);
             end_stretch(core, open, core->now);
