@@ -5,6 +5,7 @@
 
 #include "api/http/handlers.h"
 #include "api/http/page.h"
+#include "controller/ticker/ticker.h"
 #include "models/locking.h"
 #include "sql/audit.h"
 
@@ -24,8 +25,8 @@ typedef struct {
 
 struct Auditor {
     Database *database;
-    GThread *thread;
-    GAsyncQueue *stop;
+    Ticker *ticker;
+    guint ticks;
     GMutex mutex;
     GMutex storing; /* so that a reader of the log waits for entries on their way */
     Pending known;
@@ -70,40 +71,35 @@ static bool store_all(Auditor *auditor, Database *database, GError **error)
            store(auditor, &auditor->known, database, error);
 }
 
-static void *keep_storing(void *context)
+static gint64 store_gathered(void *context)
 {
     Auditor *auditor = context;
-    for (guint tick = 1; !g_async_queue_timeout_pop(auditor->stop, GATHER_US); tick++) {
-        if (tick % STRANGER_TICKS == 0) {
-            store(auditor, &auditor->strangers, auditor->database, NULL);
-        }
-        store(auditor, &auditor->known, auditor->database, NULL);
+    if (++auditor->ticks % STRANGER_TICKS == 0) {
+        store(auditor, &auditor->strangers, auditor->database, NULL);
     }
-    g_autoptr(GError) error = NULL;
-    if (!store_all(auditor, auditor->database, &error)) {
-        g_warning("the last entries of the audit log are lost: %s", error->message);
-    }
-    return NULL;
+    store(auditor, &auditor->known, auditor->database, NULL);
+    return GATHER_US;
 }
 
 Auditor *auditor_new(const char *database_url)
 {
     Auditor *auditor = g_new0(Auditor, 1);
     auditor->database = database_new(database_url);
-    auditor->stop = g_async_queue_new();
     auditor->known = pending_new(PENDING_LIMIT);
     auditor->strangers = pending_new(STRANGER_LIMIT);
     g_mutex_init(&auditor->mutex);
     g_mutex_init(&auditor->storing);
-    auditor->thread = g_thread_new("audit", keep_storing, auditor);
+    auditor->ticker = ticker_start("audit", GATHER_US, store_gathered, auditor);
     return auditor;
 }
 
 void auditor_free(Auditor *auditor)
 {
-    g_async_queue_push(auditor->stop, auditor);
-    g_thread_join(auditor->thread);
-    g_async_queue_unref(auditor->stop);
+    ticker_stop(auditor->ticker);
+    g_autoptr(GError) error = NULL;
+    if (!store_all(auditor, auditor->database, &error)) {
+        g_warning("the last entries of the audit log are lost: %s", error->message);
+    }
     pending_clear(&auditor->known);
     pending_clear(&auditor->strangers);
     g_mutex_clear(&auditor->mutex);

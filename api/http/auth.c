@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "controller/ticker/ticker.h"
 #include "models/locking.h"
 #include "sql/tokens.h"
 
@@ -14,8 +15,7 @@
 
 struct Auth {
     Database *database;
-    GThread *refresher;
-    GAsyncQueue *stop;
+    Ticker *refresher;
     GMutex mutex;
     GHashTable *callers; /* see tokens_read */
     int64_t version;
@@ -98,38 +98,31 @@ static bool refresh(Auth *auth, Database *database, GError **error)
     return true;
 }
 
-static void *keep_fresh(void *context)
+/* Without the database, requests fail for themselves. */
+static gint64 keep_fresh(void *context)
 {
     Auth *auth = context;
-    while (!g_async_queue_timeout_pop(auth->stop, REFRESH_INTERVAL_US)) {
-        refresh(auth, auth->database,
-                NULL); /* without the database, requests fail for themselves */
-    }
-    return NULL;
+    refresh(auth, auth->database, NULL);
+    return REFRESH_INTERVAL_US;
 }
 
 Auth *auth_new(const char *database_url, GError **error)
 {
     Auth *auth = g_new0(Auth, 1);
     auth->database = database_new(database_url);
-    auth->stop = g_async_queue_new();
     g_mutex_init(&auth->mutex);
     if (!refresh(auth, auth->database, error)) {
         auth_free(auth);
         return NULL;
     }
-    auth->refresher = g_thread_new("tokens", keep_fresh, auth);
+    auth->refresher = ticker_start("tokens", REFRESH_INTERVAL_US, keep_fresh, auth);
     return auth;
 }
 
 void auth_free(Auth *auth)
 {
-    if (auth->refresher) {
-        g_async_queue_push(auth->stop, auth);
-        g_thread_join(auth->refresher);
-    }
+    ticker_stop(auth->refresher);
     g_clear_pointer(&auth->callers, g_hash_table_unref);
-    g_async_queue_unref(auth->stop);
     g_mutex_clear(&auth->mutex);
     database_free(auth->database);
     g_free(auth);

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/socket.h>
 
+#include "controller/ticker/ticker.h"
 #include "models/locking.h"
 
 #define GRACE_S 10
@@ -33,13 +34,13 @@ struct Connections {
     bool is_encrypted;
     GMutex mutex;
     GQueue clients;
-    GAsyncQueue *stop;
-    GThread *sweeper;
+    Ticker *sweeper;
 };
 
 /* A client leaves the list before its socket is closed, so the number is still its own. */
-static void sweep(Connections *connections)
+static gint64 sweep(void *context)
 {
+    Connections *connections = context;
     gint64 now_us = g_get_monotonic_time();
     LOCK_UNTIL_RETURN(&connections->mutex);
     for (const GList *link = connections->clients.head; link; link = link->next) {
@@ -52,15 +53,7 @@ static void sweep(Connections *connections)
         }
         shutdown(client->socket, SHUT_RDWR);
     }
-}
-
-static void *keep_sweeping(void *context)
-{
-    Connections *connections = context;
-    while (!g_async_queue_timeout_pop(connections->stop, SWEEP_INTERVAL_US)) {
-        sweep(connections);
-    }
-    return NULL;
+    return SWEEP_INTERVAL_US;
 }
 
 Connections *connections_new(bool is_encrypted)
@@ -68,16 +61,13 @@ Connections *connections_new(bool is_encrypted)
     Connections *connections = g_new0(Connections, 1);
     connections->is_encrypted = is_encrypted;
     g_mutex_init(&connections->mutex);
-    connections->stop = g_async_queue_new();
-    connections->sweeper = g_thread_new("slow clients", keep_sweeping, connections);
+    connections->sweeper = ticker_start("slow clients", SWEEP_INTERVAL_US, sweep, connections);
     return connections;
 }
 
 void connections_free(Connections *connections)
 {
-    g_async_queue_push(connections->stop, connections);
-    g_thread_join(connections->sweeper);
-    g_async_queue_unref(connections->stop);
+    ticker_stop(connections->sweeper);
     g_mutex_clear(&connections->mutex);
     g_free(connections);
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "api/http/handlers.h"
+#include "controller/ticker/ticker.h"
 #include "models/locking.h"
 #include "sql/events.h"
 
@@ -31,8 +32,7 @@ typedef struct {
 struct Streams {
     Database *database;
     Auth *auth;
-    GAsyncQueue *stop;
-    GThread *reader;
+    Ticker *reader;
     GMutex mutex;
     GPtrArray *followers;
     bool is_closed;
@@ -116,8 +116,9 @@ static GPtrArray *hungry_followers(Streams *streams)
 }
 
 /* Most are at the same place, and share a query. Without the database they just wait. */
-static void feed_all(Streams *streams)
+static gint64 feed_all(void *context)
 {
+    Streams *streams = context;
     g_autoptr(GPtrArray) hungry = hungry_followers(streams);
     g_autoptr(GString) lines = g_string_new(NULL);
     EventPage page = {.lines = lines};
@@ -132,15 +133,7 @@ static void feed_all(Streams *streams)
         }
         feed(follower, &page);
     }
-}
-
-static void *keep_feeding(void *context)
-{
-    Streams *streams = context;
-    while (!g_async_queue_timeout_pop(streams->stop, POLL_US)) {
-        feed_all(streams);
-    }
-    return NULL;
+    return POLL_US;
 }
 
 Streams *streams_new(const char *database_url, Auth *auth)
@@ -148,17 +141,15 @@ Streams *streams_new(const char *database_url, Auth *auth)
     Streams *streams = g_new0(Streams, 1);
     streams->database = database_new(database_url);
     streams->auth = auth;
-    streams->stop = g_async_queue_new();
     streams->followers = g_ptr_array_new_with_free_func(follower_unref);
     g_mutex_init(&streams->mutex);
-    streams->reader = g_thread_new("events", keep_feeding, streams);
+    streams->reader = ticker_start("events", POLL_US, feed_all, streams);
     return streams;
 }
 
 void streams_close(Streams *streams)
 {
-    g_async_queue_push(streams->stop, streams);
-    g_thread_join(streams->reader);
+    ticker_stop(streams->reader);
     LOCK_UNTIL_RETURN(&streams->mutex);
     streams->is_closed = true;
     for (guint i = 0; i < streams->followers->len; i++) {
@@ -169,7 +160,6 @@ void streams_close(Streams *streams)
 void streams_free(Streams *streams)
 {
     g_ptr_array_unref(streams->followers);
-    g_async_queue_unref(streams->stop);
     g_mutex_clear(&streams->mutex);
     database_free(streams->database);
     g_free(streams);

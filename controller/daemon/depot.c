@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "controller/ticker/ticker.h"
 #include "datacenter/stores/store_files.h"
 #include "sql/files.h"
 
@@ -14,8 +15,7 @@ struct Depot {
     FilePort port;
     const Fleet *fleet;
     GAsyncQueue *idle_databases;
-    GAsyncQueue *stop; /* anything in it ends the sweeper */
-    GThread *sweeper;
+    Ticker *sweeper;
 };
 
 /* A connection, for one step of one stream. */
@@ -194,26 +194,21 @@ static FileStream *open_stream(FilePort *port, const FileTicket *ticket, GError 
     return store_file_write(depot->fleet, store, name->str, error);
 }
 
-static void sweep_once(Depot *depot)
+static gint64 sweep_interval_us(const Depot *depot)
 {
+    return MIN(depot->fleet->data->keep_s, EXPIRY_INTERVAL_S) * G_TIME_SPAN_SECOND;
+}
+
+static gint64 sweep(void *context)
+{
+    Depot *depot = context;
     g_auto(Loan) loan = loan_take(depot->idle_databases);
     g_autoptr(GError) error = NULL;
     if (!database_connect(loan.database, &error) || !files_expire(loan.database, &error)) {
         g_warning("expired files were not deleted: %s", error->message);
     }
     database_disconnect(loan.database);
-}
-
-static void *sweep(void *context)
-{
-    Depot *depot = context;
-    guint64 interval_us = MIN(depot->fleet->data->keep_s, EXPIRY_INTERVAL_S) * G_TIME_SPAN_SECOND;
-    /* The first comes soon, or a leader that is restarted often would never sweep. */
-    guint64 wait_us = MIN(interval_us, G_TIME_SPAN_MINUTE);
-    for (; !g_async_queue_timeout_pop(depot->stop, wait_us); wait_us = interval_us) {
-        sweep_once(depot);
-    }
-    return NULL;
+    return sweep_interval_us(depot);
 }
 
 Depot *depot_new(const Fleet *fleet, const Database *database)
@@ -223,21 +218,20 @@ Depot *depot_new(const Fleet *fleet, const Database *database)
         .port.open = open_stream,
         .fleet = fleet,
         .idle_databases = g_async_queue_new_full((GDestroyNotify)database_free),
-        .stop = g_async_queue_new(),
     };
     for (int i = 0; i < CONNECTION_COUNT; i++) {
         g_async_queue_push(depot->idle_databases, database_new_like(database));
     }
-    depot->sweeper = g_thread_new("expiry", sweep, depot);
+    /* The first comes soon, or a leader that is restarted often would never sweep. */
+    gint64 first_wait_us = MIN(sweep_interval_us(depot), G_TIME_SPAN_MINUTE);
+    depot->sweeper = ticker_start("expiry", first_wait_us, sweep, depot);
     return depot;
 }
 
 void depot_free(Depot *depot)
 {
-    g_async_queue_push(depot->stop, depot);
-    g_thread_join(depot->sweeper);
+    ticker_stop(depot->sweeper);
     g_async_queue_unref(depot->idle_databases);
-    g_async_queue_unref(depot->stop);
     g_free(depot);
 }
 

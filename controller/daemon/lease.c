@@ -5,6 +5,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "controller/ticker/ticker.h"
 #include "models/error.h"
 #include "sql/leadership.h"
 
@@ -14,8 +15,7 @@
 
 struct Lease {
     Database *database; /* the renewer's, while there is one */
-    GThread *renewer;
-    GAsyncQueue *stop; /* anything in it ends the renewer */
+    Ticker *renewer;
     int bell;
     _Atomic gint64 fresh_until_us;
     _Atomic gint64 checked_us;
@@ -34,7 +34,6 @@ Lease *lease_new(const char *database_url)
 {
     Lease *lease = g_new0(Lease, 1);
     lease->database = database_new(database_url);
-    lease->stop = g_async_queue_new();
     lease->bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     if (lease->bell < 0) {
         g_error("out of file descriptors");
@@ -46,7 +45,6 @@ void lease_free(Lease *lease)
 {
     lease_release(lease);
     database_free(lease->database);
-    g_async_queue_unref(lease->stop);
     close(lease->bell);
     g_free(lease);
 }
@@ -64,17 +62,23 @@ static bool renew(Lease *lease, GError **error)
     return true;
 }
 
-static void *keep_renewing(void *context)
+static void let_go(Lease *lease)
+{
+    lease->fresh_until_us = 0;
+    database_disconnect(lease->database);
+}
+
+static gint64 keep_renewing(void *context)
 {
     Lease *lease = context;
     GError *error = NULL;
-    while (renew(lease, &error) && !g_async_queue_timeout_pop(lease->stop, RENEWAL_INTERVAL_US)) {
+    if (renew(lease, &error)) {
+        return RENEWAL_INTERVAL_US;
     }
-    lease->fresh_until_us = 0;
-    database_disconnect(lease->database);
+    let_go(lease);
     lease->loss = error;
     eventfd_write(lease->bell, 1);
-    return NULL;
+    return NO_MORE_TICKS;
 }
 
 bool lease_take(Lease *lease, int64_t *term, GError **error)
@@ -86,7 +90,7 @@ bool lease_take(Lease *lease, int64_t *term, GError **error)
     }
     if (*term) {
         lease->checked_us = uptime_us();
-        lease->renewer = g_thread_new("lease", keep_renewing, lease);
+        lease->renewer = ticker_start("lease", 0, keep_renewing, lease);
     }
     return true;
 }
@@ -96,9 +100,8 @@ void lease_release(Lease *lease)
     if (!lease->renewer) {
         return;
     }
-    g_async_queue_push(lease->stop, lease);
-    g_thread_join(g_steal_pointer(&lease->renewer));
-    g_async_queue_try_pop(lease->stop);
+    g_clear_pointer(&lease->renewer, ticker_stop);
+    let_go(lease);
     eventfd_read(lease->bell, &(eventfd_t){0});
     GError *loss = atomic_exchange(&lease->loss, NULL);
     g_clear_error(&loss);

@@ -1,1 +1,1 @@
-sunward_part(world sql feeds)
+sunward_part(world sql feeds ticker)

@@ -1,7 +1,7 @@
 #include "controller/world/poller.h"
 
+#include "controller/ticker/ticker.h"
 #include "datacenter/feeds/fetch.h"
-#include "models/locking.h"
 #include "sql/series.h"
 #include "sql/world.h"
 
@@ -22,16 +22,14 @@ typedef struct {
     bool is_restored;
     GHashTable *tokens;
     Database *database;
-    GThread *thread;
+    Ticker *ticker;
 } Line;
 
 struct Poller {
     Fleet *fleet;
     GArray *feeds;
     GHashTable *lines; /* by FeedService */
-    GMutex mutex;
-    GCond stop;
-    int stopping; /* atomic */
+    int stopping;      /* atomic */
 };
 
 FeedName feed_name(const Fleet *fleet, const Feed *feed)
@@ -138,30 +136,23 @@ static bool step(Line *line, Time *next, GError **error)
     return *next > wall_clock() || visit(line, first, error);
 }
 
-static bool sleep_until(Poller *poller, Time time)
-{
-    gint64 left_us = MIN(time * G_USEC_PER_SEC - g_get_real_time(), G_TIME_SPAN_MINUTE);
-    LOCK_UNTIL_RETURN(&poller->mutex);
-    if (!poller->stopping) {
-        g_cond_wait_until(&poller->stop, &poller->mutex, g_get_monotonic_time() + MAX(left_us, 0));
-    }
-    return !poller->stopping;
-}
-
-static void *run(void *context)
+/* It looks at the clock each minute, since the clock may be set. */
+static gint64 tick(void *context)
 {
     Line *line = context;
     Time next = 0;
-    do {
-        g_autoptr(GError) error = NULL;
-        if (!step(line, &next, &error)) {
-            g_warning("feeds: %s; trying again", error->message);
-            database_disconnect(line->database);
-            line->is_restored = false;
-            next = wall_clock() + DATABASE_RETRY_S;
-        }
-    } while (sleep_until(line->poller, next));
-    return NULL;
+    g_autoptr(GError) error = NULL;
+    if (!step(line, &next, &error)) {
+        g_warning("feeds: %s; trying again", error->message);
+        database_disconnect(line->database);
+        line->is_restored = false;
+        next = wall_clock() + DATABASE_RETRY_S;
+    }
+    if (g_atomic_int_get(&line->poller->stopping)) {
+        return NO_MORE_TICKS;
+    }
+    gint64 left_us = next * G_USEC_PER_SEC - g_get_real_time();
+    return CLAMP(left_us, 0, G_TIME_SPAN_MINUTE);
 }
 
 static void watch_clear(void *watch)
@@ -184,13 +175,13 @@ static Line *line_new(Poller *poller, const Database *database)
 
 static void line_start(G_GNUC_UNUSED void *service, void *line, G_GNUC_UNUSED void *unused)
 {
-    ((Line *)line)->thread = g_thread_new("feeds", run, line);
+    ((Line *)line)->ticker = ticker_start("feeds", 0, tick, line);
 }
 
 static void line_free(void *element)
 {
     Line *line = element;
-    g_thread_join(line->thread);
+    ticker_stop(line->ticker);
     g_array_unref(line->watches);
     g_hash_table_unref(line->tokens);
     database_free(line->database);
@@ -203,8 +194,6 @@ Poller *poller_new(const Fleet *fleet, const Database *database)
     poller->fleet = fleet_share(fleet);
     poller->feeds = feeds_of(fleet);
     poller->lines = g_hash_table_new_full(NULL, NULL, NULL, line_free);
-    g_mutex_init(&poller->mutex);
-    g_cond_init(&poller->stop);
     for (guint i = 0; i < poller->feeds->len; i++) {
         const Feed *feed = &g_array_index(poller->feeds, Feed, i);
         if (!feed->service->fetch) {
@@ -223,14 +212,9 @@ Poller *poller_new(const Fleet *fleet, const Database *database)
 
 void poller_free(Poller *poller)
 {
-    g_mutex_lock(&poller->mutex);
     g_atomic_int_set(&poller->stopping, true);
-    g_cond_broadcast(&poller->stop);
-    g_mutex_unlock(&poller->mutex);
     g_hash_table_unref(poller->lines);
     g_array_unref(poller->feeds);
     fleet_free(poller->fleet);
-    g_cond_clear(&poller->stop);
-    g_mutex_clear(&poller->mutex);
     g_free(poller);
 }
