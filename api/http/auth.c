@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "api/http/revocations.h"
 #include "controller/ticker/ticker.h"
 #include "models/locking.h"
 #include "sql/tokens.h"
@@ -15,6 +16,7 @@
 
 struct Auth {
     Database *database;
+    Revocations *revocations;
     Ticker *refresher;
     GMutex mutex;
     GHashTable *callers; /* see tokens_read */
@@ -85,7 +87,7 @@ static bool refresh(Auth *auth, Database *database, GError **error)
         return true;
     }
     g_autoptr(GHashTable) callers = tokens_read(database, error);
-    if (!callers) {
+    if (!callers || !revocations_merge(auth->revocations, database, callers, error)) {
         return false;
     }
     LOCK_UNTIL_RETURN(&auth->mutex);
@@ -106,9 +108,14 @@ static gint64 keep_fresh(void *context)
     return REFRESH_INTERVAL_US;
 }
 
-Auth *auth_new(const char *database_url, GError **error)
+Auth *auth_new(const char *database_url, const char *revocations_path, GError **error)
 {
+    Revocations *revocations = revocations_open(revocations_path, error);
+    if (!revocations) {
+        return NULL;
+    }
     Auth *auth = g_new0(Auth, 1);
+    auth->revocations = revocations;
     auth->database = database_new(database_url);
     g_mutex_init(&auth->mutex);
     if (!refresh(auth, auth->database, error)) {
@@ -124,6 +131,7 @@ void auth_free(Auth *auth)
     ticker_stop(auth->refresher);
     g_clear_pointer(&auth->callers, g_hash_table_unref);
     g_mutex_clear(&auth->mutex);
+    revocations_free(auth->revocations);
     database_free(auth->database);
     g_free(auth);
 }

@@ -10,8 +10,9 @@ bool auth_install_token(Database *database, const char *holder, const char *path
 
 typedef struct Auth Auth;
 
-/* Follows the database from then on, for the changes of other controllers. */
-Auth *auth_new(const char *database_url, GError **error);
+/* Follows the database from then on, for the changes of other controllers. The file is that of
+ * revocations.h. */
+Auth *auth_new(const char *database_url, const char *revocations_path, GError **error);
 void auth_free(Auth *auth);
 
 /* The holder of the token in an Authorization header, which may be NULL; NULL if there is none. The

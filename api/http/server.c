@@ -161,7 +161,7 @@ static struct MHD_Daemon *start_daemon(HttpServer *server, const HttpSettings *s
 HttpServer *http_server_start(World *world, const char *database_url, const HttpSettings *settings,
                               GError **error)
 {
-    Auth *auth = auth_new(database_url, error);
+    Auth *auth = auth_new(database_url, settings->revocations_path, error);
     if (!auth) {
         return NULL;
     }

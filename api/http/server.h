@@ -11,6 +11,7 @@ typedef struct HttpServer HttpServer;
 
 typedef struct {
     const Listener *listener; /* outlasts the server */
+    const char *revocations_path;
     int connection_limit;
     int requests_per_s; /* for each token */
     gboolean has_public_emissions;

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "api/cli/cli.h"
+#include "api/cli/readiness.h"
 #include "api/http/auth.h"
 #include "api/http/listener.h"
 #include "api/http/server.h"
@@ -128,6 +129,7 @@ static void announce(const CliCall *call, const char *token_path)
         cli_print_json(json);
         fflush(stdout);
     }
+    readiness_announce();
 }
 
 static bool serve(const CliCall *call, World *world, int signal_fd, GError **error)
@@ -139,6 +141,8 @@ static bool serve(const CliCall *call, World *world, int signal_fd, GError **err
         !prepare_database(world, url, token_path, error)) {
         return false;
     }
+    g_autofree char *revocations_path = g_build_filename(state_directory, "revocations", NULL);
+    http.revocations_path = revocations_path;
     g_autoptr(Daemon) daemon = daemon_new(world, url, cluster, error);
     g_autoptr(HttpServer) server = daemon ? http_server_start(world, url, &http, error) : NULL;
     if (!server) {
