@@ -61,6 +61,17 @@ static bool is_configured(World *world, const char *name)
     return fleet_find_host(configured, name) != NO_INDEX;
 }
 
+static bool check_driver(World *world, const json_t *host, GError **error)
+{
+    g_autoptr(Fleet) configured = hold(world, &world->in_force);
+    const char *driver = json_string_value(json_object_get(host, "driver"));
+    return membership_takes_real_hosts(configured) ||
+           g_strcmp0(driver, driver_names[DRIVER_SIMULATED]) == 0 ||
+           fail_field(error, "", "driver",
+                      "must be simulated, as all configured hosts are; the first real host goes in "
+                      "the configuration file");
+}
+
 static bool write_join(const Change *change, const json_t *host, GError **error)
 {
     if (!membership_check_host(change->before, host, error)) {
@@ -82,7 +93,8 @@ static bool write_join(const Change *change, const json_t *host, GError **error)
             return fail_field(error, "", *key, "is required");
         }
     }
-    return world_save_host(change->database, name, host, error);
+    return check_driver(change->world, host, error) &&
+           world_save_host(change->database, name, host, error);
 }
 
 static bool write_leave(const Change *change, const char *name, GError **error)

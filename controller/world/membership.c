@@ -92,6 +92,16 @@ bool membership_check_host(const Fleet *fleet, const json_t *host, GError **erro
     return valid;
 }
 
+bool membership_takes_real_hosts(const Fleet *configured)
+{
+    for (int pool = 0; pool < configured->pool_count; pool++) {
+        if (configured->pools[pool].driver != DRIVER_SIMULATED) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static json_t *groups_of(const json_t *document, int site)
 {
     return json_object_get(json_array_get(json_object_get(document, "sites"), site), "hosts");
@@ -112,6 +122,9 @@ static bool add_host(const Fleet *configured, const char *name, json_t *host, js
     json_object_del(group, "site");
     json_object_del(group, "name");
     json_object_set_new(group, "names", json_pack("[s]", name));
+    if (!membership_takes_real_hosts(configured)) {
+        json_object_set_new(group, "driver", json_string(driver_names[DRIVER_SIMULATED]));
+    }
     return json_array_append_new(groups_of(document, site), group) == 0;
 }
 

@@ -202,6 +202,35 @@ def test_a_restore_brings_all_back_and_uses_no_id_twice(start, server, url, tmp_
     assert api.restart().submit(**SPEC) == used[-1] + 1
 
 
+def test_a_restore_undoes_no_revocation(start, server, url, tmp_path):
+    api = start(url)
+    tokens = [api.change("POST", "/v1/tokens", {"name": name, "role": "viewer"}, 201)
+              for name in ("stays", "goes")]
+    dump = back_up(url, tmp_path / "backup")
+    api.cli("token", "revoke", tokens[1]["id"])
+    api.stop()
+    copy = restored_copy(server, dump)
+    api.arguments = ["--database", copy]
+    for controller in (api.start(), start(copy, "second")):
+        assert [controller.request("GET", "/v1/jobs", None,
+                                   {"Authorization": f"Bearer {token['token']}"}).status
+                for token in tokens] == [200, 401]
+
+
+def test_a_rehearsal_on_simulated_hosts_simulates_those_that_joined(start_controller, url, tmp_path):
+    real = simulated_config()
+    real["sites"][0]["hosts"].append({"name": "real", "model": "node", "uri": "test:///default"})
+    api = start_controller(real, ["--database", url])
+    joiner = {"name": "joined", "site": "north", "model": "node",
+              "uri": f"qemu+unix:///system?socket={tmp_path}/none"}
+    assert api.change("POST", "/v1/hosts", joiner, 201)["driver"] == "libvirt"
+    api.stop()
+    rehearsal = start_controller(arguments=["--database", url], name="rehearsal")
+    assert rehearsal.get("/v1/hosts/joined")["driver"] == "simulated"
+    refusal = rehearsal.change("POST", "/v1/hosts", {**joiner, "name": "another"}, 422)
+    assert refusal["field"] == "driver"
+
+
 def test_the_private_database_is_restored_as_documented(database_host, tmp_path):
     api = database_host
     done = api.wait(api.submit())

@@ -92,7 +92,7 @@ def test_a_configured_host_is_drained_leaves_and_comes_back(start_controller):
     ({"site": "west"}, "site"),
     ({"model": "mainframe"}, "model"),
     ({"model": None}, "model"),
-    ({"driver": "libvirt"}, "uri"),
+    ({"driver": "libvirt"}, "driver"),
     ({"count": 5}, "count"),
 ])
 def test_a_bad_host_is_refused(shared_controller, fields, field):
