@@ -2,13 +2,15 @@
 
 import re
 import shutil
+import socket
 import subprocess
+import uuid
 from pathlib import Path
 
 import pytest
 
 import controller as controller_module
-from controller import SUNWARD, Controller, eventually
+from controller import PATIENCE_S, SUNWARD, Controller, eventually
 from lab import Lab, finish, hosts_up, run, submit_script
 
 BUILD = Path(SUNWARD).parent
@@ -67,7 +69,6 @@ def test_installed_copies_run_a_job_in_a_real_guest(unpacked, tmp_path, monkeypa
                     "simulate", prefix / "share/sunward/examples/three-sites.yaml").stdout.lower()
 
 
-@pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="systemd is not installed")
 @pytest.mark.parametrize("name", ["sunward", "sunward-agent"])
 def test_units_are_valid_and_hardened(unpacked, tmp_path, name):
     text = (unpacked / f"usr/lib/systemd/system/{name}.service").read_text()
@@ -78,6 +79,16 @@ def test_units_are_valid_and_hardened(unpacked, tmp_path, name):
                              text=True)
     assert verdict.returncode == 0 and unit.name not in verdict.stderr, verdict.stderr
     run("systemd-analyze", "security", "--offline=true", "--threshold=30", unit)  # 3.0 of 10
+
+
+def test_the_service_manager_hears_when_it_serves(start_controller, monkeypatch):
+    name = f"sunward-{uuid.uuid4()}"
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager:
+        manager.bind(f"\0{name}")
+        manager.settimeout(PATIENCE_S)
+        monkeypatch.setenv("NOTIFY_SOCKET", f"@{name}")
+        start_controller()
+        assert manager.recv(64) == b"READY=1"
 
 
 def test_each_command_has_a_manual_page_with_its_options(unpacked):
