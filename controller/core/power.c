@@ -94,11 +94,20 @@ static bool has_vms(const HostState *host)
     return false;
 }
 
-/* Not one with attempts: they may still run, and a failed wake would have them placed again. */
-static bool went_off_late(const Core *core, const HostState *host)
+static bool may_have_gone_off(const HostState *host)
 {
-    return core->now < host->may_go_off_until && !has_vms(host) && host->claims == 0 &&
-           !host->record.fenced;
+    return host->may_go_off_until == TIME_NEVER && host->down_at && !host->is_up &&
+           !has_vms(host) && !host->record.fenced;
+}
+
+static void follow_failed_sleep(const Core *core, HostState *host)
+{
+    if (host->is_up) {
+        host->may_go_off_until = MIN(host->may_go_off_until, core->now + SLEEP_RETRY_S);
+        host->next_wake = 0;
+    } else if (core->now < host->may_go_off_until) {
+        host->may_go_off_until = TIME_NEVER;
+    }
 }
 
 static void note_reachable(Core *core, HostState *host, bool is_up)
@@ -112,7 +121,8 @@ static void note_reachable(Core *core, HostState *host, bool is_up)
         host->record.fenced = host->is_known = false;
         vms_store_host(core, host->record.host);
     }
-    if (!is_up && went_off_late(core, host)) {
+    follow_failed_sleep(core, host);
+    if (may_have_gone_off(host) && host->claims == 0) {
         host->needed_until = 0;
         note_asleep(core, host);
         return;
@@ -160,7 +170,7 @@ void power_restore(Core *core, int index)
     host->is_known |= power != POWER_ON;
     if (power == POWER_ON || host->record.fenced || (sleeps && power == POWER_WAKE_FAILED)) {
         bool sleep_failed = sleeps && power == POWER_ON && host->record.power_error;
-        host->may_go_off_until = sleep_failed ? core->now + SLEEP_RETRY_S : 0;
+        host->may_go_off_until = sleep_failed ? TIME_NEVER : 0;
         power_note_known(core, index);
         view_offer_host(core, index);
     } else if (!sleeps) {
@@ -212,6 +222,17 @@ static bool may_sleep(const Core *core, const HostState *host)
            fleet_commands_sleep(core->fleet, host->record.host) && !is_busy(host);
 }
 
+/* Its attempts may still run, and a failed wake would have them placed again. So it counts as on
+ * and silent, and is told to wake all the same. */
+static void wake_in_case(Core *core, HostState *host)
+{
+    if (host->next_wake <= core->now) {
+        host->next_wake = core->now + SLEEP_RETRY_S;
+        vms_issue(core, (Command){COMMAND_WAKE, .host = host->record.host});
+    }
+    heap_set(&core->vms.reviews, &host->review, host->next_wake);
+}
+
 static void review(Core *core, HostState *host)
 {
     const Policy *policy = &core->fleet->policy;
@@ -219,6 +240,9 @@ static void review(Core *core, HostState *host)
     if (host->record.power == POWER_ASLEEP &&
         (host->claims > 0 || host->needed_until > core->now)) {
         set_power(core, host, POWER_WAKING, NULL);
+    }
+    if (may_have_gone_off(host) && !host->record.drained) {
+        wake_in_case(core, host);
     }
     bool is_surplus = policy->awake_spare_hosts == 0 || keep_floor(core, site) > 0;
     if (!may_sleep(core, host)) {

@@ -34,10 +34,13 @@ typedef struct {
     int claims; /* attempts, moves under way and purges, which keep it on */
     int vm_cores;
     int vm_memory_mib;
+    double vm_power_w;
     Time down_at; /* when it was last reported to have gone down; 0 for never */
     Time idle_since;
     Time needed_until;
-    Time may_go_off_until; /* a sleep that was reported as failed may yet happen */
+    /* A sleep that was reported as failed may yet happen. TIME_NEVER until it next answers. */
+    Time may_go_off_until;
+    Time next_wake; /* while it may be off for that reason */
     HeapNode review;
     bool in_output;
 } HostState;

@@ -135,7 +135,7 @@ static void test_off_after_a_failed_sleep(void)
     vm_bench_expect(bench, "wake a-1");
 }
 
-/* Were it woken in vain, a restart would place the job again beside its running attempt. */
+/* Were it stored as asleep, a failed wake would place the job again beside its running attempt. */
 static void test_a_silent_host_with_a_job_is_not_asleep(void)
 {
     g_autoptr(VmBench) bench = vm_bench_new("{'policy': {'host_sleep': true}}");
@@ -143,8 +143,15 @@ static void test_a_silent_host_with_a_job_is_not_asleep(void)
     vm_bench_send(bench, (Event){EVENT_POWER_FAILED, .host = 0, .message = "status 255"});
     vm_bench_submit(bench, 4, bench->now);
     vm_bench_send(bench, (Event){EVENT_HOST_DOWN, .host = 0});
-    vm_bench_expect(bench, "sleep a-1, sleep a-2, sleep a-3, start a-1");
+    vm_bench_expect(bench, "sleep a-1, sleep a-2, sleep a-3, start a-1, wake a-1");
+    vm_bench_send(bench, (Event){EVENT_POWER_FAILED, .host = 0});
     vm_bench_check(bench, "hosts", "a-1", "{'power': 'on', 'known': false}");
+    vm_bench_wait(bench, HOUR_S);
+    vm_bench_expect(bench, "wake a-1");
+    vm_bench_list(bench, 0, "");
+    vm_bench_wait(bench, HOUR_S);
+    vm_bench_send(bench, (Event){EVENT_HOST_DOWN, .host = 0});
+    vm_bench_expect(bench, "");
 }
 
 static void test_known_only_once_listed(void)
