@@ -18,7 +18,7 @@ void view_offer_host(Core *core, int index)
     const HostState *host = &core->vms.hosts[index];
     planner_set_host(core->planner, index,
                      &(HostOffer){power_is_usable(host) && !host->record.drained, host->vm_cores,
-                                  host->vm_memory_mib, !power_is_usable(host)});
+                                  host->vm_memory_mib, !power_is_usable(host), host->vm_power_w});
 }
 
 static void add_load(Load *hosts, int host, const Load *load)
@@ -58,6 +58,14 @@ static Load *predict_host_loads(const Core *core)
     return hosts;
 }
 
+static double added_power_w(const Pool *pool, const Load *load)
+{
+    const ServerModel *model = pool->model;
+    double ratio = MIN(load->mean_ghz / (model->cores * server_top_ghz(model)), 1);
+    double empty_w = pool->sleeps ? model->sleep_w : server_idle_w(model);
+    return load->cpu_ghz > 0 ? server_power_w(model, ratio) - empty_w : 0;
+}
+
 /* VMs keep the cores that their likely peak needs, and at least those that cpu_overcommit asks. */
 void view_refresh_offers(Core *core)
 {
@@ -78,6 +86,7 @@ void view_refresh_offers(Core *core)
         host->vm_cores = (int)MIN(ceil(ghz / server_top_ghz(model) - CORE_TOLERANCE), model->cores);
         host->vm_memory_mib =
             (int)MIN(ceil(load->memory_gib * MIB_PER_GIB), server_memory_mib(model));
+        host->vm_power_w = added_power_w(fleet_pool_of(core->fleet, index), load);
         view_offer_host(core, index);
     }
 }

@@ -32,6 +32,7 @@ void planner_set_host(Planner *planner, int host, const HostOffer *offer)
     planner->hosts[host].is_silent = offer->is_silent;
     planner->hosts[host].vm_cores = vm_cores;
     planner->hosts[host].vm_memory_mib = offer->vm_memory_mib;
+    planner->hosts[host].vm_power_w = offer->vm_power_w;
     planner_review_host(planner, host);
 }
 

@@ -13,7 +13,7 @@
 typedef struct Market Market;
 
 /* What is on offer is what `timeline` has free. */
-Market *market_new(const Fleet *fleet, const Timeline *timeline, Time now);
+Market *market_new(const Fleet *fleet, const Timeline *timeline, const HostRoom *hosts, Time now);
 void market_free(Market *market);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Market, market_free)
 

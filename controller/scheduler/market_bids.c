@@ -63,7 +63,7 @@ static double fed_share(const Fleet *fleet, int site_index)
     return full_w > 0 ? CLAMP(admission_spare_power_w(fleet, site_index) / full_w, 0, 1) : 1;
 }
 
-Market *market_new(const Fleet *fleet, const Timeline *timeline, Time now)
+Market *market_new(const Fleet *fleet, const Timeline *timeline, const HostRoom *hosts, Time now)
 {
     Market *market = g_new(Market, 1);
     *market = (Market){
@@ -80,14 +80,19 @@ Market *market_new(const Fleet *fleet, const Timeline *timeline, Time now)
         Stall *stall = &market->stalls[index];
         stall->cores = (float)pool->host_count * (float)pool->model->cores;
         double unfed = stall->cores * (1 - fed_share(fleet, pool->site));
+        double rest_w =
+            pool->host_count * (pool->sleeps ? pool->model->sleep_w : server_idle_w(pool->model));
+        double offered = 0;
+        for (int host = pool->first_host; host < pool->first_host + pool->host_count; host++) {
+            rest_w += hosts[host].vm_power_w;
+            offered += hosts[host].cores;
+        }
+        double core_w = pool_core_power_w(pool, server_top_ghz(pool->model));
         for (int hour = 0; hour < MARKET_HOURS; hour++) {
             Time from = market->start + hour * HOUR_S;
             double free =
                 mean_free(timeline_pool_profile(timeline, index), MAX(from, now), from + HOUR_S);
-            double rest_w = pool->sleeps ? pool->model->sleep_w : server_idle_w(pool->model);
-            stall->base_w[hour] = (float)(pool->host_count * rest_w +
-                                          (stall->cores - free) *
-                                              pool_core_power_w(pool, server_top_ghz(pool->model)));
+            stall->base_w[hour] = (float)(rest_w + (offered - free) * core_w);
             stall->free[hour] = (float)MAX(free - unfed, 0);
         }
     }

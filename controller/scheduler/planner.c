@@ -356,20 +356,36 @@ Time overrun_s(Time elapsed_s)
     return MAX(LEAST_EXTENSION_S, elapsed_s / EXTENSION_DIVISOR);
 }
 
-static void extend_overruns(Planner *planner)
+/* A job's next leg begins only with its turn. Where that is overdue or may not be taken, the
+ * present one is booked for this moment too. */
+static void await_turn(Planner *planner, Ticket *ticket)
 {
+    if (ticket->booking.placement.end < planner->now ||
+        steering_is_cut_off(planner, ticket->steering)) {
+        timeline_extend(planner->timeline, &ticket->booking, planner->now + 1);
+    }
+    ticket_set_timer(ticket, NULL, 0);
+}
+
+void planner_catch_up(Planner *planner)
+{
+    GQueue overrunning = G_QUEUE_INIT;
     for (Ticket *ticket; (ticket = heap_due(&planner->ends, planner->now));) {
         if (ticket->steering && steering_goes_on(ticket)) {
-            ticket_set_timer(ticket, NULL, 0);
+            await_turn(planner, ticket);
             continue;
         }
         Time end = planner->now + overrun_s(planner->now - ticket->booking.placement.start);
         timeline_extend(planner->timeline, &ticket->booking, end);
         ticket_set_timer(ticket, &planner->ends, end);
         if (!ticket->booking.demand->has_begun || ticket->steering) {
-            haste_for_itself(planner, ticket);
-            planner->listener.placed(planner->listener.context, ticket, NULL, NULL);
+            g_queue_push_tail(&overrunning, ticket);
         }
+    }
+    planner_follow_hosts(planner);
+    for (Ticket *ticket; (ticket = g_queue_pop_head(&overrunning));) {
+        haste_for_itself(planner, ticket);
+        planner->listener.placed(planner->listener.context, ticket, NULL, NULL);
     }
 }
 
@@ -421,8 +437,7 @@ Time planner_decide(Planner *planner)
     if (planner->gate) {
         gate_withdraw_heads(planner);
     }
-    extend_overruns(planner);
-    planner_follow_hosts(planner);
+    planner_catch_up(planner);
     if (planner->steps.count > 0) {
         steering_advance(planner);
     }

@@ -56,7 +56,8 @@ typedef struct {
     bool takes_jobs; /* it is up or can be woken, and is not drained */
     int vm_cores;    /* kept for web VMs, those on their way to it included */
     int vm_memory_mib;
-    bool is_silent; /* it is not up, and cannot be woken */
+    bool is_silent;    /* it is not up, and cannot be woken */
+    double vm_power_w; /* what its web VMs are expected to add to an empty host's */
 } HostOffer;
 
 /* Cheap unless the cores that are left for jobs change; then its site's plan is checked again. */
@@ -82,6 +83,9 @@ void planner_forget_forecast(Planner *planner);
 
 /* Takes over `policy`. `period_carbon_g` has been emitted in its budget's present period. */
 void planner_set_policy(Planner *planner, CarbonPolicy *policy, double period_carbon_g);
+
+/* Whether it sets the virtual carbon tax by a budget. */
+bool planner_has_budget(const Planner *planner);
 
 void planner_note_carbon(Planner *planner, Time time, double carbon_g);
 

@@ -112,6 +112,10 @@ void planner_review_host(Planner *planner, int host);
 /* Checks the plan again at each site whose hosts have changed. */
 void planner_follow_hosts(Planner *planner);
 
+/* Books every job that has outrun its booking and follows the hosts, so that the timeline shows all
+ * the power that is drawn now. Only then may a running job be given more. */
+void planner_catch_up(Planner *planner);
+
 /* site_caps.c: has the site's plan checked again, and its waiting jobs offered what is free. */
 void planner_reconsider_site(Planner *planner, int site);
 void site_caps_refresh(Planner *planner);

@@ -79,7 +79,7 @@ void replan_free(Replan *replan)
 
 static void set_prices(Replan *replan, const Timeline *timeline)
 {
-    g_autoptr(Market) market = market_new(replan->fleet, timeline, replan->now);
+    g_autoptr(Market) market = market_new(replan->fleet, timeline, replan->hosts, replan->now);
     for (guint i = 0; i < replan->waiting->len; i++) {
         market_add_job(market, g_array_index(replan->waiting, Entry, i).booking.demand);
     }

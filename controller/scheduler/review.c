@@ -20,7 +20,7 @@
 #define WARM_MARKET_ROUNDS 20
 #define QUEUE_GROWTH 1.5
 
-static bool has_budget(const Planner *planner)
+bool planner_has_budget(const Planner *planner)
 {
     return !isnan(planner->budget.limit_g) && planner->scheduler->weighs_cost;
 }
@@ -30,7 +30,8 @@ static Time review_due(const Planner *planner)
     const Review *review = &planner->review;
     guint waiting = planner->scheduler->replans ? planner->starts.count : 0;
     /* Prices left over from a busy spell must be found again even while no job waits. */
-    if (review->is_under_way || (waiting == 0 && !has_budget(planner) && !review->has_prices)) {
+    if (review->is_under_way ||
+        (waiting == 0 && !planner_has_budget(planner) && !review->has_prices)) {
         return TIME_NEVER;
     }
     double wait_s = REVIEW_INTERVAL_S;
@@ -227,7 +228,7 @@ bool planner_adopt(Planner *planner, Replan *replan)
 {
     planner->review.is_under_way = false;
     bool is_current = !planner->review.policy_changed;
-    bool sets_tax = is_current && has_budget(planner) && replan->market_rounds > 0;
+    bool sets_tax = is_current && planner_has_budget(planner) && replan->market_rounds > 0;
     if (sets_tax) {
         budget_adopt(&planner->budget, &replan->budget);
         planner->outlook_expires = -TIME_NEVER;
@@ -238,7 +239,7 @@ bool planner_adopt(Planner *planner, Replan *replan)
         planner->review.has_prices = outlook_has_scarcity(planner->outlook);
     }
     if (is_current && replan->has_plan) {
-        planner_follow_hosts(planner);
+        planner_catch_up(planner);
         follow_plan(planner, replan);
         haste_for_others(planner);
     }

@@ -19,7 +19,6 @@ struct Steering {
     Shape shape;
     HeapNode timer;
     Time review_at;
-    bool held_pace; /* in its last review */
     Time molded_at; /* once a second at most, so that two sizes cannot take turns */
     /* From the launch on: */
     GArray *legs; /* Leg, the present one first; NULL before */

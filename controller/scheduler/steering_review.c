@@ -356,13 +356,6 @@ static double standing_cost(const Trip *trip, const Steering *steering)
     return trip->stage == TRIP_RUNNING ? 0 : INFINITY;
 }
 
-static bool is_capped(const Planner *planner, const Steering *steering)
-{
-    int site = planner->fleet->pools[steering->pool].site;
-    return isfinite(planner_spare_heat_w(planner, site)) ||
-           isfinite(planner_spare_power_w(planner, site));
-}
-
 void steering_review(Planner *planner, Steering *steering, bool is_void)
 {
     const Job *job = steering->ticket->job;
@@ -374,18 +367,11 @@ void steering_review(Planner *planner, Steering *steering, bool is_void)
     steering_pin(planner, steering, steering->pool);
     steering_unbook(planner, steering);
     g_auto(Trip) trip = steering_trip(planner, steering, &search, steering->pool);
-    /* After a restart, or where they have outrun their bookings, other jobs' power shows only once
-     * they are booked again. So under a cap it keeps its pace for a second, and then looks again.
-     */
-    bool holds_pace = (is_void || !steering->held_pace) && trip.stage == TRIP_RUNNING &&
-                      is_capped(planner, steering);
-    steering->held_pace = holds_pace;
-    trip.due = holds_pace ? TIME_NEVER : trip.due;
     /* On hosts that take no jobs nothing is sure to have room later, so it simply runs. */
     double standing = is_void || is_displaced ? INFINITY : standing_cost(&trip, steering);
     g_auto(Route) best = {g_array_ref(steering->legs), standing, trip.pool,
                           .holds_cores = trip.holds_cores};
-    bool seeks_gain = may_change && !is_displaced && !holds_pace && weighs_cost(&trip);
+    bool seeks_gain = may_change && !is_displaced && weighs_cost(&trip);
     g_auto(Route) cheapest = route_of(&trip, seeks_gain ? itinerary_find(&trip) : NULL, 0);
     Cause cause = CAUSE_GAIN;
     if (is_gain(cheapest.cost, standing, LEAST_GAIN_RATIO)) {
@@ -402,9 +388,6 @@ void steering_review(Planner *planner, Steering *steering, bool is_void)
     }
     steering->review_at =
         is_displaced ? planner->now + RETRY_S : time_floor(planner->now, HOUR_S) + HOUR_S;
-    if (holds_pace) {
-        steering->review_at = planner->now + 1;
-    }
     if (steering->calm_until > planner->now) {
         steering->review_at = MIN(steering->review_at, steering->calm_until);
     }

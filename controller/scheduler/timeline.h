@@ -14,6 +14,7 @@ typedef struct {
     int vm_cores;   /* that web VMs may keep busy, which counts against a power cap */
     bool is_silent; /* it should answer, and does not */
     int vm_memory_mib;
+    double vm_power_w; /* at their expected use */
 } HostRoom;
 
 typedef struct Timeline Timeline;
