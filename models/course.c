@@ -1,6 +1,7 @@
 #include "models/course.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "models/admission.h"
 #include "models/model_runtimes.h"
@@ -54,6 +55,30 @@ double job_work_s(const Fleet *fleet, const Job *job, Time time)
     Time until = MIN(time, attempt_command_end(&job->attempt));
     return (job->course ? job->course->done_s : 0) +
            (until > since ? pace(fleet, job) * (double)(until - since) : 0);
+}
+
+void job_count_work(const Fleet *fleet, Job *job, Time time)
+{
+    Course *course = job->course;
+    PastPace last = {course->since, MIN(time, attempt_command_end(&job->attempt)),
+                     pace(fleet, job)};
+    if (last.end > last.start) {
+        if (course->past_count == PAST_PACE_LIMIT) {
+            memmove(course->past, course->past + 1, --course->past_count * sizeof last);
+        }
+        course->past[course->past_count++] = last;
+    }
+    course->done_s = job_work_s(fleet, job, time);
+    course->since = TIME_NEVER;
+}
+
+void course_take_back_work(Course *course, Time end)
+{
+    for (const PastPace *past = course->past; past < course->past + course->past_count; past++) {
+        Time after_s = MAX(past->end - MAX(past->start, end), 0);
+        course->done_s = MAX(course->done_s - past->work_per_s * (double)after_s, 0);
+    }
+    course->past_count = 0;
 }
 
 Time job_time_of_work(const Fleet *fleet, const Job *job, Time since, double work_s)

@@ -14,6 +14,15 @@ typedef enum {
     CHANGE_MOVE,
 } AttemptChange;
 
+/* A command's end may be heard of only after its pace has been changed this many times. */
+#define PAST_PACE_LIMIT 4
+
+typedef struct {
+    Time start;
+    Time end;
+    double work_per_s;
+} PastPace;
+
 struct Course {
     Size size; /* in force; below `vcpus` cores a task, a quota holds it down */
     int vcpus; /* of each task's VM, for the whole attempt */
@@ -33,6 +42,8 @@ struct Course {
     int losses;      /* attempts lost with a host */
     int suspensions;
     int moves;
+    PastPace past[PAST_PACE_LIMIT]; /* the latest parts of done_s, oldest first */
+    int past_count;
 };
 
 /* A time in which a job with a course computed without a change. */
@@ -72,6 +83,12 @@ double job_pace_at(const Job *job, const Pool *pool, double frequency_ghz);
 /* What its attempt has done by `time`, and when it will have done `work_s` at its present pace. */
 double job_work_s(const Fleet *fleet, const Job *job, Time time);
 Time job_time_of_work(const Fleet *fleet, const Job *job, Time since, double work_s);
+
+/* Adds the work from `since` to `time` to what is done. It computes no more. */
+void job_count_work(const Fleet *fleet, Job *job, Time time);
+
+/* Takes what was counted for the time after `end` out of what is done. */
+void course_take_back_work(Course *course, Time end);
 
 /* The work that is billed by `time`. What a lost attempt did is billed once. */
 double job_billed_s(const Fleet *fleet, const Job *job, Time time);

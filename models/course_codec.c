@@ -22,6 +22,34 @@ static const Field course_fields[] = {
     {0},
 };
 
+static const Field past_fields[] = {
+    {FIELD(PastPace, start, FIELD_TIME)},
+    {FIELD(PastPace, end, FIELD_TIME)},
+    {FIELD(PastPace, work_per_s, FIELD_NUMBER), .max = G_MAXDOUBLE},
+    {0},
+};
+
+static json_t *past_to_json(const Course *course)
+{
+    json_t *list = json_array();
+    for (int i = 0; i < course->past_count; i++) {
+        json_array_append_new(list, codec_encode(past_fields, &course->past[i]));
+    }
+    return list;
+}
+
+static bool past_from_json(const json_t *list, Course *course, GError **error)
+{
+    course->past_count = (int)MIN(json_array_size(list), PAST_PACE_LIMIT);
+    for (int i = 0; i < course->past_count; i++) {
+        if (!codec_decode(past_fields, json_array_get(list, i), "course.past", &course->past[i],
+                          error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 json_t *shares_to_json(const Fleet *fleet, const Share *shares, int count, int cores_per_task)
 {
     json_t *list = json_array();
@@ -54,6 +82,7 @@ json_t *course_to_json(const Fleet *fleet, const Course *course)
         shares_to_json(fleet, course->origin, course->origin_count, course->size.cores_per_task));
     json_object_set_new(json, "forgone",
                         shares_to_json(fleet, course->forgone, course->forgone_count, 0));
+    json_object_set_new(json, "past", past_to_json(course));
     return json;
 }
 
@@ -64,7 +93,9 @@ Course *course_from_json(const Fleet *fleet, const json_t *json, GError **error)
     json_auto_t *members = json_deep_copy(json);
     json_object_del(members, "origin");
     json_object_del(members, "forgone");
-    if (!codec_decode(course_fields, members, "course", course, error)) {
+    json_object_del(members, "past");
+    if (!codec_decode(course_fields, members, "course", course, error) ||
+        !past_from_json(json_object_get(json, "past"), course, error)) {
         return NULL;
     }
     course->origin =

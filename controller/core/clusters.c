@@ -16,14 +16,9 @@ static Usage price_watt(const Site *site, double site_it_w, Time from, Time to, 
 {
     Usage usage = {0};
     for (Time time = from; time < to;) {
-        CoolingState cooling = cooling_at(site->cooling, time, site_it_w);
-        Time until = MIN(to, cooling.until);
-        Usage second = site_price_second(site, time, cooling.facility_w, cooling.facility_w, &until,
-                                         estimated);
-        second.it_j = site_it_w;
-        second.water_l = cooling.water_l_per_s;
+        Time until = to;
+        Usage second = site_use_second(site, time, site_it_w, &until, estimated);
         usage_add(&usage, (double)(until - time) / site_it_w, &second, &(Usage){0});
-        *estimated |= cooling.estimated;
         time = until;
     }
     return usage;

@@ -74,6 +74,11 @@ void core_free(Core *core)
 
 void core_restore(Core *core, Job *job)
 {
+    const Attempt *attempt = &job->attempt;
+    const Time times[] = {attempt->started, attempt->epilog_began, attempt->exited, attempt->ended};
+    for (size_t i = 0; i < G_N_ELEMENTS(times); i++) {
+        core->latest_restored = MAX(core->latest_restored, times[i] == TIME_NEVER ? 0 : times[i]);
+    }
     planner_note_restart(core->planner);
     lifecycle_restore(core, job);
 }
@@ -85,7 +90,7 @@ void core_recall_arrival(Core *core, const JobSpec *spec, Time submitted)
     planner_note_arrival(core->planner, demand, submitted);
 }
 
-void core_set_time(Core *core, Time now)
+void core_pass_time(Core *core, Time now)
 {
     core->now = MAX(core->now, now);
     if (!core->recovery.adopted) {
@@ -96,6 +101,11 @@ void core_set_time(Core *core, Time now)
         clusters_follow_ledger(core);
     }
     core->output.settled_until = ledger_settled_until(core->ledger);
+}
+
+void core_set_time(Core *core, Time now)
+{
+    core_pass_time(core, MAX(now, core->latest_restored));
 }
 
 void core_settle(Core *core)
@@ -210,7 +220,7 @@ Time core_decide(Core *core)
         frequencies_review(core);
     }
     transfers_follow_bandwidths(core);
-    if (g_hash_table_size(core->jobs) > 0) {
+    if (g_hash_table_size(core->jobs) > 0 || planner_has_budget(core->planner)) {
         view_refresh_offers(core);
     }
     sharing_prepare(core);
@@ -280,4 +290,16 @@ json_t *core_quote(Core *core, const JobSpec *spec)
 json_t *core_status(const Core *core)
 {
     return planner_status(core->planner);
+}
+
+const Job *core_oldest_job(const Core *core)
+{
+    const Job *oldest = NULL;
+    GHashTableIter jobs;
+    g_hash_table_iter_init(&jobs, core->jobs);
+    for (void *open; g_hash_table_iter_next(&jobs, NULL, &open);) {
+        const Job *job = ((OpenJob *)open)->job;
+        oldest = !oldest || job->id < oldest->id ? job : oldest;
+    }
+    return oldest;
 }

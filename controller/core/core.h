@@ -72,7 +72,8 @@ void core_restore_bandwidths(Core *core, Bandwidths *bandwidths);
  * "(rule: NAME)" if a rule blocks a move. */
 json_t *core_request(Core *core, const VmRequest *request, GError **error);
 
-/* Time never runs backwards: an earlier `now` is ignored. */
+/* Time never runs backwards: a `now` before the last, or before a restored job's times, is ignored.
+ */
 void core_set_time(Core *core, Time now);
 
 /* False if the event leaves nothing new to decide, so that it needs no turn of its own. */
@@ -94,3 +95,6 @@ json_t *core_quote(Core *core, const JobSpec *spec);
 
 /* The scheduler's name, the virtual carbon tax in force, and how the carbon budget stands. */
 json_t *core_status(const Core *core);
+
+/* The open job that came first; NULL if there is none. */
+const Job *core_oldest_job(const Core *core);

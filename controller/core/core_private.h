@@ -49,6 +49,7 @@ typedef struct {
 struct Core {
     const Fleet *fleet;
     Time now;
+    Time latest_restored; /* the first turn is no earlier, whatever the clock says */
     Planner *planner;
     Ledger *ledger;
     GHashTable *jobs; /* OpenJob, by id */
@@ -75,6 +76,9 @@ struct Core {
     GPtrArray *retries; /* OpenJob: to be placed again once the output is stored */
 };
 
+/* core.c: core_set_time for a time between the ledger's beginning and the first turn. */
+void core_pass_time(Core *core, Time now);
+
 /* lifecycle.c: a job's way from queued to a final state. */
 Demand *lifecycle_demand(Core *core, const Job *job);
 OpenJob *lifecycle_open(Core *core, Job *job);
@@ -92,8 +96,8 @@ void lifecycle_follow_wake(Core *core);
 PlannerListener lifecycle_listener(Core *core, bool explains);
 void open_job_free(void *data);
 
-/* Orders OpenJob pointers by id. */
-int open_job_compare(const void *a, const void *b);
+/* OpenJob, by id. */
+GPtrArray *lifecycle_select(const Core *core, bool (*is_wanted)(const Core *, const OpenJob *));
 
 void lifecycle_command(Core *core, CommandKind kind, const Job *job);
 void lifecycle_claim_hosts(Core *core, const Attempt *attempt, int change);
@@ -101,6 +105,9 @@ void lifecycle_arm_time_limit(Core *core, OpenJob *open);
 
 /* POWER_ON only if all its hosts are, and POWER_WAKE_FAILED if any is. */
 PowerState lifecycle_hosts_power(const Core *core, const Attempt *attempt);
+
+/* The end may be heard of long after it happened, and the time since then is no work. */
+void lifecycle_note_command_end(Core *core, OpenJob *open);
 
 /* From here on the attempt should be gone. The first outcome stands. */
 void lifecycle_settle(Core *core, OpenJob *open, const Event *event);
@@ -116,9 +123,6 @@ void departure_free(Departure *departure);
 
 /* Takes the hosts of a stored attempt that has started, and repeats its last command. */
 void courses_restore(Core *core, OpenJob *open);
-
-/* Has a running preemptible job saved now. False if it cannot be. */
-bool courses_suspend(Core *core, OpenJob *open);
 
 /* A running job really runs at the top frequency from now on. */
 void courses_speed_up(Core *core, OpenJob *open);

@@ -76,8 +76,8 @@ static bool end_stretch(Core *core, OpenJob *open, Time time)
     if (course->since == TIME_NEVER) {
         return false;
     }
-    int pool = course->origin_count > 0 ? core->fleet->hosts[course->origin->host].pool
-                                        : job->placement.pool;
+    int origin = course->origin_count > 0 ? course->origin->host : NO_INDEX;
+    int pool = origin == NO_INDEX ? job->placement.pool : core->fleet->hosts[origin].pool;
     Stretch stretch = {job->id,
                        core->fleet->pools[pool].site,
                        course->since,
@@ -85,8 +85,7 @@ static bool end_stretch(Core *core, OpenJob *open, Time time)
                        course->size.tasks * course->size.cores_per_task,
                        job->placement.frequency_ghz};
     g_array_append_vals(core->output.stretches, &stretch, stretch.end > stretch.start);
-    course->done_s = job_work_s(core->fleet, job, time);
-    course->since = TIME_NEVER;
+    job_count_work(core->fleet, job, time);
     return true;
 }
 
@@ -282,6 +281,7 @@ void courses_end_attempt(Core *core, OpenJob *open)
     if (open->job->placement.pool != NO_INDEX) {
         end_stretch(core, open, core->now);
     }
+    open->job->course->past_count = 0;
     forget_change(core, open);
 }
 
@@ -306,11 +306,6 @@ void courses_restore(Core *core, OpenJob *open)
     } else if (job->state == JOB_RUNNING) {
         send_when_awake(core, open);
     }
-}
-
-bool courses_suspend(Core *core, OpenJob *open)
-{
-    return planner_suspend(core->planner, &open->ticket);
 }
 
 void courses_speed_up(Core *core, OpenJob *open)

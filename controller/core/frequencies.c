@@ -5,12 +5,8 @@
 
 static bool runs_on(const Job *job, int host)
 {
-    for (int i = 0; job->state == JOB_RUNNING && i < job->attempt.share_count; i++) {
-        if (job->attempt.shares[i].host == host) {
-            return true;
-        }
-    }
-    return false;
+    return job->state == JOB_RUNNING &&
+           shares_have_host(job->attempt.shares, job->attempt.share_count, host);
 }
 
 void frequencies_handle(Core *core, const Event *event)
@@ -44,8 +40,9 @@ static bool pool_can_set(const Core *core, const Pool *pool)
     return any;
 }
 
-static bool lacks_an_agent(const Core *core, const Job *job)
+static bool lacks_an_agent(const Core *core, const OpenJob *open)
 {
+    const Job *job = open->job;
     for (int i = 0; job->state == JOB_RUNNING && i < job->attempt.share_count; i++) {
         int host = job->attempt.shares[i].host;
         if (fleet_pool_of(core->fleet, host)->driver == DRIVER_LIBVIRT &&
@@ -64,11 +61,8 @@ void frequencies_review(Core *core)
         planner_allow_slowing(core->planner, index,
                               pool->sets_frequency || pool_can_set(core, pool));
     }
-    GHashTableIter jobs;
-    g_hash_table_iter_init(&jobs, core->jobs);
-    for (void *open; g_hash_table_iter_next(&jobs, NULL, &open);) {
-        if (lacks_an_agent(core, ((OpenJob *)open)->job)) {
-            courses_speed_up(core, open);
-        }
+    g_autoptr(GPtrArray) unslowed = lifecycle_select(core, lacks_an_agent);
+    for (guint i = 0; i < unslowed->len; i++) {
+        courses_speed_up(core, unslowed->pdata[i]);
     }
 }

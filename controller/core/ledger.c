@@ -315,6 +315,26 @@ void ledger_close(Ledger *ledger, Account *account)
     g_free(account);
 }
 
+void ledger_refund(Ledger *ledger, Account *account)
+{
+    const Fleet *fleet = ledger->fleet;
+    const Job *job = account->job;
+    double billed_s = job_billed_s(fleet, job, account->charged_until);
+    if (attempt_command_end(&job->attempt) >= account->charged_until ||
+        billed_s >= account->billed_s) {
+        return;
+    }
+    LedgerEntry *entry =
+        add_entry(ledger, job->attempt.shares->host, ledger->meters.now, &(Usage){0});
+    entry->owner = OWNER_KIND_JOB;
+    entry->job_id = job->id;
+    Work work = {.billed_core_s =
+                     (billed_s - account->billed_s) * job->spec.tasks * job->spec.cores_per_task *
+                     sharing_project(fleet_sharing(fleet), job->spec.project)->rate_ratio};
+    money_settle(fleet, &fleet->pools[job->placement.pool], &work, &entry->figures);
+    account->billed_s = billed_s;
+}
+
 VmAccount *ledger_open_vm(Ledger *ledger, const VmRecord *record)
 {
     HostMeter *host = meters_read_host(&ledger->meters, record->host);

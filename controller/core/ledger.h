@@ -46,6 +46,9 @@ int ledger_job_cores(const Ledger *ledger, int host);
 Account *ledger_open(Ledger *ledger, const Job *job);
 void ledger_close(Ledger *ledger, Account *account);
 
+/* Refunds what was billed for the time after the job's command ended. */
+void ledger_refund(Ledger *ledger, Account *account);
+
 /* It uses no CPU until told. */
 VmAccount *ledger_open_vm(Ledger *ledger, const VmRecord *record);
 void ledger_set_vm_use(Ledger *ledger, VmAccount *account, double ghz);

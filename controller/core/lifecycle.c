@@ -77,9 +77,23 @@ void open_job_free(void *data)
     g_free(open);
 }
 
-int open_job_compare(const void *a, const void *b)
+static int compare_ids(const void *a, const void *b)
 {
     return COMPARE((*(OpenJob *const *)a)->job->id, (*(OpenJob *const *)b)->job->id);
+}
+
+GPtrArray *lifecycle_select(const Core *core, bool (*is_wanted)(const Core *, const OpenJob *))
+{
+    GPtrArray *selected = g_ptr_array_new();
+    GHashTableIter jobs;
+    g_hash_table_iter_init(&jobs, core->jobs);
+    for (void *open; g_hash_table_iter_next(&jobs, NULL, &open);) {
+        if (is_wanted(core, open)) {
+            g_ptr_array_add(selected, open);
+        }
+    }
+    g_ptr_array_sort(selected, compare_ids);
+    return selected;
 }
 
 OpenJob *lifecycle_open(Core *core, Job *job)
@@ -239,6 +253,16 @@ static void note_start(Core *core, OpenJob *open, const Event *event)
     lifecycle_arm_time_limit(core, open);
 }
 
+void lifecycle_note_command_end(Core *core, OpenJob *open)
+{
+    if (open->job->course) {
+        course_take_back_work(open->job->course, attempt_command_end(&open->job->attempt));
+    }
+    if (open->account) {
+        ledger_refund(core->ledger, open->account);
+    }
+}
+
 void lifecycle_settle(Core *core, OpenJob *open, const Event *event)
 {
     Attempt *attempt = &open->job->attempt;
@@ -254,6 +278,9 @@ void lifecycle_settle(Core *core, OpenJob *open, const Event *event)
                      event->message ? event->message : endings[event->outcome].reason);
     }
     heap_remove(&core->time_limits, &open->time_limit);
+    if (event->outcome == OUTCOME_EXITED) {
+        lifecycle_note_command_end(core, open);
+    }
     if (open->tab) {
         clusters_settle(core, open);
     }
@@ -270,7 +297,7 @@ static void end_attempt(Core *core, OpenJob *open)
 {
     Job *job = open->job;
     Attempt *attempt = &job->attempt;
-    attempt->ended = core->now;
+    attempt->ended = MAX(core->now, attempt->exited);
     if (open->ticket.booking.running) {
         lifecycle_claim_hosts(core, attempt, -1);
     }
@@ -407,18 +434,29 @@ static bool hosts_are_unchanged(const Fleet *fleet, const Job *job)
     return is_whole;
 }
 
-static void restore_running(Core *core, OpenJob *open)
+/* An outcome that is stored stands, or a job that has succeeded could run again. */
+static void end_without_hosts(Core *core, OpenJob *open)
 {
     Job *job = open->job;
-    Attempt *attempt = &job->attempt;
-    if (!hosts_are_unchanged(core->fleet, job)) {
-        attempt->outcome = OUTCOME_LOST;
-        attempt->exited = MAX(core->now, attempt->launched);
+    if (job->attempt.outcome == OUTCOME_NONE) {
+        job->attempt.outcome = OUTCOME_LOST;
+        job->attempt.exited = MAX(core->now, job->attempt.launched);
         replace_text(&job->reason,
                      "Its host was removed from the fleet or changed while it ran, so Sunward "
                      "no longer follows its VM.");
-        core->now = attempt->exited;
-        end_attempt(core, open);
+    }
+    if (job->course) {
+        job->course->forgone_count = 0; /* no retry: its other hosts have not confirmed the stop */
+    }
+    end_attempt(core, open);
+}
+
+static void restore_running(Core *core, OpenJob *open)
+{
+    Job *job = open->job;
+    const Attempt *attempt = &job->attempt;
+    if (!hosts_are_unchanged(core->fleet, job)) {
+        end_without_hosts(core, open);
         return;
     }
     Time held_since = job->course ? job->course->held_since : attempt->launched;
@@ -426,7 +464,7 @@ static void restore_running(Core *core, OpenJob *open)
     if (job->state == JOB_RUNNING && lifecycle_hosts_power(core, attempt) == POWER_ON) {
         recovery_expect(core, open);
     }
-    core_set_time(core, held_since);
+    core_pass_time(core, held_since);
     open->ticket.booking.running = true;
     booking_set_hosts(&open->ticket.booking, attempt->shares, attempt->share_count);
     planner_add(core->planner, &open->ticket);

@@ -91,20 +91,16 @@ static void check(Core *core, OpenJob *open)
     }
 }
 
+static bool is_on_hosts(const Core *core, const OpenJob *open)
+{
+    return job_state_has_attempt(open->job->state) && !open->is_held &&
+           !job_is_on_slurm(core->fleet, open->job);
+}
+
 void losses_advance(Core *core)
 {
     core->losses_due = TIME_NEVER;
-    g_autoptr(GPtrArray) launched = g_ptr_array_new();
-    GHashTableIter jobs;
-    g_hash_table_iter_init(&jobs, core->jobs);
-    for (OpenJob *open; g_hash_table_iter_next(&jobs, NULL, (void **)&open);) {
-        const Job *job = open->job;
-        if (job_state_has_attempt(job->state) && !open->is_held &&
-            !job_is_on_slurm(core->fleet, job)) {
-            g_ptr_array_add(launched, open);
-        }
-    }
-    g_ptr_array_sort(launched, open_job_compare);
+    g_autoptr(GPtrArray) launched = lifecycle_select(core, is_on_hosts);
     for (guint i = 0; i < launched->len; i++) {
         check(core, launched->pdata[i]);
     }

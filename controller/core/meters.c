@@ -5,8 +5,9 @@
 /* Below this a site draws no IT power to share its cooling among. */
 #define NO_LOAD_W 1e-3
 
-Usage site_price_second(const Site *site, Time time, double facility_w, double site_w, Time *until,
-                        bool *estimated)
+/* One second of `facility_w`, out of the site's `site_w`, at the signals of `time`. */
+static Usage price_second(const Site *site, Time time, double facility_w, double site_w,
+                          Time *until, bool *estimated)
 {
     SeriesPoint carbon = series_at(site->carbon.series, time);
     SeriesPoint price = series_at(site->price.series, time);
@@ -20,22 +21,30 @@ Usage site_price_second(const Site *site, Time time, double facility_w, double s
                    .cost = kwh * price.value / KWH_PER_MWH};
 }
 
+Usage site_use_second(const Site *site, Time time, double it_w, Time *until, bool *estimated)
+{
+    CoolingState cooling = cooling_at(site->cooling, time, it_w);
+    *until = MIN(*until, cooling.until);
+    *estimated |= cooling.estimated;
+    Usage second =
+        price_second(site, time, cooling.facility_w, cooling.facility_w, until, estimated);
+    second.it_j = it_w;
+    second.water_l = cooling.water_l_per_s;
+    return second;
+}
+
 static void read_site(Meters *meters, int index)
 {
     const Site *site = &meters->fleet->sites[index];
     SiteMeter *meter = &meters->sites[index];
     double it_w = MAX(meters->site_it_w[index], 0);
     while (meter->read_at < meters->now) {
-        CoolingState cooling = cooling_at(site->cooling, meter->read_at, it_w);
-        Time until = MIN(meters->now, cooling.until);
-        Usage second = site_price_second(site, meter->read_at, cooling.facility_w,
-                                         cooling.facility_w, &until, &meter->estimated);
+        Time until = meters->now;
+        Usage second = site_use_second(site, meter->read_at, it_w, &until, &meter->estimated);
         if (site->demand_charge.per_kw > 0) {
             peak_meter_add(&meters->peaks[index], &site->demand_charge, meter->read_at, until,
                            second.facility_j - second.onsite_j);
         }
-        second.it_j = it_w;
-        second.water_l = cooling.water_l_per_s;
         double seconds = (double)(until - meter->read_at);
         if (it_w >= NO_LOAD_W) {
             usage_add(&meter->per_watt, seconds / it_w, &second, &(Usage){0});
@@ -44,7 +53,6 @@ static void read_site(Meters *meters, int index)
             int host = meters->fleet->pools[site->first_pool].first_host;
             usage_add(&meters->hosts[host].idle, seconds, &second, &(Usage){0});
         }
-        meter->estimated |= cooling.estimated;
         meter->read_at = until;
     }
 }
@@ -54,8 +62,8 @@ Usage meters_price(Meters *meters, int site, double it_j)
     CoolingState cooling = cooling_at(meters->fleet->sites[site].cooling, meters->now,
                                       MAX(meters->site_it_w[site], 0));
     Usage usage =
-        site_price_second(&meters->fleet->sites[site], meters->now, it_j * cooling.marginal_pue,
-                          cooling.facility_w, &cooling.until, &meters->sites[site].estimated);
+        price_second(&meters->fleet->sites[site], meters->now, it_j * cooling.marginal_pue,
+                     cooling.facility_w, &cooling.until, &meters->sites[site].estimated);
     usage.it_j = it_j;
     return usage;
 }

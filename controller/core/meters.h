@@ -62,10 +62,9 @@ void meters_restart(Meters *meters);
 /* What so many joules of IT, drawn now on top of the site's load, come to. */
 Usage meters_price(Meters *meters, int site, double it_j);
 
-/* One second of `facility_w`, out of the site's `site_w`, at the signals of `time`. Brings `until`
- * forward to their change. */
-Usage site_price_second(const Site *site, Time time, double facility_w, double site_w, Time *until,
-                        bool *estimated);
+/* One second of a site whose hosts draw `it_w`, at the signals of `time`. Brings `until` forward to
+ * their change. */
+Usage site_use_second(const Site *site, Time time, double it_w, Time *until, bool *estimated);
 
 /* Adds `factor` times what a meter gained since `mark`. */
 static inline void usage_add(Usage *sum, double factor, const Usage *meter, const Usage *mark)

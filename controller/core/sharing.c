@@ -153,15 +153,3 @@ json_t *core_reserve(Core *core, const json_t *request, GError **error)
     remove_reservation(core, reservation);
     return record;
 }
-
-const Job *core_oldest_job(const Core *core)
-{
-    const Job *oldest = NULL;
-    GHashTableIter jobs;
-    g_hash_table_iter_init(&jobs, core->jobs);
-    for (void *open; g_hash_table_iter_next(&jobs, NULL, &open);) {
-        const Job *job = ((OpenJob *)open)->job;
-        oldest = !oldest || job->id < oldest->id ? job : oldest;
-    }
-    return oldest;
-}

@@ -13,6 +13,3 @@ bool core_restore_standing(Core *core, const json_t *row, GError **error);
 /* Answers {"add": RESERVATION} or {"remove": NAME} with the reservation. A refusal changes nothing.
  */
 json_t *core_reserve(Core *core, const json_t *request, GError **error);
-
-/* The open job that came first; NULL if there is none. */
-const Job *core_oldest_job(const Core *core);

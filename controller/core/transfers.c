@@ -131,6 +131,7 @@ void transfers_begin_epilog(Core *core, OpenJob *open, Time time)
     heap_remove(&core->time_limits, &open->time_limit);
     if (attempt->started != TIME_NEVER && !attempt->epilog_began) {
         attempt->epilog_began = CLAMP(time, attempt->started, core->now);
+        lifecycle_note_command_end(core, open);
         lifecycle_record(core, open);
     }
 }
@@ -148,21 +149,18 @@ void core_restore_bandwidths(Core *core, Bandwidths *bandwidths)
     core->bandwidths.links = g_steal_pointer(&bandwidths->links);
 }
 
+static bool is_planned_with_files(G_GNUC_UNUSED const Core *core, const OpenJob *open)
+{
+    return open->job->state == JOB_PLANNED && open->ticket.booking.demand->staging_offset;
+}
+
 void transfers_follow_bandwidths(Core *core)
 {
     if (!core->bandwidth_surprised) {
         return;
     }
     core->bandwidth_surprised = false;
-    g_autoptr(GPtrArray) planned = g_ptr_array_new();
-    GHashTableIter jobs;
-    g_hash_table_iter_init(&jobs, core->jobs);
-    for (OpenJob *open; g_hash_table_iter_next(&jobs, NULL, (void **)&open);) {
-        if (open->job->state == JOB_PLANNED && open->ticket.booking.demand->staging_offset) {
-            g_ptr_array_add(planned, open);
-        }
-    }
-    g_ptr_array_sort(planned, open_job_compare);
+    g_autoptr(GPtrArray) planned = lifecycle_select(core, is_planned_with_files);
     for (guint i = 0; i < planned->len; i++) {
         OpenJob *open = planned->pdata[i];
         planner_remove(core->planner, &open->ticket);

@@ -33,7 +33,7 @@ BUGS = [
      "request->demand->cores * core_w",
      "request->demand->cores * core_w * (request->frequency_ghz >= server_top_ghz(pool->model))"),
     ("A change of pace loses the work so far", "core/courses.c",
-     "course->done_s = job_work_s(core->fleet, job, time);", ""),
+     "job_count_work(core->fleet, job, time);", "course->since = TIME_NEVER;"),
     ("A sleeping host is charged as awake", "core/power.c",
      "ledger_set_asleep(core->ledger, index, power == POWER_ASLEEP);", ""),
     ("A restart forgets the moves under way", "core/restore.c",
