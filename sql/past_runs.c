@@ -8,7 +8,8 @@ bool past_runs_read(Database *database, const Fleet *fleet, RunVisitor visit, vo
                     GError **error)
 {
     static const char sql[] =
-        "SELECT spec, model, job.frequency_ghz, started, exited FROM"
+        "SELECT spec, model, job.frequency_ghz, started,"
+        " coalesce(epilog_began, exited) AS exited FROM"
         " (SELECT * FROM jobs WHERE state = 'succeeded' ORDER BY state DESC, id DESC"
         "  LIMIT " RECALLED_JOBS ") AS job JOIN attempts ON job_id = id AND number = attempt"
         " WHERE spec LIKE '%\"name\":\"%' AND started IS NOT NULL"

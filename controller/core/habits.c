@@ -98,9 +98,9 @@ void habits_observe_job(Habits *habits, const Fleet *fleet, const Job *job)
     const Attempt *attempt = &job->attempt;
     if (job->state == JOB_SUCCEEDED && !job->course && attempt->started != TIME_NEVER &&
         job->placement.pool != NO_INDEX) {
-        habits_observe(habits, &job->spec, (double)(attempt->exited - attempt->started),
-                       server_top_ghz(fleet->pools[job->placement.pool].model) /
-                           job->placement.frequency_ghz);
+        habits_observe(
+            habits, &job->spec, (double)(attempt_command_end(attempt) - attempt->started),
+            server_top_ghz(fleet->pools[job->placement.pool].model) / job->placement.frequency_ghz);
     }
 }
 

@@ -1,4 +1,5 @@
 /* What repeated jobs teach. */
+#include "controller/core/habits.h"
 #include "controller/core/job_profile.h"
 #include "tests/unit/core/job_world.h"
 
@@ -51,13 +52,18 @@ static Time planned_s(JobWorld *world, const char *name, const char *project)
     return duration_s;
 }
 
-static void test_the_core_plans_with_it(void)
+static JobWorld *one_host(void)
 {
-    g_autoptr(JobWorld) world = job_world_new(
+    return job_world_new(
         "{'server_models': {'node': {'cores': 4, 'memory_gib': 16, 'frequencies_ghz': [2],"
         " 'power_w': [100, 200]}}, 'sites': [{'name': 'north', 'carbon': {'daily': [100]},"
         " 'price': {'daily': [50]}, 'cooling': {'pue': 1}, 'hosts': [{'name': 'north', 'model': "
         "'node'}]}]}");
+}
+
+static void test_the_core_plans_with_it(void)
+{
+    g_autoptr(JobWorld) world = one_host();
     for (int run = 0; run < 3; run++) {
         g_assert_cmpint(planned_s(world, "nightly", "ours"), ==, 100);
     }
@@ -66,11 +72,28 @@ static void test_the_core_plans_with_it(void)
     g_assert_cmpint(planned_s(world, "weekly", "ours"), ==, 100);
 }
 
+/* The planner adds the time for a job's files by itself. */
+static void test_the_epilog_is_no_part_of_the_runtime(void)
+{
+    g_autoptr(JobWorld) world = one_host();
+    planned_s(world, "nightly", "ours");
+    Job job = *job_world_job(world, 1);
+    job.attempt.epilog_began = job.attempt.started + 300;
+    Habits habits = {0};
+    for (int run = 0; run < 3; run++) {
+        habits_observe_job(&habits, world->fleet, &job);
+    }
+    g_autoptr(Demand) demand = habits_demand(&habits, world->fleet, 2, &job.spec, world->now);
+    g_assert_cmpfloat(demand->runtime_s, ==, 300);
+    habits_clear(&habits);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/profile/until-known", test_cpu_bound_until_known);
     g_test_add_func("/profile/scattered", test_scattered_runs_stay_cpu_bound);
     g_test_add_func("/profile/in-the-core", test_the_core_plans_with_it);
+    g_test_add_func("/profile/epilog", test_the_epilog_is_no_part_of_the_runtime);
     return g_test_run();
 }
