@@ -193,17 +193,22 @@ static bool is_busy(const HostState *host)
     return has_vms(host) || host->claims > 0 || host->has_incoming;
 }
 
-/* Wakes what the floor lacks, and returns how many spare hosts the site has above it. */
-static int keep_floor(Core *core, const Site *site)
+static bool is_spare(const HostState *host)
 {
-    const Pool *last = &core->fleet->pools[site->first_pool + site->pool_count - 1];
-    HostState *first = &core->vms.hosts[core->fleet->pools[site->first_pool].first_host];
-    const HostState *end = &core->vms.hosts[last->first_host + last->host_count];
+    PowerState power = host->record.power;
+    return (power == POWER_WAKING || (power == POWER_ON && host->is_up)) && !host->record.drained &&
+           !is_busy(host);
+}
+
+/* Wakes what the floor lacks, and returns how many spare hosts the site has above it. */
+static int keep_floor(Core *core, int site)
+{
+    HostRange hosts = site_hosts(core->fleet, site);
+    HostState *first = &core->vms.hosts[hosts.first];
+    const HostState *end = &core->vms.hosts[hosts.end];
     int surplus = -core->fleet->policy.awake_spare_hosts;
     for (const HostState *host = first; host < end; host++) {
-        PowerState power = host->record.power;
-        surplus += (power == POWER_WAKING || (power == POWER_ON && host->is_up)) &&
-                   !host->record.drained && !is_busy(host);
+        surplus += is_spare(host);
     }
     for (HostState *host = first; surplus < 0 && host < end; host++) {
         if (host->record.power == POWER_ASLEEP && !host->record.drained) {
@@ -233,18 +238,27 @@ static void wake_in_case(Core *core, HostState *host)
     heap_set(&core->vms.reviews, &host->review, host->next_wake);
 }
 
-static void review(Core *core, HostState *host)
+/* Counting a site's spare hosts for each of them would take time by the square of their number. */
+typedef struct {
+    int site; /* NO_INDEX if none is counted */
+    int hosts;
+} Surplus;
+
+static void review(Core *core, HostState *host, Surplus *surplus)
 {
     const Policy *policy = &core->fleet->policy;
-    const Site *site = &core->fleet->sites[fleet_pool_of(core->fleet, host->record.host)->site];
+    int site = fleet_pool_of(core->fleet, host->record.host)->site;
     if (host->record.power == POWER_ASLEEP &&
         (host->claims > 0 || host->needed_until > core->now)) {
         set_power(core, host, POWER_WAKING, NULL);
+        surplus->hosts += surplus->site == site && is_spare(host);
     }
     if (may_have_gone_off(host) && !host->record.drained) {
         wake_in_case(core, host);
     }
-    bool is_surplus = policy->awake_spare_hosts == 0 || keep_floor(core, site) > 0;
+    if (policy->awake_spare_hosts > 0 && surplus->site != site) {
+        *surplus = (Surplus){site, keep_floor(core, site)};
+    }
     if (!may_sleep(core, host)) {
         host->idle_since = TIME_NEVER;
         return;
@@ -253,16 +267,18 @@ static void review(Core *core, HostState *host)
     Time due = MAX(host->idle_since + policy->sleep_after_idle_s, host->needed_until);
     if (due > core->now) {
         heap_set(&core->vms.reviews, &host->review, due);
-    } else if (is_surplus) {
+    } else if (policy->awake_spare_hosts == 0 || surplus->hosts > 0) {
         set_power(core, host, POWER_GOING_TO_SLEEP, NULL);
+        surplus->hosts--;
     }
 }
 
 Time power_advance(Core *core)
 {
+    Surplus surplus = {.site = NO_INDEX};
     for (HostState *host; (host = heap_due(&core->vms.reviews, core->now));) {
         heap_remove(&core->vms.reviews, &host->review);
-        review(core, host);
+        review(core, host, &surplus);
     }
     return heap_first_time(&core->vms.reviews);
 }

@@ -131,10 +131,11 @@ static double power_limit_w(const Core *core, const Snapshot *snapshot, int site
     double facility_w = planner_spare_power_w(core->planner, site);
     double heat_w = planner_spare_heat_w(core->planner, site);
     double idle_w = 0;
-    for (int index = 0; isfinite(MIN(facility_w, heat_w)) && index < fleet->host_count; index++) {
+    HostRange hosts = site_hosts(fleet, site);
+    for (int index = hosts.first; isfinite(MIN(facility_w, heat_w)) && index < hosts.end; index++) {
         const Pool *pool = fleet_pool_of(fleet, index);
         int vm_cores = core->vms.hosts[index].vm_cores;
-        if (pool->site == site && vm_cores > 0) {
+        if (vm_cores > 0) {
             double job_load = (double)snapshot->hosts[index].job_cores / pool->model->cores;
             facility_w +=
                 vm_cores * admission_core_power_w(fleet, pool, server_top_ghz(pool->model));

@@ -174,6 +174,18 @@ bool power_prepare(Core *core, int index);
 /* Up with its domains known, or able to wake. */
 bool power_is_usable(const HostState *host);
 
+typedef struct {
+    int first;
+    int end;
+} HostRange;
+
+static inline HostRange site_hosts(const Fleet *fleet, int index)
+{
+    const Pool *first = &fleet->pools[fleet->sites[index].first_pool];
+    const Pool *last = first + fleet->sites[index].pool_count - 1;
+    return (HostRange){first->first_host, last->first_host + last->host_count};
+}
+
 static inline void replace_text(char **text, const char *value)
 {
     char *copy = g_strdup(value);

@@ -162,6 +162,7 @@ void check_entries(Trial *trial, const CoreOutput *output)
 {
     memcpy(trial->books.earlier_core_hours, trial->books.core_hours,
            sizeof trial->books.core_hours);
+    REQUIRE(trial, output->settled_until <= trial->core_time, "ledger: it is ahead of the core");
     const LedgerEntry *entries = (const LedgerEntry *)output->entries->data;
     for (guint i = 0; i < output->entries->len; i++) {
         check_entry(trial, entries, &entries[i]);
