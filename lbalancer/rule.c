@@ -22,7 +22,8 @@ static const struct {
     [RULE_CONVERGENCE] = {"convergence", "the guest rewrites memory too fast for a copy to end"},
     [RULE_ANTI_AFFINITY] = {"anti_affinity", "the host runs a VM of the same anti-affinity group"},
     [RULE_MEMORY] = {"memory", "the host has too little free memory"},
-    [RULE_CPU_OVERCOMMIT] = {"cpu_overcommit", "the host would exceed policy.cpu_overcommit"},
+    [RULE_CPU_OVERCOMMIT] = {"cpu_overcommit", "the host would exceed policy.cpu_overcommit on the "
+                                               "cores that running and planned jobs leave"},
     [RULE_SPARE_HOSTS] = {"spare_hosts", "the site would have too few spare hosts"},
     [RULE_POWER_CAP] = {"power_cap", "the site could exceed its power cap"},
     [RULE_OVERLOAD_RISK] = {"overload_risk", "the host would exceed policy.max_overload_ratio"},

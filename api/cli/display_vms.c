@@ -82,8 +82,8 @@ void display_plan(const json_t *plan)
                  number_at(plan, "payback_s").text);
     display_line("Saves", "%s and %s of carbon", energy_at(plan, "energy_saved_kwh").text,
                  carbon_at(plan, "carbon_saved_kg").text);
-    display_line("Hosts", "%s emptied, less those newly used",
-                 number_at(plan, "hosts_emptied").text);
+    int emptied = (int)json_integer_value(json_object_get(plan, "hosts_emptied"));
+    display_line("Hosts", "%d %s with VMs", ABS(emptied), emptied < 0 ? "more" : "fewer");
     if (flag_at(plan, "synthetic")) {
         display_line("Figures", "synthetic");
     }

@@ -1,6 +1,7 @@
 #include "api/cli/html_report.h"
 
 #include "api/dashboard/files.h"
+#include "datacenter/formats/inputs.h"
 #include "models/forecast.h"
 
 #define STEP_COUNT_LIMIT 400
@@ -71,5 +72,5 @@ bool html_report_write(const char *path, const GPtrArray *trials, json_t *runs, 
         (json_int_t)window.step_s, "runs", runs, "loads", loads, "conclusion",
         json_object_get(notes, "conclusion"), "assumptions", json_object_get(notes, "assumptions"),
         "frontier", json_object_get(notes, "frontier"));
-    return dashboard_write_report(path, report, error);
+    return inputs_spare(path, error) && dashboard_write_report(path, report, error);
 }

@@ -4,8 +4,13 @@
 #include <errno.h>
 #include <string.h>
 
+#include "datacenter/formats/inputs.h"
+
 FILE *csv_writer_open(const char *path, const char *header, GError **error)
 {
+    if (!inputs_spare(path, error)) {
+        return NULL;
+    }
     FILE *file = fopen(path, "we");
     if (!file) {
         fail(error, ERROR_INPUT, "cannot write %s: %s", path, g_strerror(errno));

@@ -1,5 +1,6 @@
 #include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "api/cli/cli.h"
 #include "api/cli/html_report.h"
@@ -177,6 +178,15 @@ static bool run_trials(const WhatIf *what_if, GPtrArray *trials, GError **error)
                                    : fail(error, ERROR_INPUT, "no job of the log fits the cluster");
 }
 
+/* A file that is there may be the user's own scenario, or this one with their changes. */
+static bool check_scenario_is_new(GError **error)
+{
+    struct stat status;
+    return !options.scenario || stat(options.scenario, &status) != 0 || status.st_size == 0 ||
+           fail(error, ERROR_INPUT, "--scenario writes a new file, and %s exists",
+                options.scenario);
+}
+
 static bool write_scenario(const json_t *document, GError **error)
 {
     return json_dump_file(document, options.scenario, JSON_STYLE | JSON_INDENT(2)) == 0 ||
@@ -198,7 +208,8 @@ static bool run(const CliCall *call, GError **error)
     g_autoptr(GPtrArray) trials = g_ptr_array_new_with_free_func(trial_free);
     g_auto(LogScenario) scenario = {0};
     WhatIf what_if = {&options.inputs, &scenario, delays_s, trials};
-    if (!read_options(delays_s, error) || !log_scenario_build(&options.inputs, &scenario, error) ||
+    if (!read_options(delays_s, error) || !check_scenario_is_new(error) ||
+        !log_scenario_build(&options.inputs, &scenario, error) ||
         !run_trials(&what_if, trials, error) ||
         (options.scenario && !write_scenario(scenario.document, error))) {
         return false;
