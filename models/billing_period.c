@@ -7,22 +7,15 @@
 
 const char *const billing_kind_names[] = {"month", "day", "week", "year", NULL};
 
-static int offset_s(GTimeZone *zone, Time time)
-{
-    return zone ? g_time_zone_get_offset(
-                      zone, g_time_zone_find_interval(zone, G_TIME_TYPE_UNIVERSAL, time))
-                : 0;
-}
-
 static Time midnight(const GDate *date, GTimeZone *zone)
 {
-    Time local = ((Time)g_date_get_julian(date) - UNIX_EPOCH_JULIAN_DAY) * DAY_S;
-    return local - offset_s(zone, local - offset_s(zone, local));
+    Time local = date_to_time(date);
+    return local - zone_offset_s(zone, local - zone_offset_s(zone, local));
 }
 
 BillingPeriod billing_period_at(BillingKind kind, GTimeZone *zone, Time time)
 {
-    GDate first = time_to_date(time + offset_s(zone, time));
+    GDate first = time_to_date(time + zone_offset_s(zone, time));
     const guint days_begun[] = {
         [BILLING_MONTH] = g_date_get_day(&first),
         [BILLING_DAY] = 1,

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "models/codec_part.h"
+
 #define SINK_STEPS (PLANT_HOTTEST_C - PLANT_COLDEST_C) /* of one kelvin */
 #define LOAD_STEPS 10
 
@@ -42,11 +44,6 @@ static const Field pue_fields[] = {
 /* Leaves the keys that describe a plant in `json`. */
 static bool take_pues(json_t *json, const char *path, Cooling *cooling, GError **error)
 {
-    json_auto_t *pues = json_object();
-    for (const Field *field = pue_fields; field->name; field++) {
-        json_object_set(pues, field->name, json_object_get(json, field->name));
-        json_object_del(json, field->name);
-    }
     const char *key;
     json_t *value;
     void *next;
@@ -55,7 +52,7 @@ static bool take_pues(json_t *json, const char *path, Cooling *cooling, GError *
             json_object_del(json, key);
         }
     }
-    return codec_decode(pue_fields, pues, path, cooling, error);
+    return codec_take_part(pue_fields, json, path, cooling, error);
 }
 
 Cooling *cooling_from_json(const json_t *json, const char *path, double peak_it_w, GError **error)

@@ -67,7 +67,8 @@ bool fleet_commands_sleep(const Fleet *fleet, int host)
 
 bool site_is_synthetic(const Site *site)
 {
-    return site->carbon.synthetic || site->price.synthetic || site->weather.synthetic;
+    return site->carbon.synthetic || site->price.synthetic || site->generation.synthetic ||
+           site->weather.synthetic;
 }
 
 bool fleet_is_synthetic(const Fleet *fleet)

@@ -143,11 +143,13 @@ static double mean_of(double first, double first_weight, double second, double s
     return (first * first_weight + second * second_weight) / (first_weight + second_weight);
 }
 
-void host_reading_add_domain(HostReading *reading, const char *uuid, double cpu_s,
-                             double frequency_ghz)
+/* The search begins at `likely`, as one host's readings list their domains in the same order. */
+static void add_domain(HostReading *reading, const char *uuid, double cpu_s, double frequency_ghz,
+                       guint likely)
 {
-    for (guint i = 0; i < reading->domains->len; i++) {
-        DomainUsage *usage = &g_array_index(reading->domains, DomainUsage, i);
+    guint count = reading->domains->len;
+    for (guint i = 0; i < count; i++) {
+        DomainUsage *usage = &g_array_index(reading->domains, DomainUsage, (likely + i) % count);
         if (strcmp(usage->uuid, uuid) == 0) {
             usage->frequency_ghz =
                 mean_of(usage->frequency_ghz, usage->cpu_s, frequency_ghz, cpu_s);
@@ -159,6 +161,12 @@ void host_reading_add_domain(HostReading *reading, const char *uuid, double cpu_
         g_array_append_vals(reading->domains, &(DomainUsage){g_strdup(uuid), cpu_s, frequency_ghz},
                             1);
     }
+}
+
+void host_reading_add_domain(HostReading *reading, const char *uuid, double cpu_s,
+                             double frequency_ghz)
+{
+    add_domain(reading, uuid, cpu_s, frequency_ghz, 0);
 }
 
 void host_reading_add(HostReading *sum, const HostReading *next)
@@ -173,7 +181,7 @@ void host_reading_add(HostReading *sum, const HostReading *next)
     }
     for (guint i = 0; i < next->domains->len; i++) {
         const DomainUsage *usage = &g_array_index(next->domains, DomainUsage, i);
-        host_reading_add_domain(sum, usage->uuid, usage->cpu_s, usage->frequency_ghz);
+        add_domain(sum, usage->uuid, usage->cpu_s, usage->frequency_ghz, i);
     }
     sum->start = first ? next->start : sum->start;
     sum->end = next->end;

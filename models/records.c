@@ -1,5 +1,7 @@
 #include "models/records.h"
 
+#include "models/codec_part.h"
+
 #define ANY_ID .max = G_MAXINT
 #define ANY_NUMBER .min = -G_MAXDOUBLE, .max = G_MAXDOUBLE
 #define FIGURE(member) #member, offsetof(Migration, figures.member), FIELD_NUMBER, ANY_NUMBER
@@ -105,16 +107,6 @@ static const Field control_fields[] = {
     {0},
 };
 
-/* Decodes the keys that `fields` has, since a record's JSON is made of several tables. */
-static bool decode_part(const Field *fields, const json_t *json, void *target, GError **error)
-{
-    json_auto_t *part = json_object();
-    for (const Field *field = fields; field->name; field++) {
-        json_object_set(part, field->name, json_object_get(json, field->name));
-    }
-    return codec_decode(fields, part, "", target, error);
-}
-
 static void put_host(json_t *json, const char *key, const Fleet *fleet, int host)
 {
     json_object_set_new(json, key,
@@ -164,9 +156,9 @@ VmRecord *vm_record_from_json(const json_t *json, const Fleet *fleet, GError **e
     g_autoptr(VmRecord) record = vm_record_new(NULL, vm);
     record->host = get_host(json, "host", fleet);
     record->also_on = get_host(json, "also_on", fleet);
-    bool decoded = decode_part(vm_fields, json, vm, error) &&
-                   decode_part(vm_rules_fields, json, &vm->rules, error) &&
-                   decode_part(record_fields, json, record, error);
+    bool decoded = codec_decode_part(vm_fields, json, "", vm, error) &&
+                   codec_decode_part(vm_rules_fields, json, "", &vm->rules, error) &&
+                   codec_decode_part(record_fields, json, "", record, error);
     return decoded ? g_steal_pointer(&record) : NULL;
 }
 
@@ -221,8 +213,9 @@ Migration *migration_from_json(const json_t *json, const Fleet *fleet, GError **
     migration->from = get_host(json, "from", fleet);
     migration->to = get_host(json, "to", fleet);
     migration->fenced = get_host(json, "fenced", fleet);
-    return decode_part(migration_fields, json, migration, error) ? g_steal_pointer(&migration)
-                                                                 : NULL;
+    return codec_decode_part(migration_fields, json, "", migration, error)
+               ? g_steal_pointer(&migration)
+               : NULL;
 }
 
 void migration_free(Migration *migration)
@@ -262,11 +255,11 @@ Plan *plan_from_json(const json_t *json, const Fleet *fleet, GError **error)
         const json_t *entry = json_array_get(moves, i);
         plan->moves[i].from = get_host(entry, "from", fleet);
         plan->moves[i].to = get_host(entry, "to", fleet);
-        if (!decode_part(move_fields, entry, &plan->moves[i], error)) {
+        if (!codec_decode_part(move_fields, entry, "", &plan->moves[i], error)) {
             return NULL;
         }
     }
-    return decode_part(plan_fields, json, plan, error) ? g_steal_pointer(&plan) : NULL;
+    return codec_decode_part(plan_fields, json, "", plan, error) ? g_steal_pointer(&plan) : NULL;
 }
 
 void plan_free(Plan *plan)
@@ -293,7 +286,7 @@ bool host_record_from_json(const json_t *json, const Fleet *fleet, HostRecord *r
                            GError **error)
 {
     *record = (HostRecord){.host = get_host(json, "host", fleet)};
-    return decode_part(host_fields, json, record, error);
+    return codec_decode_part(host_fields, json, "", record, error);
 }
 
 void host_record_clear(HostRecord *record)
@@ -309,7 +302,7 @@ json_t *control_to_json(const Control *control)
 bool control_from_json(const json_t *json, Control *control, GError **error)
 {
     *control = (Control){.last_round = TIME_NEVER};
-    return decode_part(control_fields, json, control, error);
+    return codec_decode_part(control_fields, json, "", control, error);
 }
 
 void control_clear(Control *control)

@@ -1,5 +1,6 @@
 #include "models/tariff.h"
 
+#include "models/codec_part.h"
 #include "models/timetable.h"
 
 #define RATE_LIMIT 1e12
@@ -19,11 +20,8 @@ Tariff *tariff_new(const json_t *rates, GTimeZone *zone, Surcharge surcharge, co
         {0},
     };
     Tariff tariff = {.exchange_rate = 1, .surcharge = surcharge};
-    const char *key = own_fields->name;
-    json_auto_t *own = json_pack("{sO*}", key, json_object_get(rates, key));
     json_auto_t *timetable = json_copy((json_t *)rates);
-    json_object_del(timetable, key);
-    if (codec_decode(own_fields, own, path, &tariff, error)) {
+    if (codec_take_part(own_fields, timetable, path, &tariff, error)) {
         tariff.rates = timetable_new(timetable, &rate, zone, path, error);
     }
     return tariff.rates ? g_memdup2(&tariff, sizeof tariff) : NULL;

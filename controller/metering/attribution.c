@@ -37,6 +37,18 @@ static double weight_of(const ServerModel *model, double cpu_s, double frequency
     return frequency_ghz > 0 ? cpu_s * server_dvfs_ratio(model, frequency_ghz) : cpu_s;
 }
 
+/* NULL if there is none. The search begins at `likely`, as claims mostly follow the domains. */
+static Claim *find_claim(Claim *claims, int count, const char *uuid, guint likely)
+{
+    for (int i = 0; i < count; i++) {
+        Claim *claim = &claims[(likely + i) % count];
+        if (claim->domains && g_strv_contains(claim->domains, uuid)) {
+            return claim;
+        }
+    }
+    return NULL;
+}
+
 /* Fills in the claims' weights, and returns that of all else that ran. */
 static double weigh(const HostReading *reading, const ServerModel *model, Claim *claims, int count)
 {
@@ -47,15 +59,10 @@ static double weigh(const HostReading *reading, const ServerModel *model, Claim 
     double host_s = reading->cpu_s;
     for (guint i = 0; i < reading->domains->len; i++) {
         const DomainUsage *usage = &g_array_index(reading->domains, DomainUsage, i);
-        int owner = 0;
-        while (owner < count &&
-               !(claims[owner].domains && g_strv_contains(claims[owner].domains, usage->uuid))) {
-            owner++;
-        }
+        Claim *claim = find_claim(claims, count, usage->uuid, i);
         double frequency_ghz =
             isnan(usage->frequency_ghz) ? reading->frequency_ghz : usage->frequency_ghz;
-        *(owner < count ? &claims[owner].weight : &other_weight) +=
-            weight_of(model, usage->cpu_s, frequency_ghz);
+        *(claim ? &claim->weight : &other_weight) += weight_of(model, usage->cpu_s, frequency_ghz);
         host_s -= usage->cpu_s;
     }
     return other_weight + weight_of(model, fmax(host_s, 0), reading->frequency_ghz);

@@ -97,7 +97,12 @@ static bool add_feed(const Fleet *fleet, int site, Quantity quantity, GArray *fe
     if (quantity == QUANTITY_HUMIDITY || !json_is_object(json_object_get(setting, "feed"))) {
         return true;
     }
-    Feed feed = {.site = site, .quantity = quantity, .latitude = NAN, .longitude = NAN};
+    Feed feed = {.site = site,
+                 .quantity = quantity,
+                 .latitude = NAN,
+                 .longitude = NAN,
+                 .price_unit = "EUR/MWh",
+                 .read_weather = reply_parse_weather};
     if (quantity == QUANTITY_CARBON) {
         feed.kind = (fleet->base ? fleet->base : fleet)->sites[site].carbon.provenance;
     }
@@ -139,7 +144,6 @@ static bool declare_kind(Signal *carbon, const Feed *feed, GError **error)
     return true;
 }
 
-/* The services that have prices all give them in euros. */
 static bool check_currency(const Fleet *fleet, const Feed *feed, GError **error)
 {
     g_autofree char *path = g_strdup_printf("sites[%d].price", feed->site);
@@ -147,7 +151,7 @@ static bool check_currency(const Fleet *fleet, const Feed *feed, GError **error)
     g_autoptr(GError) cause = NULL;
     double factor;
     return !feed->service->fetch ||
-           signal_find_factor(&settings, "EUR/MWh", "", fleet->currency, &factor, &cause) ||
+           signal_find_factor(&settings, feed->price_unit, "", fleet->currency, &factor, &cause) ||
            fail_field(error, path, "feed", "%s", cause->message);
 }
 

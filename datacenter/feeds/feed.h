@@ -1,6 +1,7 @@
 /* A site's `feed` setting: the service that one of its signals comes from. */
 #pragma once
 
+#include "datacenter/formats/reply.h"
 #include "models/quantity.h"
 
 typedef struct Feed Feed;
@@ -22,7 +23,7 @@ typedef struct {
     int interval_s; /* by default */
     int pause_s;    /* between two of its feeds */
     int ban_s;      /* after a 429 that names no time */
-    /* Checks the place, and states in `kind` what the service will deliver. */
+    /* Checks the place, and states in the feed's last members what the service will deliver. */
     bool (*declare)(Feed *feed, const char *path, GError **error);
     void (*fetch)(Fetch *fetch); /* NULL if the values come by PUT */
 } FeedService;
@@ -40,9 +41,14 @@ struct Feed {
     char *key_env;
     char *ca_file;
     int interval_s;
-    Provenance kind;      /* of carbon: at first as configured */
     double exchange_rate; /* NAN if not given */
     char *digest;         /* of the settings */
+
+    Provenance kind;        /* of carbon: at first as configured */
+    const char *price_unit; /* at first EUR/MWh */
+    ReplyReader read_reply; /* at first NULL, for the forms that reply_parse knows */
+    /* At first reply_parse_weather. */
+    bool (*read_weather)(const char *text, const char *name, Weather *weather, GError **error);
 };
 
 /* Checks the feeds of a fleet that is being loaded, and gives its sites their kind of carbon. */

@@ -109,10 +109,10 @@ static char *find_complaint(const Fetch *fetch, const WebReply *reply)
     g_autoptr(GError) error = NULL;
     if (quantity_is_weather(fetch->feed->quantity)) {
         g_auto(Weather) weather = {0};
-        reply_parse_weather(text, "Open-Meteo", &weather, &error);
+        fetch->feed->read_weather(text, fetch->feed->service->name, &weather, &error);
     } else {
         g_auto(Reply) parsed;
-        reply_parse(text, &parsed, &error);
+        reply_parse(text, fetch->feed->read_reply, &parsed, &error);
     }
     return error ? g_strdup(error->message) : NULL;
 }
@@ -190,13 +190,16 @@ void fetch_take_signal(Fetch *fetch, const WebReply *reply, const char *zone)
         return;
     }
     g_auto(Reply) parsed;
-    if (!reply_parse(reply->body->str, &parsed, NULL)) {
+    if (!reply_parse(reply->body->str, fetch->feed->read_reply, &parsed, NULL)) {
         fail_to_parse(fetch, reply);
         return;
     }
+    static const SignalKind kinds[] = {[QUANTITY_CARBON] = SIGNAL_CARBON,
+                                       [QUANTITY_PRICE] = SIGNAL_PRICE,
+                                       [QUANTITY_GENERATION] = SIGNAL_GENERATION};
     const Feed *feed = fetch->feed;
     SignalSettings settings = {
-        .kind = feed->quantity == QUANTITY_CARBON ? SIGNAL_CARBON : SIGNAL_PRICE,
+        .kind = kinds[feed->quantity],
         .exchange_rate = feed->exchange_rate,
     };
     g_autoptr(GError) error = NULL;
@@ -220,7 +223,7 @@ void fetch_take_weather(Fetch *fetch, const WebReply *reply)
     if (!fetch_accepts(fetch, reply)) {
         return;
     }
-    if (!reply_parse_weather(reply->body->str, "Open-Meteo", &weather, NULL)) {
+    if (!fetch->feed->read_weather(reply->body->str, fetch->feed->service->name, &weather, NULL)) {
         fail_to_parse(fetch, reply);
         return;
     }

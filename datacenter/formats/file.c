@@ -111,3 +111,9 @@ char *file_resolve(const char *referrer, const char *name)
     return g_build_filename(g_path_is_absolute(folder) ? "" : current,
                             strcmp(folder, ".") == 0 ? "" : folder, name, NULL);
 }
+
+void file_resolve_in_place(const char *referrer, char **name)
+{
+    g_autofree char *given = *name;
+    *name = given ? file_resolve(referrer, given) : NULL;
+}

@@ -13,6 +13,9 @@ char *file_read_text(const char *path, size_t limit_mib, GError **error);
 /* The absolute path of the file that the file at `referrer` calls `name`. */
 char *file_resolve(const char *referrer, const char *name);
 
+/* Replaces the owned `*name`, unless it is NULL, by that path. */
+void file_resolve_in_place(const char *referrer, char **name);
+
 /* The line, counted from 1, of the byte at `offset`. */
 size_t text_line_at(const char *text, size_t offset);
 

@@ -4,6 +4,7 @@
 
 #include "datacenter/formats/file.h"
 #include "datacenter/formats/signal_csv.h"
+#include "models/codec_part.h"
 #include "models/compare.h"
 #include "models/issued.h"
 
@@ -24,7 +25,7 @@ typedef struct {
 } Row;
 
 /* The forecast's own keys, on top of those of the signal that still apply. */
-static json_t *file_settings(const json_t *signal, json_t *issue_keys)
+static json_t *file_settings(const json_t *signal)
 {
     json_t *forecast = json_object_get(signal, "forecast");
     const char *const *inherited = json_object_get(forecast, "file")
@@ -36,10 +37,6 @@ static json_t *file_settings(const json_t *signal, json_t *issue_keys)
         json_object_set(json, *inherited, json_object_get(signal, *inherited));
     }
     json_object_update(json, forecast);
-    for (const Field *field = issue_fields; field->name; field++) {
-        json_object_set(issue_keys, field->name, json_object_get(json, field->name));
-        json_object_del(json, field->name);
-    }
     return json;
 }
 
@@ -145,17 +142,15 @@ Issued *issued_file_load(const json_t *signal, SignalKind kind, const char *path
                          const char *config_path, const char *currency, GError **error)
 {
     g_autofree char *field = g_strconcat(path, ".forecast", NULL);
-    json_auto_t *issue_keys = json_object();
-    json_auto_t *json = file_settings(signal, issue_keys);
-    g_auto(SignalSettings) settings;
+    json_auto_t *json = file_settings(signal);
+    g_auto(SignalSettings) settings = {0};
     IssueSettings issue = {.day_issued_ahead_s = NAN};
     g_autoptr(GArray) points = g_array_new(FALSE, FALSE, sizeof(IssuedPoint));
-    bool loaded = signal_settings_from_json(json, kind, field, &settings, error) &&
-                  codec_decode(issue_fields, issue_keys, field, &issue, error) &&
+    bool loaded = codec_take_part(issue_fields, json, field, &issue, error) &&
+                  signal_settings_from_json(json, kind, field, &settings, error) &&
                   check_settings(signal, &settings, &issue, field, error);
     if (loaded) {
-        g_autofree char *name = settings.file;
-        settings.file = file_resolve(config_path, name);
+        file_resolve_in_place(config_path, &settings.file);
         g_autoptr(GError) cause = NULL;
         loaded = read_points(&settings, &issue, currency, points, &cause) ||
                  fail_field(error, field, "", "%s", cause->message);

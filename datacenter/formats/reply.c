@@ -1,4 +1,4 @@
-#include "datacenter/formats/reply_private.h"
+#include "datacenter/formats/reply_parts.h"
 
 #include <math.h>
 #include <string.h>
@@ -84,6 +84,29 @@ bool reply_number(const json_t *value, double *number, GError **error)
            refuse_json("a number", value, error);
 }
 
+void reply_describe(Reply *reply, const char *service, SignalKind kind, const char *unit,
+                    const char *zone)
+{
+    reply->provenance.service = service;
+    reply->provenance.accounting = kind == SIGNAL_CARBON ? ACCOUNTING_AVERAGE : ACCOUNTING_UNSTATED;
+    reply->kind = kind;
+    reply->unit = g_strdup(unit);
+    reply->zone = g_strdup(zone);
+}
+
+SeriesPoint *reply_add(Reply *reply, const json_t *time, const json_t *value, bool estimated,
+                       GError **error)
+{
+    Sample sample = {.point.estimated = estimated};
+    if (!reply_time(time, NULL, &sample.point.start, error) ||
+        !reply_number(value, &sample.point.value, error)) {
+        return NULL;
+    }
+    sample.point.estimated &= !isnan(sample.point.value);
+    g_array_append_val(reply->samples, sample);
+    return &g_array_index(reply->samples, Sample, reply->samples->len - 1).point;
+}
+
 void reply_note_issue(Reply *reply, const json_t *object, const char *key)
 {
     Time *issued_at = &reply->provenance.issued_at;
@@ -119,16 +142,16 @@ static bool check_values(const Reply *reply, GError **error)
                 time_format(first).text, time_format(last).text);
 }
 
-bool reply_parse(const char *text, Reply *reply, GError **error)
+bool reply_parse(const char *text, ReplyReader read, Reply *reply, GError **error)
 {
     *reply = (Reply){.provenance.issued_at = TIME_NEVER,
                      .samples = g_array_new(FALSE, TRUE, sizeof(Sample))};
     bool parsed;
-    if (first_character(text) == '<') {
+    if (!read && first_character(text) == '<') {
         parsed = reply_parse_entsoe(strchr(text, '<'), reply, error);
     } else {
         json_auto_t *json = reply_load_json(text, error);
-        parsed = json && reply_parse_services(json, reply, error);
+        parsed = json && (read ? read : reply_parse_services)(json, reply, error);
     }
     parsed = parsed && check_values(reply, error);
     if (!parsed && reply->provenance.service) {

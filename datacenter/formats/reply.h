@@ -22,9 +22,12 @@ typedef struct {
 /* Whether a file is meant as JSON or XML, and so is no table. */
 bool reply_is_likely(const char *path, const char *text);
 
-/* Electricity Maps, WattTime, NESO, ENTSO-E or Energy-Charts. `reply` needs clearing whatever the
- * result. */
-bool reply_parse(const char *text, Reply *reply, GError **error);
+/* Fills in a blank reply from one service's JSON, with the help of reply_parts.h. */
+typedef bool (*ReplyReader)(const json_t *json, Reply *reply, GError **error);
+
+/* Without `read`, it takes Electricity Maps, WattTime, NESO, ENTSO-E or Energy-Charts. `reply`
+ * needs clearing whatever the result. */
+bool reply_parse(const char *text, ReplyReader read, Reply *reply, GError **error);
 void reply_clear(Reply *reply);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reply, reply_clear)
 

@@ -1,5 +1,5 @@
 /* Day-ahead prices from the ENTSO-E Transparency Platform. */
-#include "datacenter/formats/reply_private.h"
+#include "datacenter/formats/reply_parts.h"
 
 #include <libxml/parser.h>
 #include <math.h>

@@ -1,5 +1,5 @@
 /* The services that send carbon intensity or prices as JSON. */
-#include "datacenter/formats/reply_private.h"
+#include "datacenter/formats/reply_parts.h"
 
 #include <math.h>
 #include <string.h>
@@ -7,36 +7,12 @@
 #define WATTTIME_PERIOD_S 300
 #define G_PER_KWH "g/kWh"
 
-static void describe(Reply *reply, const char *service, SignalKind kind, const char *unit,
-                     const char *zone)
-{
-    reply->provenance.service = service;
-    reply->provenance.accounting = kind == SIGNAL_CARBON ? ACCOUNTING_AVERAGE : ACCOUNTING_UNSTATED;
-    reply->kind = kind;
-    reply->unit = g_strdup(unit);
-    reply->zone = g_strdup(zone);
-}
-
-/* The new point, or NULL. */
-static SeriesPoint *add(Reply *reply, const json_t *time, const json_t *value, bool estimated,
-                        GError **error)
-{
-    Sample sample = {.point.estimated = estimated};
-    if (!reply_time(time, NULL, &sample.point.start, error) ||
-        !reply_number(value, &sample.point.value, error)) {
-        return NULL;
-    }
-    sample.point.estimated &= !isnan(sample.point.value);
-    g_array_append_val(reply->samples, sample);
-    return &g_array_index(reply->samples, Sample, reply->samples->len - 1).point;
-}
-
 /* An actual value where there is one, and else the forecast. */
 static SeriesPoint *add_best(Reply *reply, const json_t *time, const json_t *actual,
                              const json_t *forecast, GError **error)
 {
     bool known = actual && !json_is_null(actual);
-    return add(reply, time, known ? actual : forecast, !known, error);
+    return reply_add(reply, time, known ? actual : forecast, !known, error);
 }
 
 static bool add_electricity_maps(Reply *reply, const json_t *item, bool forecast, GError **error)
@@ -46,15 +22,17 @@ static bool add_electricity_maps(Reply *reply, const json_t *item, bool forecast
         reply->provenance.basis = strcmp(factors, "direct") == 0 ? BASIS_DIRECT : BASIS_LIFECYCLE;
     }
     reply_note_issue(reply, item, "updatedAt");
-    return add(reply, json_object_get(item, "datetime"), json_object_get(item, "carbonIntensity"),
-               forecast || json_is_true(json_object_get(item, "isEstimated")), error);
+    return reply_add(reply, json_object_get(item, "datetime"),
+                     json_object_get(item, "carbonIntensity"),
+                     forecast || json_is_true(json_object_get(item, "isEstimated")), error);
 }
 
 /* `items` is NULL in the reply that holds only the latest value. */
 static bool parse_electricity_maps(const json_t *json, const json_t *items, Reply *reply,
                                    GError **error)
 {
-    describe(reply, "Electricity Maps", SIGNAL_CARBON, G_PER_KWH, reply_text_at(json, "zone"));
+    reply_describe(reply, "Electricity Maps", SIGNAL_CARBON, G_PER_KWH,
+                   reply_text_at(json, "zone"));
     reply->timing = SAMPLES_STARTS;
     reply_note_issue(reply, json, "updatedAt");
     bool forecast = json_object_get(json, "forecast");
@@ -75,8 +53,8 @@ static bool add_watttime(Reply *reply, const json_t *items, const json_t *meta, 
         const json_t *item = json_array_get(items, i);
         reply_note_issue(reply, item, "last_updated");
         SeriesPoint *point =
-            add(reply, json_object_get(item, "point_time"), json_object_get(item, "value"),
-                forecast || json_is_true(json_object_get(item, "imputed_data_used")), error);
+            reply_add(reply, json_object_get(item, "point_time"), json_object_get(item, "value"),
+                      forecast || json_is_true(json_object_get(item, "imputed_data_used")), error);
         if (!point) {
             return false;
         }
@@ -107,7 +85,7 @@ static bool add_watttime_issues(Reply *reply, const json_t *issues, const json_t
 static bool parse_watttime(const json_t *data, const json_t *meta, Reply *reply, GError **error)
 {
     const char *units = reply_text_at(meta, "units");
-    describe(reply, "WattTime", SIGNAL_CARBON, units, reply_text_at(meta, "region"));
+    reply_describe(reply, "WattTime", SIGNAL_CARBON, units, reply_text_at(meta, "region"));
     if (g_strcmp0(units, "percentile") == 0) {
         return fail(error, ERROR_INPUT,
                     "this is the signal index, a percentile and not an intensity; use a reply of "
@@ -130,7 +108,7 @@ static bool parse_watttime(const json_t *data, const json_t *meta, Reply *reply,
 
 static bool parse_neso(const json_t *items, const char *region, Reply *reply, GError **error)
 {
-    describe(reply, "NESO", SIGNAL_CARBON, G_PER_KWH, region ? region : "GB");
+    reply_describe(reply, "NESO", SIGNAL_CARBON, G_PER_KWH, region ? region : "GB");
     reply->provenance.basis = BASIS_DIRECT;
     for (size_t i = 0; i < json_array_size(items); i++) {
         const json_t *item = json_array_get(items, i);
@@ -156,8 +134,8 @@ static bool parse_energy_charts(const json_t *json, const json_t *times, Reply *
     const json_t *prices = json_object_get(json, "price");
     const json_t *actuals = prices ? prices : json_object_get(json, "co2eq");
     const json_t *forecasts = json_object_get(json, "co2eq_forecast");
-    describe(reply, "Energy-Charts", prices ? SIGNAL_PRICE : SIGNAL_CARBON,
-             prices ? "EUR/MWh" : G_PER_KWH, NULL);
+    reply_describe(reply, "Energy-Charts", prices ? SIGNAL_PRICE : SIGNAL_CARBON,
+                   prices ? "EUR/MWh" : G_PER_KWH, NULL);
     reply->timing = SAMPLES_STARTS;
     if (MAX(json_array_size(actuals), json_array_size(forecasts)) != json_array_size(times)) {
         return fail(error, ERROR_INPUT, "price or co2eq must have a value for each unix_seconds");

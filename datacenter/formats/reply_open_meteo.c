@@ -1,5 +1,5 @@
 /* Weather from Open-Meteo's forecast and archive. */
-#include "datacenter/formats/reply_private.h"
+#include "datacenter/formats/reply_parts.h"
 
 #include <math.h>
 

@@ -17,8 +17,7 @@ static bool load_factor(Factor *factor, const char *path, const char *config_pat
         return fail_field(error, path, settings.feed ? "feed" : "forecast",
                           "is only for the site's carbon; give yearly, constant, daily or file");
     }
-    g_autofree char *name = settings.file;
-    settings.file = name ? file_resolve(config_path, name) : NULL;
+    file_resolve_in_place(config_path, &settings.file);
     Provenance provenance;
     g_autoptr(GError) cause = NULL;
     factor->series = signal_load(&settings, NULL, &provenance, &cause);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "datacenter/formats/file.h"
+#include "models/compare.h"
 
 #define COARSEST_RESOLUTION_S HOUR_S
 #define FILLED_INTERVALS_LIMIT 5000000
@@ -51,8 +52,7 @@ static Sample *sample_at(const GArray *samples, size_t index)
 
 static int compare_times(const void *left, const void *right)
 {
-    return (*(const Time *)left > *(const Time *)right) -
-           (*(const Time *)left < *(const Time *)right);
+    return COMPARE(*(const Time *)left, *(const Time *)right);
 }
 
 static int compare_samples(const void *left, const void *right)
@@ -223,8 +223,22 @@ static bool collect(const GArray *samples, const char *path, GArray *points, GEr
     return true;
 }
 
+static bool has_a_value(const GArray *samples)
+{
+    for (guint i = 0; i < samples->len; i++) {
+        if (!isnan(sample_at(samples, i)->point.value)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 GArray *samples_to_points(GArray *samples, SampleTiming timing, const char *path, GError **error)
 {
+    if (!has_a_value(samples)) {
+        fail_at(error, path, 0, "every value is empty or missing");
+        return NULL;
+    }
     drop_skipped(samples, path);
     g_array_sort(samples, compare_samples);
     merge_repeats(samples, path);

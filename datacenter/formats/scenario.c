@@ -35,12 +35,6 @@ typedef struct {
     const Fleet *previous; /* whose series to share, or NULL */
 } Config;
 
-static void resolve_path(const char *config_path, char **path)
-{
-    g_autofree char *name = *path;
-    *path = name ? file_resolve(config_path, name) : NULL;
-}
-
 static bool check_has_values(const Fleet *fleet, bool has_no_values, const char *field,
                              GError **error)
 {
@@ -64,7 +58,7 @@ static bool load_signal(const Config *config, Fleet *fleet, int site, SignalKind
         return false;
     }
     signal->synthetic = settings.synthetic;
-    resolve_path(config->path, &settings.file);
+    file_resolve_in_place(config->path, &settings.file);
     g_autofree char *source = json_dumps(signal->source, JSON_SORT_KEYS);
     g_autofree char *key = g_strconcat(signal_kind_names[kind], source, NULL);
     const Signal *loaded = g_hash_table_lookup(config->loaded, key);
@@ -101,7 +95,7 @@ static bool load_weather(const Config *config, Fleet *fleet, int index, GError *
         !check_has_values(fleet, settings.has_no_values, field, error)) {
         return false;
     }
-    resolve_path(config->path, &settings.file);
+    file_resolve_in_place(config->path, &settings.file);
     g_autoptr(GError) cause = NULL;
     if (!weather_load(&settings, &site->weather, &cause)) {
         return fail_field(error, field, "", "%s", cause->message);
@@ -219,9 +213,9 @@ static Fleet *build_fleet(const Config *config, json_t *document, FleetUse use, 
     g_autofree char *folder = g_path_get_dirname(config->path);
     fleet->directory = g_canonicalize_filename(folder, NULL);
     for (int image = 0; image < fleet->image_count; image++) {
-        resolve_path(config->path, &fleet->images[image].kernel);
-        resolve_path(config->path, &fleet->images[image].initrd);
-        resolve_path(config->path, &fleet->images[image].qcow2);
+        file_resolve_in_place(config->path, &fleet->images[image].kernel);
+        file_resolve_in_place(config->path, &fleet->images[image].initrd);
+        file_resolve_in_place(config->path, &fleet->images[image].qcow2);
     }
     return g_steal_pointer(&fleet);
 }
@@ -306,7 +300,7 @@ Workload *scenario_load_workload(const char *path, const Fleet *fleet, GError **
     if (!decode_workload(fleet, &settings, error)) {
         return NULL;
     }
-    resolve_path(path, &settings.file);
+    file_resolve_in_place(path, &settings.file);
     settings.pace = fleet_pace(fleet);
     return settings.file ? jobs_load(&settings, error) : workload_new();
 }

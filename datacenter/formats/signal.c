@@ -244,7 +244,7 @@ static Series *read_file(const SignalSettings *settings, const char *currency,
     }
     g_auto(Reply) reply;
     g_autoptr(GError) cause = NULL;
-    if (!reply_parse(text, &reply, &cause) ||
+    if (!reply_parse(text, NULL, &reply, &cause) ||
         !signal_convert_reply(&reply, settings, currency, &cause)) {
         fail_at(error, settings->file, 0, "%s", cause->message);
         return NULL;

@@ -3,6 +3,9 @@
 #include <math.h>
 #include <string.h>
 
+/* No grid stays below this in g/kWh or per MWh, and all do in kg/kWh, as most do per kWh. */
+#define LEAST_USUAL_PEAK 2
+
 typedef struct {
     CsvTable *table;
     const SignalSettings *settings;
@@ -79,6 +82,34 @@ static bool read_values(Source *source, const char *currency, GArray *samples, G
         }
     }
     return true;
+}
+
+static bool states_unit(const char *text, SignalKind kind)
+{
+    Unit unit;
+    return unit_parse(text, kind, &unit) && unit.stated;
+}
+
+/* Values in kg or in money for each kWh would pass for a grid that is all but clean, or free. */
+static bool check_scale(const Source *source, const GArray *samples, GError **error)
+{
+    bool has_fraction = false;
+    for (guint i = 0; i < samples->len; i++) {
+        double size = fabs(g_array_index(samples, Sample, i).point.value / source->factor);
+        if (size >= LEAST_USUAL_PEAK) {
+            return true;
+        }
+        has_fraction |= size > 0 && size < 1;
+    }
+    SignalKind kind = source->settings->kind;
+    g_autofree char *text = unit_text(source, 0);
+    return !has_fraction || source->settings->unit || states_unit(text, kind) ||
+           states_unit(csv_table_title(source->table), kind) ||
+           csv_table_fail(source->table, CSV_HEADER_ROW, error,
+                          "\"%.80s\" has no unit, and its values are so small that they may be %s; "
+                          "set unit, such as %s",
+                          text, kind == SIGNAL_CARBON ? "in kg/kWh" : "per kWh",
+                          unit_examples[kind]);
 }
 
 /* Of two rows with a time that clocks showed twice, the first is the earlier, unless the file
@@ -163,7 +194,7 @@ GArray *signal_csv_samples(CsvTable *table, const SignalSettings *settings, cons
     g_autoptr(GArray) samples =
         table_read_times(table, &settings->stamps, settings->stamp, &source.columns.times, error);
     if (!samples || !signal_columns_find(table, settings, &source.columns, error) ||
-        !read_values(&source, currency, samples, error)) {
+        !read_values(&source, currency, samples, error) || !check_scale(&source, samples, error)) {
         return NULL;
     }
     *columns = source.columns;

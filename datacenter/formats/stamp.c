@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "datacenter/formats/stamp_text.h"
+#include "models/calendar.h"
 
 const char *const date_order_names[] = {"auto", "day-first", "month-first", NULL};
 
@@ -82,24 +83,18 @@ void stamp_column_clear(StampColumn *column)
     g_clear_pointer(&column->zone, g_time_zone_unref);
 }
 
-static int offset_at(GTimeZone *zone, Time time)
-{
-    return g_time_zone_get_offset(zone,
-                                  g_time_zone_find_interval(zone, G_TIME_TYPE_UNIVERSAL, time));
-}
-
 Stamp stamp_resolve(GTimeZone *zone, Time clock)
 {
-    Time before = clock - offset_at(zone, clock - DAY_S);
-    Time after = clock - offset_at(zone, clock + DAY_S);
-    bool shown_before = before == after || before + offset_at(zone, before) == clock;
-    bool shown_after = before == after || after + offset_at(zone, after) == clock;
+    Time before = clock - zone_offset_s(zone, clock - DAY_S);
+    Time after = clock - zone_offset_s(zone, clock + DAY_S);
+    bool shown_before = before == after || before + zone_offset_s(zone, before) == clock;
+    bool shown_after = before == after || after + zone_offset_s(zone, after) == clock;
     bool skipped = !shown_before && !shown_after;
     return (Stamp){
         .time = shown_before || !shown_after ? before : after,
         .again = shown_after ? after : before,
         .skipped = skipped,
-        .begins_jump = skipped && before + offset_at(zone, before - 1) == clock,
+        .begins_jump = skipped && before + zone_offset_s(zone, before - 1) == clock,
     };
 }
 

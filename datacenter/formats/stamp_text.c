@@ -3,6 +3,8 @@
 #include <string.h>
 #include <time.h>
 
+#include "models/calendar.h"
+
 #define TM_FIRST_YEAR 1900
 #define FIRST_YEAR 1970
 #define CENTURY_YEARS 100
@@ -39,10 +41,9 @@ static const char *scan_date_as(const char *text, const DateFormat *format, Time
         !g_date_valid_dmy(fields.tm_mday, fields.tm_mon + 1, year)) {
         return NULL;
     }
-    static const guint32 epoch_julian_day = 719163;
     GDate date = {0};
     g_date_set_dmy(&date, fields.tm_mday, fields.tm_mon + 1, year);
-    *midnight = (Time)(g_date_get_julian(&date) - epoch_julian_day) * DAY_S;
+    *midnight = date_to_time(&date);
     return end;
 }
 

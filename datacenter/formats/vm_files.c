@@ -28,12 +28,6 @@ bool vm_files_named(const Fleet *fleet)
     return json_is_object(json_object_get(fleet->workload, "vms"));
 }
 
-static void resolve(const char *scenario_path, char **path)
-{
-    g_autofree char *name = *path;
-    *path = name ? file_resolve(scenario_path, name) : NULL;
-}
-
 static bool read_settings(const char *scenario_path, const Fleet *fleet, VmSettings *settings,
                           GError **error)
 {
@@ -47,8 +41,8 @@ static bool read_settings(const char *scenario_path, const Fleet *fleet, VmSetti
         g_prefix_error(error, "%s: ", scenario_path);
         return false;
     }
-    resolve(scenario_path, &settings->file);
-    resolve(scenario_path, &settings->usage);
+    file_resolve_in_place(scenario_path, &settings->file);
+    file_resolve_in_place(scenario_path, &settings->usage);
     /* A directory of traces describes its own VMs, under either key. */
     if (!settings->usage && g_file_test(settings->file, G_FILE_TEST_IS_DIR)) {
         settings->usage = g_steal_pointer(&settings->file);

@@ -1,21 +1,24 @@
 /* A table of VMs: their fields and rules as columns, with `host`. */
 #include "datacenter/formats/vm_read.h"
 
-typedef struct {
-    const Field *field;
-    size_t base; /* where in a Vm the struct that the field describes begins */
-    int index;
-} Column;
+#include <math.h>
+
+#include "datacenter/formats/field_sheet.h"
+
+#define TOTAL_TOLERANCE 0.01
 
 typedef struct {
-    CsvTable *table;
+    FieldSheet *fields;
     const Fleet *fleet;
     const Network *network;
-    GArray *columns; /* Column */
-    int host_column;
     bool in_trace_units;
-    GHashTable *names; /* to the row of each */
 } Sheet;
+
+/* It is no member of a Vm, and is read by itself. */
+static const Field host_fields[] = {
+    {"host", .kind = FIELD_TEXT},
+    {0},
+};
 
 /* The list of VMs that comes with OpenDC's form of the Bitbrains trace, in MHz and KiB. */
 static const Field trace_fields[] = {
@@ -25,114 +28,75 @@ static const Field trace_fields[] = {
     {0},
 };
 
-/* Returns the name of a required column that is missing, or NULL. */
-static const char *bind_fields(Sheet *sheet, const Field *fields, size_t base, GString *known)
+static bool read_header(const Sheet *sheet, GError **error)
 {
-    const char *missing = NULL;
-    for (const Field *field = fields; field->name; field++) {
-        Column column = {field, base, csv_table_find(sheet->table, field->name)};
-        g_string_append_printf(known, "%s, ", field->name);
-        if (column.index != CSV_NO_COLUMN) {
-            g_array_append_val(sheet->columns, column);
-        } else if (field->required && !missing) {
-            missing = field->name;
-        }
-    }
-    return missing;
+    field_sheet_bind(sheet->fields, sheet->in_trace_units ? trace_fields : vm_fields, 0, NULL);
+    field_sheet_bind(sheet->fields, vm_rules_fields, offsetof(Vm, rules), NULL);
+    field_sheet_bind(sheet->fields, host_fields, 0, NULL);
+    return (sheet->in_trace_units || field_sheet_check_known(sheet->fields, error)) &&
+           field_sheet_check_required(sheet->fields, error);
 }
 
-static bool is_known(const Sheet *sheet, int index)
+static bool read_cell(const Sheet *sheet, int row, const FieldColumn *column, WorkloadVm *entry,
+                      GError **error)
 {
-    for (guint i = 0; i < sheet->columns->len; i++) {
-        if (g_array_index(sheet->columns, Column, i).index == index) {
-            return true;
-        }
+    CsvTable *table = sheet->fields->table;
+    bool valid;
+    const char *cell = field_sheet_cell(sheet->fields, row, column, &valid, error);
+    if (!cell) {
+        return valid;
     }
-    /* A column without a name is an index that a data frame has added. */
-    return index == sheet->host_column || !*csv_table_cell(sheet->table, CSV_HEADER_ROW, index);
-}
-
-static bool read_header(Sheet *sheet, GError **error)
-{
-    g_autoptr(GString) known = g_string_new(NULL);
-    const char *missing =
-        bind_fields(sheet, sheet->in_trace_units ? trace_fields : vm_fields, 0, known);
-    bind_fields(sheet, vm_rules_fields, offsetof(Vm, rules), known);
-    for (int index = 0; !sheet->in_trace_units && index < csv_table_columns(sheet->table);
-         index++) {
-        if (!is_known(sheet, index)) {
-            return csv_table_fail(sheet->table, CSV_HEADER_ROW, error,
-                                  "unknown column \"%.80s\"; the columns are %shost",
-                                  csv_table_cell(sheet->table, CSV_HEADER_ROW, index), known->str);
-        }
+    if (column->field != host_fields) {
+        return csv_table_decode(table, row, column->index, column->field,
+                                G_STRUCT_MEMBER_P(entry->vm, column->base), error);
     }
-    return !missing || csv_table_fail(sheet->table, CSV_HEADER_ROW, error,
-                                      "the column %s is required", missing);
-}
-
-static bool read_cell(const Sheet *sheet, int row, const Column *column, Vm *vm, GError **error)
-{
-    const Field *field = column->field;
-    const char *cell = csv_table_cell(sheet->table, row, column->index);
-    bool is_text = field->kind == FIELD_TEXT || field->kind == FIELD_TEXTS;
-    if (is_text ? !*cell : csv_cell_is_missing(cell)) {
-        return !field->required ||
-               csv_table_fail(sheet->table, row, error, "%s: is required", field->name);
-    }
-    return csv_table_decode(sheet->table, row, column->index, field,
-                            G_STRUCT_MEMBER_P(vm, column->base), error);
-}
-
-static bool read_host(const Sheet *sheet, int row, int *host, GError **error)
-{
-    const char *name = sheet->host_column == CSV_NO_COLUMN
-                           ? ""
-                           : csv_table_cell(sheet->table, row, sheet->host_column);
-    *host = fleet_find_host(sheet->fleet, name);
-    return *host != NO_INDEX || csv_cell_is_missing(name) ||
-           csv_table_fail(sheet->table, row, error, "host: \"%.80s\" is not a host of the fleet",
-                          name);
+    entry->host = fleet_find_host(sheet->fleet, cell);
+    return entry->host != NO_INDEX || csv_cell_is_missing(cell) ||
+           csv_table_fail(table, row, error, "host: \"%.80s\" is not a host of the fleet", cell);
 }
 
 static bool read_vm(const Sheet *sheet, int row, WorkloadVm *entry, GError **error)
 {
-    Vm *vm = entry->vm;
-    for (guint i = 0; i < sheet->columns->len; i++) {
-        if (!read_cell(sheet, row, &g_array_index(sheet->columns, Column, i), vm, error)) {
+    const GArray *columns = sheet->fields->columns;
+    for (guint i = 0; i < columns->len; i++) {
+        if (!read_cell(sheet, row, &g_array_index(columns, FieldColumn, i), entry, error)) {
             return false;
         }
     }
+    Vm *vm = entry->vm;
     if (sheet->in_trace_units) {
         vm->cpu_ghz /= MHZ_PER_GHZ;
         vm->memory_gib /= KIB_PER_GIB;
     }
-    void *other_row;
-    if (g_hash_table_lookup_extended(sheet->names, vm->name, NULL, &other_row)) {
-        return csv_table_fail(sheet->table, row, error, "name: the VM on line %zu is also \"%s\"",
-                              csv_table_line(sheet->table, GPOINTER_TO_INT(other_row)), vm->name);
-    }
-    g_hash_table_insert(sheet->names, vm->name, GINT_TO_POINTER(row));
     g_autoptr(GError) cause = NULL;
-    if (!vm_rules_check(&vm->rules, sheet->fleet, sheet->network, &cause)) {
-        return csv_table_fail(sheet->table, row, error, "%s", cause->message);
+    return field_sheet_claim_name(sheet->fields, row, vm->name, "VM", error) &&
+           (vm_rules_check(&vm->rules, sheet->fleet, sheet->network, &cause) ||
+            csv_table_fail(sheet->fields->table, row, error, "%s", cause->message));
+}
+
+/* A spreadsheet's row of sums would pass for one more VM, as large as all the others. */
+static bool check_no_total(const CsvTable *table, const VmWorkload *workload, GError **error)
+{
+    int last = (int)workload->vms->len - 1;
+    const Vm *vm = vm_workload_at(workload, last)->vm;
+    double others_ghz = 0;
+    for (int other = 0; other < last; other++) {
+        others_ghz += vm_workload_at(workload, other)->vm->cpu_ghz;
     }
-    return read_host(sheet, row, &entry->host, error);
+    bool is_total = fabs(vm->cpu_ghz - others_ghz) < TOTAL_TOLERANCE * others_ghz &&
+                    g_regex_match_simple("\\b(totals?|sum)\\b", vm->name, G_REGEX_CASELESS, 0);
+    return !is_total ||
+           csv_table_fail(table, last, error,
+                          "\"%s\" is the sum of the rows above and no VM; delete the row",
+                          vm->name);
 }
 
 bool vm_table_read(CsvTable *table, const Fleet *fleet, const Network *network,
                    VmWorkload *workload, GError **error)
 {
-    g_autoptr(GArray) columns = g_array_new(FALSE, FALSE, sizeof(Column));
-    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
-    Sheet sheet = {
-        .table = table,
-        .fleet = fleet,
-        .network = network,
-        .columns = columns,
-        .host_column = csv_table_find(table, "host"),
-        .in_trace_units = csv_table_find(table, "cpu_capacity_mhz") != CSV_NO_COLUMN,
-        .names = names,
-    };
+    g_auto(FieldSheet) fields = field_sheet_new(table);
+    Sheet sheet = {&fields, fleet, network,
+                   .in_trace_units = csv_table_find(table, "cpu_capacity_mhz") != CSV_NO_COLUMN};
     if (!read_header(&sheet, error)) {
         return false;
     }
@@ -141,5 +105,6 @@ bool vm_table_read(CsvTable *table, const Fleet *fleet, const Network *network,
             return false;
         }
     }
-    return csv_table_rows(table) > 0 || csv_table_fail(table, CSV_HEADER_ROW, error, "lists no VM");
+    return csv_table_rows(table) > 0 ? check_no_total(table, workload, error)
+                                     : csv_table_fail(table, CSV_HEADER_ROW, error, "lists no VM");
 }

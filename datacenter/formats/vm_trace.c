@@ -10,6 +10,7 @@
 #define SAMPLE_LIMIT 250000000
 #define STAMP_LIMIT_S 4e9
 #define MS_PER_S 1e3
+#define HEAD_BYTES 4096
 #define UNDATED_START "2011-03-03T00:00:00Z"
 #define ORIGINAL_STAMP "Timestamp [ms]"
 #define CONVERTED_STAMP "end_unix_s"
@@ -118,14 +119,14 @@ static bool find_columns(const CsvTable *table, const char *const *names, int *c
 static char *vm_name_of(const char *path)
 {
     char *name = g_filename_display_basename(path);
-    char *ending = g_strrstr(name, ".csv");
+    char *ending = strcasestr(name, ".csv");
     if (ending) {
         *ending = '\0';
     }
     return name;
 }
 
-/* GWA-T-12: a file for each VM, whose stamps are in seconds despite their heading. */
+/* GWA-T-12: a file for each VM, whose stamps are published in seconds despite their heading. */
 static bool read_original(CsvTable *table, Traces *traces, GError **error)
 {
     enum {
@@ -151,8 +152,9 @@ static bool read_original(CsvTable *table, Traces *traces, GError **error)
         }
         trace->cpu_ghz = MAX(trace->cpu_ghz, numbers[CAPACITY] / MHZ_PER_GHZ);
         trace->memory_gib = MAX(trace->memory_gib, numbers[MEMORY] / KIB_PER_GIB);
+        double end_s = numbers[STAMP] / (numbers[STAMP] > STAMP_LIMIT_S ? MS_PER_S : 1);
         const char *fault =
-            add_reading(traces, trace, numbers[STAMP], TRACE_STEP_S, numbers[USAGE] / MHZ_PER_GHZ);
+            add_reading(traces, trace, end_s, TRACE_STEP_S, numbers[USAGE] / MHZ_PER_GHZ);
         if (fault) {
             return csv_table_fail(table, row, error, "%s", fault);
         }
@@ -249,12 +251,13 @@ static bool lay_out(const Traces *traces, VmWorkload *workload, GError **error)
  */
 CsvTable *vm_trace_open_table(const char *path, const char *key_column, GError **error)
 {
-    CsvTable *table = csv_table_read(path, key_column, error);
-    if (table && g_str_has_prefix(csv_table_cell(table, CSV_HEADER_ROW, 0), ORIGINAL_STAMP ";")) {
-        csv_table_free(table);
-        return csv_table_read(path, ORIGINAL_STAMP, error);
+    char *text = file_read_text(path, DATA_FILE_LIMIT_MIB, error);
+    if (!text) {
+        return NULL;
     }
-    return table;
+    g_autofree char *head = g_strndup(text, HEAD_BYTES);
+    return csv_table_parse(text, path,
+                           strcasestr(head, ORIGINAL_STAMP) ? ORIGINAL_STAMP : key_column, error);
 }
 
 bool vm_trace_is_bitbrains(const CsvTable *table)
@@ -319,7 +322,7 @@ static bool read_planetlab(const char *path, const VmSettings *settings, Traces 
 
 static bool read_file(const char *path, const VmSettings *settings, Traces *traces, GError **error)
 {
-    if (!g_str_has_suffix(path, ".csv") && !g_str_has_suffix(path, ".csv.gz")) {
+    if (!g_regex_match_simple("\\.csv(\\.gz)?$", path, G_REGEX_CASELESS | G_REGEX_RAW, 0)) {
         return read_planetlab(path, settings, traces, error);
     }
     g_autoptr(CsvTable) table = csv_table_read(path, ORIGINAL_STAMP, error);

@@ -1,9 +1,10 @@
 /* The wide usage table: a row for each time, and a column of percentages for each VM. */
 #include "datacenter/formats/vm_read.h"
 
+#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
-#include "datacenter/formats/number.h"
 #include "models/compare.h"
 
 typedef struct {
@@ -63,23 +64,38 @@ static bool find_columns(const CsvTable *table, const VmWorkload *workload, int 
 static bool read_percent(CsvTable *table, int row, int column, const float *earlier, float *percent,
                          GError **error)
 {
-    const char *cell = csv_table_cell(table, row, column);
+    double number;
+    if (!csv_table_measure(table, row, column, &number, error)) {
+        return false;
+    }
     const char *name = csv_table_cell(table, CSV_HEADER_ROW, column);
-    if (csv_cell_is_missing(cell)) {
+    if (isnan(number)) {
         *percent = earlier ? *earlier : 0;
         return earlier ||
                csv_table_fail(table, row, error, "%.80s: the first sample needs a value", name);
     }
-    double number;
-    const char *end = number_scan(cell, &number);
-    bool plain = end && (g_str_equal(end, "%") || g_str_equal(end, " %"));
-    if (!plain && !csv_table_number(table, row, column, &number, error)) {
-        return false;
-    }
     *percent = (float)number;
     return (number >= 0 && number <= 100) ||
            csv_table_fail(table, row, error, "%.80s: must be from 0 to 100 percent, not %.80s",
-                          name, cell);
+                          name, csv_table_cell(table, row, column));
+}
+
+/* Fractions would pass for a fleet that is all but idle. `column` is that of any VM. */
+static bool check_percent(const CsvTable *table, int column, const VmWorkload *workload,
+                          GError **error)
+{
+    bool has_fraction = false;
+    for (size_t i = 0; i < (size_t)workload->sample_count * workload->vms->len; i++) {
+        float value = workload->usage_percent[i];
+        if (value > 1) {
+            return true;
+        }
+        has_fraction |= value > 0 && value < 1;
+    }
+    return !has_fraction || strchr(csv_table_cell(table, 0, column), '%') ||
+           csv_table_fail(table, CSV_HEADER_ROW, error,
+                          "the usage never passes 1, and may be in fractions; give it in percent, "
+                          "or write %% after each value");
 }
 
 bool vm_usage_read(CsvTable *table, const VmSettings *settings, VmWorkload *workload,
@@ -111,5 +127,5 @@ bool vm_usage_read(CsvTable *table, const VmSettings *settings, VmWorkload *work
     }
     Time last = rows[count - 1].time;
     workload->times[count] = last + (count > 1 ? last - rows[count - 2].time : TRACE_STEP_S);
-    return true;
+    return check_percent(table, columns[0], workload, error);
 }

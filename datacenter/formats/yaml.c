@@ -11,10 +11,12 @@
 #define ALIAS_LIMIT_MIB 64
 #define VALUE_BYTES 64 /* about what Jansson spends on a value */
 #define MERGE_KEY "<<"
+#define NO_BREAK_SPACE "\u00A0"
 
 typedef struct {
     const char *path;
     const char *text;
+    size_t size;
     yaml_parser_t parser;
     yaml_event_t event;
     GHashTable *anchors;
@@ -35,6 +37,21 @@ bool field_is_within(const char *field, const char *holder)
     return g_str_has_prefix(field, holder) && strchr(".[", field[strlen(holder)]);
 }
 
+/* Text copied from a web page has them, and they look like spaces. Returns 0 unless one is on
+ * `line` or the line before it. */
+static size_t find_no_break_space(const Reader *reader, size_t line)
+{
+    size_t number = 1;
+    for (size_t i = 0; i + 1 < reader->size && number <= line; i++) {
+        if (number + 1 >= line &&
+            memcmp(reader->text + i, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)) == 0) {
+            return number;
+        }
+        number += reader->text[i] == '\n';
+    }
+    return 0;
+}
+
 static bool advance(Reader *reader)
 {
     const yaml_parser_t *parser = &reader->parser;
@@ -47,6 +64,12 @@ static bool advance(Reader *reader)
                        text_line_at(reader->text, parser->problem_offset), "%s", parser->problem);
     }
     size_t line = parser->problem_mark.line + 1;
+    size_t spaced_line = find_no_break_space(reader, line);
+    if (spaced_line) {
+        return fail_at(reader->error, reader->path, line,
+                       "%s; line %zu has a no-break space, which YAML does not take for a space",
+                       parser->problem, spaced_line);
+    }
     if (strstr(parser->problem, "cannot start any token")) {
         return fail_at(reader->error, reader->path, line,
                        "a character is not allowed here; indent with spaces, not tabs, and quote "
@@ -263,6 +286,7 @@ static json_t *read_text(Reader *reader, const char *text, size_t size)
     g_autoptr(GHashTable) anchors = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, release);
     g_autoptr(GString) field = g_string_new(NULL);
     reader->text = text;
+    reader->size = size;
     reader->anchors = anchors;
     reader->field = field;
     yaml_parser_initialize(&reader->parser);

@@ -141,6 +141,26 @@ def test_reads_bitbrains(pack):
     assert (result["hosts"], rows["2"]["time"]) == (2, "2013-08-12T13:35:00Z")
 
 
+def test_reads_bitbrains_in_capitals_and_milliseconds(pack):
+    text = BITBRAINS_HEADER.upper() + "1376314800000;\t1;\t1000.000;\t10.5;\t5242880.0\n"
+    for vms in ({"usage": "fast"}, {"file": "fast/1.CSV"}):
+        assert pack({"fast/1.CSV": text}, vms)[1]["1"]["time"] == "2013-08-12T13:35:00Z"
+
+
+def test_a_row_of_sums_is_no_vm(pack):
+    vms = "name,cpu_ghz,memory_gib\na,1,1\nb,1.5,1\n"
+    assert "vms.csv:4: \"Total\" is the sum" in pack({"vms.csv": vms + "Total,2.5,2\n"}, status=2)
+    assert pack({"vms.csv": vms + "total,1,1\n"})[0]["vms"] == 3
+
+
+def test_usage_in_fractions_is_not_taken_for_percent(pack):
+    files = {"vms.csv": "name,cpu_ghz,memory_gib\na,1,1\n"}
+    vms = {"file": "vms.csv", "usage": "usage.csv"}
+    usage = "time;a\n2030-01-01T00:00Z;0,4{}\n".format
+    assert "may be in fractions" in pack({**files, "usage.csv": usage("")}, vms, status=2)
+    assert pack({**files, "usage.csv": usage(" %")}, vms)[0]["vms"] == 1
+
+
 @needs_data
 def test_reads_the_published_traces(pack, tmp_path):
     with tarfile.open(DATA / "vms" / "planetlab-20110303.tar.gz") as archive:

@@ -75,7 +75,7 @@ static void test_electricity_maps(void)
     g_auto(Reply) reply;
     g_assert_true(reply_parse("{\"zone\": \"FR\", \"datetime\": \"2030-01-01T00:00:00Z\", "
                               "\"carbonIntensity\": 7}",
-                              &reply, NULL));
+                              NULL, &reply, NULL));
     g_assert_cmpstr(reply.zone, ==, "FR");
 }
 

@@ -156,6 +156,24 @@ static void test_bad_jobs_name_the_line(void)
     }
 }
 
+static void test_a_column_of_notes_is_no_mistyped_one(void)
+{
+    GError *error = NULL;
+    g_autoptr(Workload) workload = load_jobs(
+        "j.csv", "submit,runtime_s,Remarks,# owner\n0,60,urgent,Ada\n", START_SETTING, &error);
+    g_assert_no_error(error);
+    g_assert_cmpuint(workload->jobs->len, ==, 1);
+    g_assert_null(load_jobs("j.csv", "submit,runtime_s,dedline\n0,60,90\n", START_SETTING, &error));
+    assert_refused(&error, "*unknown column*did you mean \"deadline\"?");
+}
+
+static void test_made_up_generation_is_labelled(void)
+{
+    g_autoptr(Fleet) fleet = load_fleet("    generation: {constant: 5, synthetic: true}\n",
+                                        "sites.0.carbon.synthetic=false", NULL);
+    g_assert_true(fleet_is_synthetic(fleet));
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -166,5 +184,7 @@ int main(int argc, char **argv)
     g_test_add_func("/scenario/jobs-csv", test_jobs_csv);
     g_test_add_func("/scenario/swf", test_swf);
     g_test_add_func("/scenario/bad-jobs-name-the-line", test_bad_jobs_name_the_line);
+    g_test_add_func("/scenario/notes", test_a_column_of_notes_is_no_mistyped_one);
+    g_test_add_func("/scenario/made-up-generation", test_made_up_generation_is_labelled);
     return scratch_run_tests();
 }

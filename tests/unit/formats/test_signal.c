@@ -165,6 +165,25 @@ static void test_carbon_columns(void)
     check(SIGNAL_CARBON, cases);
 }
 
+static void test_tiny_values_need_a_unit(void)
+{
+    static const Case carbon[] = {
+        {"time,value\n@ 00:00Z,0.25\n@ 01:00Z,1.1\n", "", "*may be in kg/kWh; set unit*", NULL},
+        {"time,value\n@ 00:00Z,0.25\n", "unit: kg/kWh", "00:00=250 01:00", NULL},
+        {"time,value (g/kWh)\n@ 00:00Z,0.25\n", "", "00:00=0.25 01:00", NULL},
+        {"time,value\n@ 00:00Z,0.25\n@ 01:00Z,30\n", "", "00:00=0.25 01:00=30 02:00", NULL},
+        {"time,value\n@ 00:00Z,\n", "", "*every value is empty or missing", NULL},
+        {0},
+    };
+    static const Case prices[] = {
+        {"time,price (USD)\n@ 00:00Z,-0.02\n@ 01:00Z,0.12\n", "", "*set unit*", NULL},
+        {"time,price\n@ 00:00Z,-0.02\n@ 01:00Z,0.12\n", "", "*may be per kWh; set unit*", NULL},
+        {0},
+    };
+    check(SIGNAL_CARBON, carbon);
+    check(SIGNAL_PRICE, prices);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -174,5 +193,6 @@ int main(int argc, char **argv)
     g_test_add_func("/signal/zones-and-date-order", test_zones_and_date_order);
     g_test_add_func("/signal/price-columns-and-currencies", test_price_columns_and_currencies);
     g_test_add_func("/signal/carbon-columns", test_carbon_columns);
+    g_test_add_func("/signal/tiny-values", test_tiny_values_need_a_unit);
     return scratch_run_tests();
 }

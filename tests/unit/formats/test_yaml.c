@@ -38,6 +38,7 @@ static void test_bad_documents_name_the_line(void)
         {"a:\n  b: 1\n  b: 2\n", "line 3: a.b: is given twice"},
         {"{\"a\":\n [1, 2", "line *begins on line 2"},
         {"a:\n\tb: 1\n", "line 2: *not tabs*"},
+        {"a:\u00A01\nb: 2\n", "line 2: *line 1 has a no-break space*"},
         {"a: 1\nb: \x01\n", "line 2: control characters*"},
         {"a: 1\n---\nb: 2\n", "line 2: a second document*"},
         {"a: &a [*a]\n", "line 1: no anchor &a*"},
