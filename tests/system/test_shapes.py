@@ -62,18 +62,19 @@ def test_two_shapes_for_a_workload_are_refused(tmp_path):
     assert done.returncode == 2 and "one shape" in done.stderr
 
 
-def forecast(api, values):
-    put(api, "north", "carbon", hourly_points(this_hour(), values, estimated=True))
-
-
 def test_a_suspended_job_outlives_a_restart(start_controller):
     api = start_controller(simulated_config(save_mib_per_s=1e6))
-    forecast(api, [1, 1, 1, 900, 900, 900, 900, 900])
+    first_hour = this_hour()  # the same for every forecast, though the hour may turn
+
+    def forecast(values):
+        put(api, "north", "carbon", hourly_points(first_hour, values, estimated=True))
+
+    forecast([1, 1, 1, 900, 900, 900, 900, 900])
     ids = [api.submit(runtime_s=3000, preemptible=True, sites=["north"],
                       deadline=time_from_now(6 * HOUR)) for _ in range(2)]
     for job_id in ids:
         api.wait(job_id, "running")
-    forecast(api, [900, 900, 900, 1, 1, 1, 1, 1])
+    forecast([900, 900, 900, 1, 1, 1, 1, 1])
     for job_id in ids:
         api.wait(job_id, "suspended")
     api.restart()
@@ -81,7 +82,7 @@ def test_a_suspended_job_outlives_a_restart(start_controller):
     assert "suspended" in api.cli("explain", str(ids[0])).stdout
     api.cancel(ids[1])
     api.wait(ids[1], "cancelled")
-    forecast(api, [1, 1, 1, 900, 900, 900, 900, 900])
+    forecast([1, 1, 1, 900, 900, 900, 900, 900])
     assert len(api.wait(ids[0], "running")["attempts"]) == 1
 
 
