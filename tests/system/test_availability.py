@@ -1,4 +1,4 @@
-"""Leaders that freeze, and databases that fail over, fill their disk or come from a backup."""
+"""Leaders that freeze or are cut off, and databases that fail over, fill up or are restored."""
 
 import contextlib
 import ctypes
@@ -12,6 +12,7 @@ import pytest
 
 from controller import Controller, eventually, simulated_config, time_from_now
 from postgres import Postgres, back_up, frozen, locked, restored_copy, sql, term_of
+from relay import Relay
 from test_serve import SPEC, submit_through_faults
 
 EXPIRY_S = 3
@@ -60,6 +61,27 @@ def test_a_frozen_leader_is_replaced_and_stands_by_when_it_wakes(start, url):
 
     assert_each_ran_once(leader, submit_through_faults(other, faults))
     assert term_of(url) == 2
+
+
+def test_a_leader_that_is_cut_off_is_replaced_and_its_late_writes_are_void(start, server, url):
+    with Relay(server.port) as relay:
+        leader = start(url.replace(f":{server.port}/", f":{relay.port}/"))
+        other = start(url, "second")
+
+        def faults():
+            yield
+            with relay.cut():
+                eventually(lambda: term_of(url) == 2)
+                other.wait(other.jobs()[0]["id"])
+                assert is_unavailable(leader, "GET", "/v1/jobs")
+                yield
+            eventually(lambda: "trying again" in leader.log and not is_unavailable(leader))
+            yield
+
+        assert_each_ran_once(other, submit_through_faults(other, faults))
+        assert leader.wait(leader.submit(**SPEC))["state"] == "succeeded"
+        assert term_of(url) == 2
+        leader.stop()
 
 
 def test_a_long_turn_keeps_the_lead_and_a_freeze_in_its_transaction_does_not(start, url):

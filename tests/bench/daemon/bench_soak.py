@@ -40,6 +40,19 @@ def fleet(directory):
     return {**simulated_config(), "sites": [*sites, metered], "simulated_vms": vms}
 
 
+class PatientController(Controller):
+    """Tries again after a 503, as the API asks of its clients."""
+
+    refusals = 0
+
+    def request(self, *arguments):
+        while (reply := super().request(*arguments)).status == 503:
+            self.refusals += 1
+            print(*arguments[:2], reply.json["detail"], flush=True)
+            time.sleep(int(reply.headers["Retry-After"]))
+        return reply
+
+
 class Load:
     def __init__(self, api, jobs_per_s):
         self.api = api
@@ -146,6 +159,7 @@ def soak(api, seconds, jobs_per_s):
     load.close()
     flat = [judge("with reloads", samples[:seconds // 2]),
             judge("without reloads", samples[seconds // 2:])]
+    report("Soak: answers of 503", api.refusals)
     eventually(lambda: time.sleep(1) or api.sql(
         "SELECT count(*) FROM jobs WHERE state < 'succeeded'") == "0", 300)
     print(api.sql("SELECT state, count(*) FROM jobs GROUP BY 1").replace("|", ": "))
@@ -154,7 +168,7 @@ def soak(api, seconds, jobs_per_s):
 
 def main(seconds=3600, jobs_per_s=50):
     with tempfile.TemporaryDirectory() as directory:
-        with Controller(directory, fleet(directory)) as api:
+        with PatientController(directory, fleet(directory)) as api:
             return soak(api, seconds, jobs_per_s)
 
 
