@@ -131,18 +131,17 @@ GString *client_fetch(Client *client, const ClientRequest *request, GError **err
         return NULL;
     }
     gint64 deadline_us = g_get_monotonic_time() + (client->patient ? PATIENCE_US : 0);
-    while (g_get_monotonic_time() < deadline_us) {
+    for (;; g_usleep(RETRY_INTERVAL_US)) {
         g_autoptr(GError) cause = NULL;
         GString *body = fetch_once(client, request, &cause);
         if (body) {
             return body;
         }
-        if (!g_error_matches(cause, SUNWARD_ERROR, ERROR_UNAVAILABLE)) {
-            break;
+        if (cause->code != ERROR_UNAVAILABLE || g_get_monotonic_time() >= deadline_us) {
+            g_propagate_error(error, g_steal_pointer(&cause));
+            return NULL;
         }
-        g_usleep(RETRY_INTERVAL_US);
     }
-    return fetch_once(client, request, error);
 }
 
 json_t *client_call(Client *client, const ClientRequest *request, GError **error)
@@ -224,6 +223,6 @@ char *client_id_path(const char *kind, const char *id, const char *suffix, GErro
 
 char *client_name_path(const char *kind, const char *name)
 {
-    g_autofree char *escaped = g_uri_escape_string(name, NULL, FALSE);
-    return g_strdup_printf("/v1/%ss/%s", kind, escaped);
+    g_autofree char *escaped = name ? g_uri_escape_string(name, NULL, FALSE) : NULL;
+    return g_strconcat("/v1/", kind, name ? "s/" : "s", escaped, NULL);
 }

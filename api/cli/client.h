@@ -40,4 +40,6 @@ json_t *client_list(const char *name, json_t *filters, size_t wanted, GError **e
 
 /* "/v1/jobs/ID" and the suffix for the kind "job", if `id` as typed can be one. */
 char *client_id_path(const char *kind, const char *id, const char *suffix, GError **error);
+
+/* "/v1/hosts/NAME" for the kind "host", or without a `name` the list of them. */
 char *client_name_path(const char *kind, const char *name);

@@ -56,6 +56,40 @@ static char *option_hint(const CliCommand *command, char **argv)
     return NULL;
 }
 
+/* An option whose value is shown with a comma takes a list. */
+static bool takes_list(const GOptionEntry *entry)
+{
+    return entry->arg == G_OPTION_ARG_STRING && strchr(entry->arg_description, ',');
+}
+
+/* Such a list may be given in parts, by repeating the option. GLib would keep only the last. */
+static gboolean extend_list(const char *option, const char *value, void *options,
+                            G_GNUC_UNUSED GError **error)
+{
+    const GOptionEntry *entry = options;
+    while (strcmp(entry->long_name, option + strlen("--")) != 0) {
+        entry++;
+    }
+    char **list = entry->arg_data;
+    g_autofree char *earlier = *list;
+    *list = earlier ? g_strjoin(",", earlier, value, NULL) : g_strdup(value);
+    return TRUE;
+}
+
+static GOptionGroup *group_of(const GOptionEntry *options)
+{
+    GOptionGroup *group = g_option_group_new(NULL, NULL, NULL, (void *)options, NULL);
+    for (const GOptionEntry *option = options; option && option->long_name; option++) {
+        GOptionEntry entries[] = {*option, G_OPTION_ENTRY_NULL};
+        if (takes_list(option)) {
+            entries->arg = G_OPTION_ARG_CALLBACK;
+            entries->arg_data = extend_list;
+        }
+        g_option_group_add_entries(group, entries);
+    }
+    return group;
+}
+
 static bool run_command(const CliCommand *command, int argc, char **argv, GError **error)
 {
     gboolean json = FALSE;
@@ -70,9 +104,7 @@ static bool run_command(const CliCommand *command, int argc, char **argv, GError
     g_option_context_set_summary(context, command->summary);
     g_option_context_set_description(context, example);
     g_option_context_set_strict_posix(context, command->options_first);
-    if (command->options) {
-        g_option_context_add_main_entries(context, command->options, NULL);
-    }
+    g_option_context_set_main_group(context, group_of(command->options));
     g_option_context_add_main_entries(context, common, NULL);
     g_autofree char **command_line = g_memdup2(argv, (argc + 1) * sizeof *argv);
     g_autoptr(GError) cause = NULL;

@@ -3,8 +3,6 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "api/cli/table.h"
-
 #define MISSING "-"
 #define SIGNIFICANT_DIGITS 3
 #define DECIMALS_LIMIT 9
@@ -97,6 +95,20 @@ bool display_reply(const CliCall *call, json_t *reply, void (*display)(const jso
     }
     json_decref(reply);
     return reply != NULL;
+}
+
+void display_rows(const json_t *reply, const char *key, const char *const *headings,
+                  void (*add_row)(Table *table, const json_t *item))
+{
+    g_autoptr(Table) table = table_new(headings);
+    const json_t *list = json_object_get(reply, key);
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        add_row(table, json_array_get(list, i));
+    }
+    if (!list) {
+        add_row(table, reply);
+    }
+    table_print(table);
 }
 
 char *join_words(const json_t *words)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "api/cli/cli.h"
+#include "api/cli/table.h"
 
 /* Small enough to return, so that it can be an argument of printf without being freed. */
 typedef struct {
@@ -28,6 +29,11 @@ Shown labels_of(const json_t *object);
 /* A line of a label and its value, with control characters replaced. */
 void display_line(const char *label, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void display_if_given(const char *label, const json_t *object, const char *key);
+
+/* A table with a row for each item of the list `key`, or for `reply` itself if it has no such list.
+ */
+void display_rows(const json_t *reply, const char *key, const char *const *headings,
+                  void (*add_row)(Table *table, const json_t *item));
 
 void display_job(const json_t *job);
 void display_explanation(const json_t *explanation);

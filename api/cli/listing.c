@@ -25,13 +25,14 @@ bool listing_run(const CliCall *call, const Listing *listing, json_t *filters, G
         json_object_set_new(filters, "state", typed_text(listing->states, error)) != 0) {
         return false;
     }
-    g_autofree char *name = g_strconcat(listing->kind, "s", NULL);
+    g_autofree char *name =
+        listing->route ? g_strdup(listing->route) : g_strconcat(listing->kind, "s", NULL);
     json_t *list =
         client_list(name, filters, listing->all ? G_MAXSIZE : (size_t)listing->limit, error);
     bool more = has_text(list, "next_cursor");
     bool shown = display_reply(call, list, listing->display_list);
     if (more && !call->json) {
-        g_message("there are older %s; --all lists them", name);
+        g_message("there are older %ss; --all lists them", listing->kind);
     }
     return shown;
 }

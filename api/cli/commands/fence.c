@@ -12,9 +12,7 @@ static bool run(const CliCall *call, GError **error)
 {
     g_autofree char *path = client_name_path("host", call->arguments[0]);
     json_auto_t *patch = json_pack("{sb}", "fenced", true);
-    g_autoptr(Client) client = client_new(error);
-    json_t *host =
-        client ? client_call(client, &(ClientRequest){"PATCH", path, .body = patch}, error) : NULL;
+    json_t *host = client_call_once(&(ClientRequest){"PATCH", path, .body = patch}, error);
     return display_reply(call, host, display_host);
 }
 

@@ -2,7 +2,6 @@
 
 #include "api/cli/display.h"
 #include "api/cli/job_files.h"
-#include "api/cli/table.h"
 
 static char *project;
 static char *unwanted;
@@ -13,22 +12,20 @@ static const GOptionEntry options[] = {
     G_OPTION_ENTRY_NULL,
 };
 
+static void add_file(Table *table, const json_t *file)
+{
+    g_autofree char *size = g_format_size(json_integer_value(json_object_get(file, "size_bytes")));
+    table_add(table, "%s", text_at(file, "name"));
+    table_add(table, "%s", text_at(file, "project"));
+    table_add(table, "%s", size);
+    table_add(table, "%s", text_at(file, "expires"));
+}
+
 static void display_files(const json_t *list)
 {
-    g_autoptr(Table) table =
-        table_new((const char *[]){"NAME", "PROJECT", ">SIZE", "EXPIRES", NULL});
     const char *kind = json_object_get(list, "outputs") ? "outputs" : "uploads";
-    size_t index;
-    json_t *file;
-    json_array_foreach (json_object_get(list, kind), index, file) {
-        g_autofree char *size =
-            g_format_size(json_integer_value(json_object_get(file, "size_bytes")));
-        table_add(table, "%s", text_at(file, "name"));
-        table_add(table, "%s", text_at(file, "project"));
-        table_add(table, "%s", size);
-        table_add(table, "%s", text_at(file, "expires"));
-    }
-    table_print(table);
+    const char *const headings[] = {"NAME", "PROJECT", ">SIZE", "EXPIRES", NULL};
+    display_rows(list, kind, headings, add_file);
 }
 
 static void display_deletion(const json_t *file)

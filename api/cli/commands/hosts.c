@@ -1,6 +1,5 @@
 #include "api/cli/client.h"
 #include "api/cli/display.h"
-#include "api/cli/table.h"
 
 #define TEXT_OPTION(index, name, help, value)                                                      \
     {                                                                                              \
@@ -33,23 +32,21 @@ static const char *state_of(const json_t *host)
     return flag_at(host, "up") ? "up" : "down";
 }
 
+static void add_host(Table *table, const json_t *host)
+{
+    table_add(table, "%s", text_at(host, "name"));
+    table_add(table, "%s", text_at(host, "site"));
+    table_add(table, "%s%s", state_of(host), flag_at(host, "drained") ? ", drained" : "");
+    table_add(table, "%zu", json_array_size(json_object_get(host, "vms")));
+    table_add(table, "%s/%s", number_at(host, "busy_cores").text, number_at(host, "cores").text);
+    table_add(table, "%s",
+              text_at(host, has_text(host, "power_error") ? "power_error" : "message"));
+}
+
 static void display_hosts(const json_t *list)
 {
-    g_autoptr(Table) table =
-        table_new((const char *[]){"HOST", "SITE", "STATE", ">VMS", ">JOB CORES", "MESSAGE", NULL});
-    size_t index;
-    json_t *host;
-    json_array_foreach (json_object_get(list, "hosts"), index, host) {
-        table_add(table, "%s", text_at(host, "name"));
-        table_add(table, "%s", text_at(host, "site"));
-        table_add(table, "%s%s", state_of(host), flag_at(host, "drained") ? ", drained" : "");
-        table_add(table, "%zu", json_array_size(json_object_get(host, "vms")));
-        table_add(table, "%s/%s", number_at(host, "busy_cores").text,
-                  number_at(host, "cores").text);
-        table_add(table, "%s",
-                  text_at(host, has_text(host, "power_error") ? "power_error" : "message"));
-    }
-    table_print(table);
+    const char *const headings[] = {"HOST", "SITE", "STATE", ">VMS", ">JOB CORES", "MESSAGE", NULL};
+    display_rows(list, "hosts", headings, add_host);
 }
 
 static void display_joined(const json_t *host)

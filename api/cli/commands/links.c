@@ -1,23 +1,22 @@
 #include "api/cli/client.h"
 #include "api/cli/display.h"
-#include "api/cli/table.h"
+
+static void add_link(Table *table, const json_t *link)
+{
+    static const char *const keys[] = {"configured_gbit_per_s", "learned_gbit_per_s", "transfers",
+                                       "egress_price_per_gb", "energy_kwh_per_gb"};
+    table_add(table, "%s", text_at(link, "from"));
+    table_add(table, "%s", text_at(link, "to"));
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+        table_add(table, "%s", number_at(link, keys[i]).text);
+    }
+}
 
 static void display_links(const json_t *list)
 {
-    g_autoptr(Table) table = table_new((const char *[]){
-        "FROM", "TO", ">GBIT/S", ">LEARNED", ">TRANSFERS", ">PRICE/GB", ">KWH/GB", NULL});
-    static const char *const keys[] = {"configured_gbit_per_s", "learned_gbit_per_s", "transfers",
-                                       "egress_price_per_gb", "energy_kwh_per_gb"};
-    size_t index;
-    json_t *link;
-    json_array_foreach (json_object_get(list, "links"), index, link) {
-        table_add(table, "%s", text_at(link, "from"));
-        table_add(table, "%s", text_at(link, "to"));
-        for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
-            table_add(table, "%s", number_at(link, keys[i]).text);
-        }
-    }
-    table_print(table);
+    const char *const headings[] = {"FROM",       "TO",        ">GBIT/S", ">LEARNED",
+                                    ">TRANSFERS", ">PRICE/GB", ">KWH/GB", NULL};
+    display_rows(list, "links", headings, add_link);
 }
 
 static bool run(const CliCall *call, GError **error)

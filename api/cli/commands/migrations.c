@@ -1,28 +1,27 @@
 #include "api/cli/client.h"
 #include "api/cli/display_vms.h"
 #include "api/cli/listing.h"
-#include "api/cli/table.h"
 #include "api/cli/typed.h"
+
+static void add_migration(Table *table, const json_t *migration)
+{
+    bool keeps_disks = json_array_size(json_object_get(migration, "kept_disks")) > 0;
+    table_add(table, "%s", number_at(migration, "id").text);
+    table_add(table, "%s", text_at(migration, "vm"));
+    table_add(table, "%s", text_at(migration, "from"));
+    table_add(table, "%s", text_at(migration, "to"));
+    table_add(table, "%s%s", text_at(migration, "state"), keeps_disks ? ", disks kept" : "");
+    table_add(table, "%s", progress_of(migration).text);
+    table_add(table, "%s", text_at(migration, "origin"));
+    table_add(table, "%s", text_at(migration, "requested"));
+    table_add(table, "%s", text_at(migration, "cause"));
+}
 
 static void display_migrations(const json_t *list)
 {
-    g_autoptr(Table) table = table_new((const char *[]){">ID", "VM", "FROM", "TO", "STATE", ">DONE",
-                                                        "BY", "REQUESTED", "CAUSE", NULL});
-    size_t index;
-    json_t *migration;
-    json_array_foreach (json_object_get(list, "migrations"), index, migration) {
-        bool keeps_disks = json_array_size(json_object_get(migration, "kept_disks")) > 0;
-        table_add(table, "%s", number_at(migration, "id").text);
-        table_add(table, "%s", text_at(migration, "vm"));
-        table_add(table, "%s", text_at(migration, "from"));
-        table_add(table, "%s", text_at(migration, "to"));
-        table_add(table, "%s%s", text_at(migration, "state"), keeps_disks ? ", disks kept" : "");
-        table_add(table, "%s", progress_of(migration).text);
-        table_add(table, "%s", text_at(migration, "origin"));
-        table_add(table, "%s", text_at(migration, "requested"));
-        table_add(table, "%s", text_at(migration, "cause"));
-    }
-    table_print(table);
+    const char *const headings[] = {">ID",   "VM", "FROM",      "TO",    "STATE",
+                                    ">DONE", "BY", "REQUESTED", "CAUSE", NULL};
+    display_rows(list, "migrations", headings, add_migration);
 }
 
 static Listing listing = {"migration", display_migrations, display_migration,

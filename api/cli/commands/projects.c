@@ -1,6 +1,5 @@
 #include "api/cli/client.h"
 #include "api/cli/display.h"
-#include "api/cli/table.h"
 
 /* As "used/limit", or alone where there is no limit. */
 static void add_use(Table *table, Shown used, const json_t *limits, const char *key)
@@ -29,25 +28,15 @@ static void add_project(Table *table, const json_t *project)
 
 static void display_projects(const json_t *reply)
 {
-    g_autoptr(Table) table = table_new(
-        (const char *[]){"PROJECT", ">PRIORITY", ">SHARE", ">WAITING", ">RUNNING", ">CORES",
-                         ">CORE-HOURS", ">KG CO2", ">COST", ">BILLED", "PERIOD ENDS", NULL});
-    const json_t *list = json_object_get(reply, "projects");
-    size_t index;
-    json_t *project;
-    json_array_foreach (list, index, project) {
-        add_project(table, project);
-    }
-    if (!list) {
-        add_project(table, reply);
-    }
-    table_print(table);
+    const char *const headings[] = {"PROJECT",  ">PRIORITY", ">SHARE",      ">WAITING",
+                                    ">RUNNING", ">CORES",    ">CORE-HOURS", ">KG CO2",
+                                    ">COST",    ">BILLED",   "PERIOD ENDS", NULL};
+    display_rows(reply, "projects", headings, add_project);
 }
 
 static bool run(const CliCall *call, GError **error)
 {
-    g_autofree char *path = call->arguments[0] ? client_name_path("project", call->arguments[0])
-                                               : g_strdup("/v1/projects");
+    g_autofree char *path = client_name_path("project", call->arguments[0]);
     return display_reply(call, client_call_once(&(ClientRequest){.path = path}, error),
                          display_projects);
 }

@@ -140,9 +140,10 @@ static bool display_report(const GString *body, GError **error)
     return true;
 }
 
-static void display_csv(const char *text)
+/* Names must not steer the terminal. */
+static void display_lines(const char *text, const char *line_end)
 {
-    g_auto(GStrv) lines = g_strsplit(text, "\r\n", 0);
+    g_auto(GStrv) lines = g_strsplit(text, line_end, 0);
     for (char **line = lines; *line && line[1]; line++) {
         g_autofree char *printable = cli_printable(*line);
         puts(printable);
@@ -162,8 +163,8 @@ static bool run(const CliCall *call, GError **error)
     if (!body || (!call->json && !given.csv)) {
         return body && display_report(body, error);
     }
-    if (given.csv && isatty(STDOUT_FILENO)) {
-        display_csv(body->str);
+    if (isatty(STDOUT_FILENO)) {
+        display_lines(body->str, given.csv ? "\r\n" : "\n");
         return true;
     }
     return (fwrite(body->str, 1, body->len, stdout) == body->len && fflush(stdout) == 0) ||

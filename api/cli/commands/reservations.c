@@ -1,6 +1,5 @@
 #include "api/cli/client.h"
 #include "api/cli/display.h"
-#include "api/cli/table.h"
 #include "api/cli/typed.h"
 
 /* "09:00" to "17:00" is one day's, also when it is typed at noon. */
@@ -48,18 +47,9 @@ static void add_reservation(Table *table, const json_t *reservation)
 
 static void display_reservations(const json_t *reply)
 {
-    g_autoptr(Table) table = table_new((const char *[]){
-        "RESERVATION", "PROJECT", "SITE", "MODEL", ">CORES", "START", "END", ">NOTICE S", NULL});
-    const json_t *list = json_object_get(reply, "reservations");
-    size_t index;
-    json_t *reservation;
-    json_array_foreach (list, index, reservation) {
-        add_reservation(table, reservation);
-    }
-    if (!list) {
-        add_reservation(table, reply);
-    }
-    table_print(table);
+    const char *const headings[] = {"RESERVATION", "PROJECT", "SITE",      "MODEL", ">CORES",
+                                    "START",       "END",     ">NOTICE S", NULL};
+    display_rows(reply, "reservations", headings, add_reservation);
 }
 
 static json_t *typed_end(const char *text, GError **error)
@@ -90,8 +80,7 @@ static bool run(const CliCall *call, GError **error)
     if (makes && json_object_set_new(body, "name", typed_text(name, error)) != 0) {
         return false;
     }
-    g_autofree char *path =
-        name && !makes ? client_name_path("reservation", name) : g_strdup("/v1/reservations");
+    g_autofree char *path = client_name_path("reservation", makes ? NULL : name);
     ClientRequest request = {removes ? "DELETE" : NULL, .path = path};
     if (makes) {
         request = (ClientRequest){"POST", path, .body = body};

@@ -2,7 +2,6 @@
 
 #include "api/cli/client.h"
 #include "api/cli/display.h"
-#include "api/cli/table.h"
 #include "api/cli/typed.h"
 
 static char *role;
@@ -34,25 +33,24 @@ static void display_revoked(const json_t *token)
     display_line("Revoked", "token %s, %s", number_at(token, "id").text, text_at(token, "name"));
 }
 
+static void add_token(Table *table, const json_t *token)
+{
+    g_autofree char *scope = join_words(json_object_get(token, "projects"));
+    table_add(table, "%s", number_at(token, "id").text);
+    table_add(table, "%s", text_at(token, "name"));
+    table_add(table, "%s", text_at(token, "role"));
+    table_add(table, "%s",
+              has_text(token, "host") ? text_at(token, "host")
+              : *scope                ? scope
+                                      : "all projects");
+    table_add(table, "%s", text_at(token, "state"));
+    table_add(table, "%s", text_at(token, "expires"));
+}
+
 static void display_tokens(const json_t *list)
 {
-    g_autoptr(Table) table =
-        table_new((const char *[]){">ID", "NAME", "ROLE", "FOR", "STATE", "EXPIRES", NULL});
-    size_t index;
-    json_t *token;
-    json_array_foreach (json_object_get(list, "tokens"), index, token) {
-        g_autofree char *scope = join_words(json_object_get(token, "projects"));
-        table_add(table, "%s", number_at(token, "id").text);
-        table_add(table, "%s", text_at(token, "name"));
-        table_add(table, "%s", text_at(token, "role"));
-        table_add(table, "%s",
-                  has_text(token, "host") ? text_at(token, "host")
-                  : *scope                ? scope
-                                          : "all projects");
-        table_add(table, "%s", text_at(token, "state"));
-        table_add(table, "%s", text_at(token, "expires"));
-    }
-    table_print(table);
+    const char *const headings[] = {">ID", "NAME", "ROLE", "FOR", "STATE", "EXPIRES", NULL};
+    display_rows(list, "tokens", headings, add_token);
 }
 
 static bool create(const CliCall *call, const char *name, GError **error)

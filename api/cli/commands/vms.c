@@ -1,6 +1,5 @@
 #include "api/cli/client.h"
 #include "api/cli/display.h"
-#include "api/cli/table.h"
 #include "api/cli/typed.h"
 
 static json_t *number_or_none(const char *text, GError **error)
@@ -51,27 +50,27 @@ static bool is_moving(const json_t *vm)
     return json_integer_value(json_object_get(vm, "migration")) > 0;
 }
 
+static void add_vm(Table *table, const json_t *vm)
+{
+    table_add(table, "%s", text_at(vm, "name"));
+    table_add(table, "%s%s", text_at(vm, "state"), is_moving(vm) ? ", moving" : "");
+    table_add(table, "%s", flag_at(vm, "managed") ? "yes" : "no");
+    table_add(table, "%s", text_at(vm, "host"));
+    table_add(table, "%s", text_at(vm, "site"));
+    table_add(table, "%s/%s", number_at(vm, "used_ghz").text, number_at(vm, "cpu_ghz").text);
+    table_add(table, "%s", number_at(vm, "memory_gib").text);
+    if (has_text(vm, "also_on")) {
+        table_add(table, "it also runs on %s", text_at(vm, "also_on"));
+    } else {
+        table_add(table, "%s", text_at(vm, "obstacle"));
+    }
+}
+
 static void display_vms(const json_t *list)
 {
-    g_autoptr(Table) table = table_new((const char *[]){"NAME", "STATE", "MANAGED", "HOST", "SITE",
-                                                        ">GHZ USED", ">GIB", "CANNOT MOVE", NULL});
-    size_t index;
-    json_t *vm;
-    json_array_foreach (json_object_get(list, "vms"), index, vm) {
-        table_add(table, "%s", text_at(vm, "name"));
-        table_add(table, "%s%s", text_at(vm, "state"), is_moving(vm) ? ", moving" : "");
-        table_add(table, "%s", flag_at(vm, "managed") ? "yes" : "no");
-        table_add(table, "%s", text_at(vm, "host"));
-        table_add(table, "%s", text_at(vm, "site"));
-        table_add(table, "%s/%s", number_at(vm, "used_ghz").text, number_at(vm, "cpu_ghz").text);
-        table_add(table, "%s", number_at(vm, "memory_gib").text);
-        if (has_text(vm, "also_on")) {
-            table_add(table, "it also runs on %s", text_at(vm, "also_on"));
-        } else {
-            table_add(table, "%s", text_at(vm, "obstacle"));
-        }
-    }
-    table_print(table);
+    const char *const headings[] = {"NAME",      "STATE", "MANAGED",     "HOST", "SITE",
+                                    ">GHZ USED", ">GIB",  "CANNOT MOVE", NULL};
+    display_rows(list, "vms", headings, add_vm);
 }
 
 static void display_member(const char *label, const json_t *vm, const char *key)
