@@ -82,6 +82,7 @@ static void add_part(const CarbonInventory *inventory, const LedgerPart *part, I
     Scope2 scope2 = scope2_of(&rate, &part->tally.figures, part->tally.traits);
     scope2_add(&row->scope2, &scope2);
     tally_add(&row->tally, &part->tally);
+    row->has_departed_site |= !rates && fleet_find_site(inventory->fleet, part->site) == NO_INDEX;
 }
 
 /* NULL for what comes job by job or VM by VM. */

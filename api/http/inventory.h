@@ -11,6 +11,7 @@ typedef struct {
     char *project; /* of the job, or NULL */
     Tally tally;
     Scope2 scope2;
+    bool has_departed_site; /* one that the fleet no longer has, whose `reporting` is gone too */
 } InventoryRow;
 
 typedef struct CarbonInventory CarbonInventory;

@@ -7,12 +7,13 @@
 #include "models/traits.h"
 #include "sql/query.h"
 
-/* By the bits of a Scope2Source, and of the traits. */
-static const char *const source_names[] = {"signal",       "factor",       "contracts",
-                                           "residual-mix", "grid-average", NULL};
+/* By the bits of a Scope2Source and DEPARTED_SITE, and of the traits. */
+static const char *const source_names[] = {
+    "signal", "factor", "contracts", "residual-mix", "grid-average", "departed-site", NULL};
 static const char *const trait_names[] = {
     "unstated-accounting", "average", "marginal", "unstated-basis", "lifecycle", "direct", NULL};
 
+#define DEPARTED_SITE (SCOPE2_GRID_AVERAGE << 1)
 #define LOCATION_SOURCES (SCOPE2_SIGNAL | SCOPE2_FACTOR)
 #define MARKET_SOURCES (SCOPE2_CONTRACTS | SCOPE2_RESIDUAL_MIX | SCOPE2_GRID_AVERAGE)
 
@@ -52,14 +53,15 @@ static void write_scope2(Sheet *sheet, const InventoryRow *row, bool has_market)
 {
     const Figures *figures = &row->tally.figures;
     const Scope2 *scope2 = &row->scope2;
+    unsigned departed = row->has_departed_site ? DEPARTED_SITE : 0;
     sheet_number(sheet, "grid_energy_kwh",
                  (double)(figures->energy_j - figures->onsite_j) / J_PER_KWH);
     sheet_number(sheet, "contracted_energy_kwh",
                  has_market ? scope2->contracted_j / J_PER_KWH : NAN);
     write_mass(sheet, "scope2_location_kg", scope2->location_g, "scope2_location_basis",
-               scope2->sources & LOCATION_SOURCES, scope2->basis_traits);
+               (scope2->sources & LOCATION_SOURCES) | departed, scope2->basis_traits);
     write_mass(sheet, "scope2_market_kg", has_market ? scope2->market_g : NAN,
-               "scope2_market_basis", scope2->sources & MARKET_SOURCES, 0);
+               "scope2_market_basis", (scope2->sources & MARKET_SOURCES) | departed, 0);
 }
 
 static void write_sci(Sheet *sheet, const Tally *tally)
@@ -79,7 +81,7 @@ void report_write_figures(Sheet *sheet, const InventoryRow *row, const Inventory
 {
     Tally tally = row->tally;
     tally.figures.water_l = tally.traits & TRAIT_NO_WATER ? NAN : tally.figures.water_l;
-    tally.estimated |= row->scope2.sources & SCOPE2_ESTIMATED;
+    tally.estimated |= (row->scope2.sources & SCOPE2_ESTIMATED) || row->has_departed_site;
     tally.synthetic |= row->scope2.sources & SCOPE2_SYNTHETIC;
     write_scope2(sheet, row, has_market);
     write_sci(sheet, &tally);

@@ -219,6 +219,12 @@ def test_scope_2_by_hand(start_controller):
     assert (south["scope2_market_basis"], south["estimated"]) == ("grid-average", False)
     assert [south[key] for key in ("water_l", "embodied_kg", "sci_kg")] == [None] * 3
 
+    del api.config["sites"][0]
+    later = by_site(api.restart(), start, start + DAY)
+    assert [(row["scope2_location_basis"].split()[:2], row["estimated"])
+            for row in (later["north"], later["south"])] == [
+        (["signal", "departed-site"], True), (["signal", "unstated-basis"], False)]
+
 
 def test_a_marginal_signal_is_never_scope_2(start_controller):
     start = this_hour() - 5 * HOUR
