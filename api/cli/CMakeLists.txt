@@ -1,5 +1,5 @@
 include(${PROJECT_SOURCE_DIR}/sql/embed.cmake)
-sunward_part(cli http daemon simulator metering lbalancer formats web)
+sunward_part(cli http daemon simulator metering lbalancer formats process web)
 file(GLOB commands CONFIGURE_DEPENDS commands/*.c)
 target_sources(cli PRIVATE ${commands})
 sunward_embed(cli starter.yaml)

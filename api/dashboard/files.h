@@ -5,7 +5,7 @@
 
 #include "models/error.h"
 
-/* NULL if there is none of this name. Its bytes are followed by a NUL. */
+/* NULL if there is none of this name. Its bytes are followed by a NUL, and outlast the GBytes. */
 GBytes *dashboard_file(const char *name);
 
 const char *dashboard_file_type(const char *name);

@@ -13,9 +13,7 @@ bool get_asset(Request *request, GError **error)
     if (!file) {
         return fail(error, ERROR_NOT_FOUND, "the dashboard has no such file");
     }
-    size_t size;
-    char *bytes = g_bytes_unref_to_data(g_steal_pointer(&file), &size);
-    reply_bytes(request, MHD_HTTP_OK, dashboard_file_type(name), bytes, size);
+    reply_constant(request, dashboard_file_type(name), file);
     reply_header(request, MHD_HTTP_HEADER_CONTENT_SECURITY_POLICY, CONTENT_POLICY);
     reply_header(request, "Referrer-Policy", "no-referrer");
     return true;

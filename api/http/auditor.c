@@ -10,17 +10,18 @@
 #include "sql/audit.h"
 
 #define GATHER_US (250 * G_TIME_SPAN_MILLISECOND)
-#define STRANGER_TICKS 40 /* callers without a token cannot fill the disk */
-#define STRANGER_LIMIT 16
+#define PERIOD_TICKS 40
+#define REFUSAL_LIMIT 50    /* entries of one token in a period, so that none can fill the disk */
+#define STRANGER_LIMIT 16   /* likewise without a valid token */
 #define PENDING_LIMIT 10000 /* while the database is away */
-#define PATH_LIMIT_BYTES 200
-#define BODY_LIMIT_BYTES 2000
+#define REFUSED_PATH_LIMIT_BYTES 200
+#define TEXT_LIMIT_BYTES 2000
 #define DETAIL_LIMIT_BYTES 200000
 
 typedef struct {
     GPtrArray *entries; /* AuditEntry, in order */
     GHashTable *by_key;
-    guint limit;
+    guint storing_count; /* of those that are taken out, and may come back */
 } Pending;
 
 struct Auditor {
@@ -29,14 +30,15 @@ struct Auditor {
     guint ticks;
     GMutex mutex;
     GMutex storing; /* so that a reader of the log waits for entries on their way */
-    Pending known;
-    Pending strangers;
+    Pending detailed;
+    Pending surplus;      /* for each token, a count of the requests past a limit */
+    GHashTable *refusals; /* the count of their entries in this period, by token */
 };
 
-static Pending pending_new(guint limit)
+static Pending pending_new(guint storing_count)
 {
     return (Pending){g_ptr_array_new_with_free_func(audit_entry_free),
-                     g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL), limit};
+                     g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL), storing_count};
 }
 
 static void pending_clear(Pending *pending)
@@ -51,33 +53,37 @@ static bool store(Auditor *auditor, Pending *pending, Database *database, GError
     LOCK_UNTIL_RETURN(&auditor->storing);
     g_mutex_lock(&auditor->mutex);
     Pending taken = *pending;
-    *pending = pending_new(taken.limit);
+    *pending = pending_new(taken.entries->len);
     g_mutex_unlock(&auditor->mutex);
     bool stored = taken.entries->len == 0 ||
                   (database_connect(database, error) && audit_save(database, taken.entries, error));
+    g_mutex_lock(&auditor->mutex);
+    pending->storing_count = 0;
     if (!stored) {
-        g_mutex_lock(&auditor->mutex);
         g_ptr_array_extend_and_steal(taken.entries, pending->entries);
         pending->entries = g_ptr_array_ref(taken.entries);
-        g_mutex_unlock(&auditor->mutex);
     }
+    g_mutex_unlock(&auditor->mutex);
     pending_clear(&taken);
     return stored;
 }
 
 static bool store_all(Auditor *auditor, Database *database, GError **error)
 {
-    return store(auditor, &auditor->strangers, database, error) &&
-           store(auditor, &auditor->known, database, error);
+    return store(auditor, &auditor->surplus, database, error) &&
+           store(auditor, &auditor->detailed, database, error);
 }
 
 static gint64 store_gathered(void *context)
 {
     Auditor *auditor = context;
-    if (++auditor->ticks % STRANGER_TICKS == 0) {
-        store(auditor, &auditor->strangers, auditor->database, NULL);
+    if (++auditor->ticks % PERIOD_TICKS == 0) {
+        g_mutex_lock(&auditor->mutex);
+        g_hash_table_remove_all(auditor->refusals);
+        g_mutex_unlock(&auditor->mutex);
+        store(auditor, &auditor->surplus, auditor->database, NULL);
     }
-    store(auditor, &auditor->known, auditor->database, NULL);
+    store(auditor, &auditor->detailed, auditor->database, NULL);
     return GATHER_US;
 }
 
@@ -85,8 +91,9 @@ Auditor *auditor_new(const char *database_url)
 {
     Auditor *auditor = g_new0(Auditor, 1);
     auditor->database = database_new(database_url);
-    auditor->known = pending_new(PENDING_LIMIT);
-    auditor->strangers = pending_new(STRANGER_LIMIT);
+    auditor->detailed = pending_new(0);
+    auditor->surplus = pending_new(0);
+    auditor->refusals = g_hash_table_new(NULL, NULL);
     g_mutex_init(&auditor->mutex);
     g_mutex_init(&auditor->storing);
     auditor->ticker = ticker_start("audit", GATHER_US, store_gathered, auditor);
@@ -100,8 +107,9 @@ void auditor_free(Auditor *auditor)
     if (!store_all(auditor, auditor->database, &error)) {
         g_warning("the last entries of the audit log are lost: %s", error->message);
     }
-    pending_clear(&auditor->known);
-    pending_clear(&auditor->strangers);
+    pending_clear(&auditor->detailed);
+    pending_clear(&auditor->surplus);
+    g_hash_table_unref(auditor->refusals);
     g_mutex_clear(&auditor->mutex);
     g_mutex_clear(&auditor->storing);
     database_free(auditor->database);
@@ -118,8 +126,7 @@ static bool is_audited(const Request *request)
     if (request->status == MHD_HTTP_UNAUTHORIZED || request->status == MHD_HTTP_FORBIDDEN) {
         return true;
     }
-    return request->caller && request->route.role != ROLE_VIEWER &&
-           strcmp(request->route.method, "GET") != 0 &&
+    return request->caller && !route_only_reads(&request->route) &&
            !(request->route.role == ROLE_AGENT && has_succeeded(request));
 }
 
@@ -128,46 +135,103 @@ static char *cut_text(const char *text, size_t limit_bytes)
     return g_utf8_make_valid(text, (gssize)MIN(strlen(text), limit_bytes));
 }
 
-/* Past the limit, requests are only counted. */
-static AuditEntry *find_entry(Pending *pending, const Request *request, const char *key)
+/* A query that was accepted says what was meant. Any other may hold a secret. */
+static char *path_of(const Request *request)
+{
+    bool is_accepted = has_succeeded(request);
+    g_autofree char *path = g_strconcat(request->path, is_accepted ? request->query : NULL, NULL);
+    return cut_text(path, is_accepted ? TEXT_LIMIT_BYTES : REFUSED_PATH_LIMIT_BYTES);
+}
+
+static bool is_operation(const Request *request)
+{
+    return request->route.role <= ROLE_OPERATOR && request->database;
+}
+
+/* What was made, or what an operator asked for. A job's body may hold secrets, as may any that was
+ * refused. */
+static char *detail_of(const Request *request)
+{
+    if (!has_succeeded(request)) {
+        return NULL;
+    }
+    if (is_operation(request) && request->body->len > 0) {
+        return cut_text(request->body->str, TEXT_LIMIT_BYTES);
+    }
+    return g_strdup(MHD_get_response_header(request->response, MHD_HTTP_HEADER_LOCATION));
+}
+
+/* Whether the request may have a new entry, which it counts. No flood hides an operation. */
+static bool take_room(Auditor *auditor, const Request *request)
+{
+    const Pending *detailed = &auditor->detailed;
+    bool has_room = detailed->entries->len + detailed->storing_count < PENDING_LIMIT;
+    if (has_succeeded(request)) {
+        return has_room || is_operation(request);
+    }
+    void *token = GSIZE_TO_POINTER(request_token_id(request));
+    int count = GPOINTER_TO_INT(g_hash_table_lookup(auditor->refusals, token)) + 1;
+    g_hash_table_insert(auditor->refusals, token, GINT_TO_POINTER(count));
+    return has_room &&
+           count <= (request->status == MHD_HTTP_UNAUTHORIZED ? STRANGER_LIMIT : REFUSAL_LIMIT);
+}
+
+/* Copies the texts of `model`. */
+static AuditEntry *entry_for(Pending *pending, const char *key, const AuditEntry *model)
 {
     AuditEntry *entry = g_hash_table_lookup(pending->by_key, key);
-    bool overflows = !entry && pending->entries->len >= pending->limit;
-    if (overflows) {
-        entry = g_ptr_array_index(pending->entries, pending->entries->len - 1);
-        entry = *entry->method ? NULL : entry;
-    }
-    if (entry) {
-        return entry;
-    }
-    entry = g_new(AuditEntry, 1);
-    *entry = (AuditEntry){
-        .time = wall_clock(),
-        .token_id = request->caller && !overflows ? request->caller->id : 0,
-        .address = g_strdup(overflows ? "" : request->address),
-        .method = g_strdup(overflows ? "" : request->route.method),
-        .path = cut_text(overflows ? "" : request->path, PATH_LIMIT_BYTES),
-        .status = overflows ? 0 : request->status,
-        .detail = g_string_new(overflows ? "too many requests to tell apart" : NULL),
-    };
-    g_ptr_array_add(pending->entries, entry);
-    if (!overflows) {
+    if (!entry) {
+        entry = g_new(AuditEntry, 1);
+        *entry = (AuditEntry){
+            .time = wall_clock(),
+            .token_id = model->token_id,
+            .address = g_strdup(model->address),
+            .method = g_strdup(model->method),
+            .path = g_strdup(model->path),
+            .status = model->status,
+            .detail = g_string_new(NULL),
+        };
+        g_ptr_array_add(pending->entries, entry);
         g_hash_table_insert(pending->by_key, g_strdup(key), entry);
     }
     return entry;
 }
 
-/* What was made, or what an operator asked for. A job's body may hold secrets, as may any that was
- * refused. */
-static char *detail_of(const Request *request, bool is_operation)
+static void count_surplus(Auditor *auditor, int64_t token_id)
 {
-    if (!has_succeeded(request)) {
-        return NULL;
+    g_autofree char *key = g_strdup_printf("%" PRId64, token_id);
+    AuditEntry model = {.token_id = token_id, .address = "", .method = "", .path = ""};
+    AuditEntry *entry = entry_for(&auditor->surplus, key, &model);
+    entry->requests++;
+    g_string_assign(entry->detail, "too many requests to tell apart");
+}
+
+static void gather(Auditor *auditor, const Request *request)
+{
+    g_autofree char *detail = detail_of(request);
+    g_autofree char *path = path_of(request);
+    AuditEntry model = {
+        .token_id = request_token_id(request),
+        .address = (char *)request->address,
+        .method = (char *)request->route.method,
+        .path = path,
+        .status = request->status,
+    };
+    g_autofree char *key = g_strdup_printf("%" PRId64 " %s %s %u %s", model.token_id, model.address,
+                                           model.method, request->status, path);
+    LOCK_UNTIL_RETURN(&auditor->mutex);
+    if (!g_hash_table_contains(auditor->detailed.by_key, key) && !take_room(auditor, request)) {
+        count_surplus(auditor, model.token_id);
+        return;
     }
-    if (is_operation && request->body->len > 0) {
-        return cut_text(request->body->str, BODY_LIMIT_BYTES);
+    AuditEntry *entry = entry_for(&auditor->detailed, key, &model);
+    entry->requests++;
+    if (detail) {
+        g_string_append(g_string_append(entry->detail, entry->detail->len ? " " : ""), detail);
     }
-    return g_strdup(MHD_get_response_header(request->response, MHD_HTTP_HEADER_LOCATION));
+    if (entry->detail->len > DETAIL_LIMIT_BYTES) {
+        g_hash_table_remove(auditor->detailed.by_key, key);
+    }
 }
 
 void auditor_note(Auditor *auditor, const Request *request)
@@ -175,24 +239,9 @@ void auditor_note(Auditor *auditor, const Request *request)
     if (!is_audited(request)) {
         return;
     }
-    bool is_operation = request->route.role <= ROLE_OPERATOR && request->database;
-    g_autofree char *detail = detail_of(request, is_operation);
-    g_autofree char *key =
-        g_strdup_printf("%" PRId64 " %s %s %u %s", request->caller ? request->caller->id : 0,
-                        request->address, request->route.method, request->status, request->path);
-    Pending *pending = request->caller ? &auditor->known : &auditor->strangers;
-    g_mutex_lock(&auditor->mutex);
-    AuditEntry *entry = find_entry(pending, request, key);
-    entry->requests++;
-    if (detail && *entry->method) {
-        g_string_append_printf(entry->detail, "%s%s", entry->detail->len ? " " : "", detail);
-    }
-    if (entry->detail->len > DETAIL_LIMIT_BYTES) {
-        g_hash_table_remove(pending->by_key, key);
-    }
-    g_mutex_unlock(&auditor->mutex);
-    if (is_operation) {
-        store(auditor, pending, request->database, NULL);
+    gather(auditor, request);
+    if (is_operation(request)) {
+        store(auditor, &auditor->detailed, request->database, NULL);
     }
 }
 

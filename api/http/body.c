@@ -3,11 +3,25 @@
 #define MIB ((size_t)1 << 20)
 #define DEFAULT_LIMIT_BYTES MIB
 #define DROPPED_LIMIT_BYTES (128 * MIB)
-#define HELD_LIMIT_BYTES (256 * MIB)
-#define SMALL_BYTES 16384 /* always welcome, so that large uploads cannot shut others out */
+#define HELD_LIMIT_MIB 256
+#define SPOOLED_LIMIT_MIB 4096
+#define SMALL_BYTES 16384 /* always welcome, so that large ones cannot shut others out */
 #define NESTING_LIMIT 64
 #define CONTAINER_LIMIT 1000000
 #define VALUE_LIMIT 3000000
+
+Bodies bodies_new(void)
+{
+    return (Bodies){quota_new(HELD_LIMIT_MIB * MIB), quota_new(HELD_LIMIT_MIB * MIB),
+                    quota_new(SPOOLED_LIMIT_MIB * MIB)};
+}
+
+void bodies_clear(Bodies *bodies)
+{
+    quota_free(bodies->received);
+    quota_free(bodies->replies);
+    quota_free(bodies->spooled_replies);
+}
 
 static size_t limit_bytes(const Request *request)
 {
@@ -44,11 +58,20 @@ bool body_is_worth_reading(const Request *request)
                                   announced_bytes(request) <= DROPPED_LIMIT_BYTES);
 }
 
-static void drop(Bodies *bodies, Request *request)
+static void refuse_room(Request *request, const char *what, int limit_mib)
 {
-    body_release(bodies, request);
-    g_string_free(request->body, TRUE);
-    request->body = g_string_new(NULL);
+    g_autofree char *detail = g_strdup_printf(
+        "the large %s under way have reached the limit of %d MiB together", what, limit_mib);
+    reply_problem(request, MHD_HTTP_SERVICE_UNAVAILABLE, NULL, detail);
+}
+
+static void drop(Request *request)
+{
+    if (request->hold.bytes > 0) {
+        hold_release(&request->hold);
+        g_string_free(request->body, TRUE);
+        request->body = g_string_new(NULL);
+    }
 }
 
 bool body_receive(Bodies *bodies, Request *request, const char *bytes, size_t size)
@@ -57,27 +80,38 @@ bool body_receive(Bodies *bodies, Request *request, const char *bytes, size_t si
     if (request->response) {
         return request->received_bytes <= MAX(DROPPED_LIMIT_BYTES, 2 * limit_bytes(request));
     }
+    int64_t token_id = request_token_id(request);
+    bool is_large = request->received_bytes > SMALL_BYTES;
     if (request->received_bytes > limit_bytes(request)) {
         refuse_size(request);
-    } else if (request->received_bytes > SMALL_BYTES &&
-               bodies->held_bytes + size > MAX(HELD_LIMIT_BYTES, limit_bytes(request))) {
-        reply_problem(request, MHD_HTTP_SERVICE_UNAVAILABLE, NULL,
-                      "the large requests under way have reached the limit of 256 MiB together");
+    } else if (is_large && !quota_has_room(bodies->received, token_id)) {
+        refuse_room(request, "requests", HELD_LIMIT_MIB);
     }
     if (request->response) {
-        drop(bodies, request);
-    } else {
-        g_string_append_len(request->body, bytes, (gssize)size);
-        request->held_bytes += size;
-        bodies->held_bytes += size;
+        drop(request);
+        return true;
+    }
+    g_string_append_len(request->body, bytes, (gssize)size);
+    if (is_large) {
+        hold_add(&request->hold, bodies->received, token_id, size);
     }
     return true;
 }
 
-void body_release(Bodies *bodies, Request *request)
+void body_hold_reply(Bodies *bodies, Request *request)
 {
-    bodies->held_bytes -= request->held_bytes;
-    request->held_bytes = 0;
+    drop(request);
+    if (request->reply_bytes <= SMALL_BYTES || request->reply_home == REPLY_CONSTANT) {
+        return;
+    }
+    bool is_spooled = request->reply_home == REPLY_ON_DISK;
+    Quota *quota = is_spooled ? bodies->spooled_replies : bodies->replies;
+    int64_t token_id = request_token_id(request);
+    if (route_only_reads(&request->route) && !quota_has_room(quota, token_id)) {
+        refuse_room(request, "replies", is_spooled ? SPOOLED_LIMIT_MIB : HELD_LIMIT_MIB);
+    } else {
+        hold_add(&request->hold, quota, token_id, request->reply_bytes);
+    }
 }
 
 bool body_check_shape(const GString *body, GError **error)

@@ -14,52 +14,72 @@
 #define SWEEP_INTERVAL_US G_TIME_SPAN_SECOND
 
 // clang-format off
+#define PROBLEM(status, title, headers, detail)                                                    \
+    "HTTP/1.1 " #status " " title "\r\nContent-Type: application/problem+json\r\n" headers         \
+    "Connection: close\r\n\r\n{\"type\":\"about:blank\",\"title\":\"" title "\",\"status\":"       \
+    #status ",\"detail\":\"" detail "\",\"field\":null}"
+
 static const char timeout_reply[] =
-    "HTTP/1.1 408 Request Timeout\r\nContent-Type: application/problem+json\r\n"
-    "Connection: close\r\n\r\n"
-    "{\"type\":\"about:blank\",\"title\":\"Request Timeout\",\"status\":408,\"detail\":"
-    "\"a request must arrive within " G_STRINGIFY(GRACE_S) " s, and 1 s more for each "
-    G_STRINGIFY(LEAST_BYTES_PER_S) " bytes\"}";
+    PROBLEM(408, "Request Timeout", "",
+            "a request must arrive within " G_STRINGIFY(GRACE_S) " s, and 1 s more for each "
+            G_STRINGIFY(LEAST_BYTES_PER_S) " bytes");
+static const char displaced_reply[] =
+    PROBLEM(503, "Service Unavailable", "Retry-After: 1\r\n",
+            "the limit of open connections is reached, and this one has shown no token");
 // clang-format on
 
 typedef struct {
     GList link;
+    GQueue *queue; /* that holds it; NULL once it is displaced */
     int socket;
+    TlsIdentity *identity;
     _Atomic Phase phase;
     _Atomic gint64 deadline_us;
     char address[INET6_ADDRSTRLEN];
 } Client;
 
 struct Connections {
-    bool is_encrypted;
+    Tls *tls;
+    guint limit;
     GMutex mutex;
-    GQueue clients;
+    GQueue trusted;
+    GQueue strangers; /* the oldest first */
     Ticker *sweeper;
 };
 
-/* A client leaves the list before its socket is closed, so the number is still its own. */
+/* A client leaves its queue before its socket is closed, so the number is still its own. */
+static void cut_off(const Client *client, const char *last_words)
+{
+    if (last_words && !client->identity) {
+        send(client->socket, last_words, strlen(last_words), MSG_DONTWAIT | MSG_NOSIGNAL);
+    }
+    shutdown(client->socket, SHUT_RDWR);
+}
+
+static void cut_off_late(const GQueue *clients, gint64 now_us)
+{
+    for (const GList *link = clients->head; link; link = link->next) {
+        const Client *client = link->data;
+        if (client->deadline_us <= now_us) {
+            cut_off(client, client->phase == PHASE_SENDING ? timeout_reply : NULL);
+        }
+    }
+}
+
 static gint64 sweep(void *context)
 {
     Connections *connections = context;
     gint64 now_us = g_get_monotonic_time();
     LOCK_UNTIL_RETURN(&connections->mutex);
-    for (const GList *link = connections->clients.head; link; link = link->next) {
-        const Client *client = link->data;
-        if (client->deadline_us > now_us) {
-            continue;
-        }
-        if (client->phase == PHASE_SENDING && !connections->is_encrypted) {
-            send(client->socket, timeout_reply, strlen(timeout_reply), MSG_DONTWAIT | MSG_NOSIGNAL);
-        }
-        shutdown(client->socket, SHUT_RDWR);
-    }
+    cut_off_late(&connections->trusted, now_us);
+    cut_off_late(&connections->strangers, now_us);
     return SWEEP_INTERVAL_US;
 }
 
-Connections *connections_new(bool is_encrypted)
+Connections *connections_new(Tls *tls, guint limit)
 {
-    Connections *connections = g_new0(Connections, 1);
-    connections->is_encrypted = is_encrypted;
+    Connections *connections = g_new(Connections, 1);
+    *connections = (Connections){.tls = tls, .limit = limit};
     g_mutex_init(&connections->mutex);
     connections->sweeper = ticker_start("slow clients", SWEEP_INTERVAL_US, sweep, connections);
     return connections;
@@ -95,29 +115,78 @@ static Client *client_new(struct MHD_Connection *connection)
     return client;
 }
 
+/* libmicrohttpd knows only the certificate that it started with, but has not yet shaken hands. */
+static void present(Client *client, struct MHD_Connection *connection, Tls *tls)
+{
+    client->identity = tls_identity(tls);
+    gnutls_credentials_set(
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_GNUTLS_SESSION)->tls_session,
+        GNUTLS_CRD_CERTIFICATE, client->identity->credentials);
+}
+
+/* With the mutex held. `queue` may be NULL. */
+static void move(Client *client, GQueue *queue)
+{
+    if (client->queue) {
+        g_queue_unlink(client->queue, &client->link);
+    }
+    client->queue = queue;
+    if (queue) {
+        g_queue_push_tail_link(queue, &client->link);
+    }
+}
+
+static void welcome(Connections *connections, Client *client)
+{
+    move(client, &connections->strangers);
+    Client *oldest = g_queue_peek_head(&connections->strangers);
+    if (connections_are_too_many(connections) && oldest != client) {
+        cut_off(oldest, oldest->phase <= PHASE_SENDING ? displaced_reply : NULL);
+        move(oldest, NULL);
+    }
+}
+
 void connections_notify(void *context, struct MHD_Connection *connection, void **state,
                         enum MHD_ConnectionNotificationCode code)
 {
     Connections *connections = context;
     LOCK_UNTIL_RETURN(&connections->mutex);
     if (code == MHD_CONNECTION_NOTIFY_STARTED) {
-        Client *client = client_new(connection);
-        g_queue_push_tail_link(&connections->clients, &client->link);
-        *state = client;
+        *state = client_new(connection);
+        if (connections->tls) {
+            present(*state, connection, connections->tls);
+        }
+        welcome(connections, *state);
     } else {
-        g_queue_unlink(&connections->clients, &((Client *)*state)->link);
-        g_clear_pointer(state, g_free);
+        Client *client = g_steal_pointer(state);
+        move(client, NULL);
+        g_clear_pointer(&client->identity, tls_identity_unref);
+        g_free(client);
     }
 }
 
-guint connections_count(const Connections *connections)
+bool connections_are_too_many(const Connections *connections)
 {
-    return connections->clients.length;
+    return connections->trusted.length + connections->strangers.length > connections->limit;
 }
 
 static Client *client_of(struct MHD_Connection *connection)
 {
     return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+}
+
+void connections_trust(Connections *connections, struct MHD_Connection *connection)
+{
+    Client *client = client_of(connection);
+    if (client->queue == &connections->strangers) {
+        LOCK_UNTIL_RETURN(&connections->mutex);
+        move(client, &connections->trusted);
+    }
+}
+
+bool connection_is_displaced(struct MHD_Connection *connection)
+{
+    return !client_of(connection)->queue;
 }
 
 const char *connection_address(struct MHD_Connection *connection)

@@ -4,21 +4,29 @@
 
 #include <microhttpd.h>
 
-#include "models/error.h"
+#include "api/http/tls.h"
 
 #define IDLE_LIMIT_S 60
 
 typedef struct Connections Connections;
 
-Connections *connections_new(bool is_encrypted);
+/* `tls` is NULL for plain HTTP. At the `limit`, a new connection takes the place of the oldest that
+ * has shown no valid token. */
+Connections *connections_new(Tls *tls, guint limit);
 void connections_free(Connections *connections);
 
 /* For MHD_OPTION_NOTIFY_CONNECTION. */
 void connections_notify(void *context, struct MHD_Connection *connection, void **state,
                         enum MHD_ConnectionNotificationCode code);
 
-/* For the server's thread. */
-guint connections_count(const Connections *connections);
+/* For the server's thread, like the next. */
+bool connections_are_too_many(const Connections *connections);
+
+/* It has shown a valid token, so it gives way to no other. */
+void connections_trust(Connections *connections, struct MHD_Connection *connection);
+
+/* It has been told so, and a request that it had already sent must not be carried out. */
+bool connection_is_displaced(struct MHD_Connection *connection);
 
 /* The client's address as text, which lasts as long as the connection. */
 const char *connection_address(struct MHD_Connection *connection);

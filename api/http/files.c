@@ -4,31 +4,18 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "api/http/ledger_filter.h"
 #include "api/http/page.h"
 #include "datacenter/stores/store_files.h"
 #include "sql/files.h"
 
 #define NAME_LIMIT_BYTES 1024
 
-typedef struct {
-    ListQuery list;
-    char *name;
-} FilesQuery;
-
-G_STATIC_ASSERT(offsetof(FilesQuery, list) == 0); /* so that PAGE_FIELDS fit it */
-
 static const Field upload_fields[] = {{FIELD(ListQuery, project, FIELD_NAME)}, {0}};
 static const Field uploads_fields[] = {PAGE_FIELDS, {FIELD(ListQuery, project, FIELD_NAME)}, {0}};
-static const Field output_fields[] = {{FIELD(FilesQuery, name, FIELD_TEXT), .min = 1}, {0}};
+static const Field output_fields[] = {{FIELD(ListQuery, name, FIELD_TEXT), .min = 1}, {0}};
 static const Field outputs_fields[] = {
-    PAGE_FIELDS, {FIELD(FilesQuery, name, FIELD_TEXT), .min = 1}, {0}};
-
-static void files_query_clear(FilesQuery *query)
-{
-    list_query_clear(&query->list);
-    g_free(query->name);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(FilesQuery, files_query_clear)
+    PAGE_FIELDS, {FIELD(ListQuery, name, FIELD_TEXT), .min = 1}, {0}};
 
 static bool reply_list(Request *request, const ListQuery *query, const char *projects,
                        GError **error)
@@ -68,9 +55,7 @@ static bool reply_content(Request *request, const FileKey *key, GError **error)
         close(scratch);
         return false;
     }
-    request->reply_bytes = file.size_bytes;
-    reply_response(request, MHD_HTTP_OK, "application/octet-stream",
-                   MHD_create_response_from_fd64(file.size_bytes, scratch));
+    reply_file(request, "application/octet-stream", scratch, file.size_bytes);
     reply_header(request, MHD_HTTP_HEADER_CONTENT_DISPOSITION, "attachment");
     return true;
 }
@@ -84,12 +69,10 @@ static bool reply_deletion(Request *request, const FileKey *key, GError **error)
 bool get_uploads(Request *request, GError **error)
 {
     g_auto(ListQuery) query = {.limit = PAGE_DEFAULT};
-    if (!request_query(request, uploads_fields, &query, error) ||
-        (query.project && !caller_settle_project(request->caller, &query.project, error))) {
-        return false;
-    }
-    g_autofree char *own_projects = caller_project_list(request->caller);
-    return reply_list(request, &query, query.project ? query.project : own_projects, error);
+    g_autofree char *projects = NULL;
+    return request_query(request, uploads_fields, &query, error) &&
+           filter_projects(request, query.project, &projects, error) &&
+           reply_list(request, &query, projects, error);
 }
 
 /* The key borrows from the query and the request. */
@@ -134,21 +117,21 @@ bool delete_upload(Request *request, GError **error)
 
 bool get_outputs(Request *request, GError **error)
 {
-    g_auto(FilesQuery) query = {.list.limit = PAGE_DEFAULT};
+    g_auto(ListQuery) query = {.limit = PAGE_DEFAULT};
     if (!request_query(request, outputs_fields, &query, error) ||
-        !files_project_of_job(request->database, request->id, &query.list.project, error)) {
+        !files_project_of_job(request->database, request->id, &query.project, error)) {
         return false;
     }
-    return query.name ? reply_content(
-                            request, &(FileKey){query.list.project, request->id, query.name}, error)
-                      : reply_list(request, &query.list, NULL, error);
+    return query.name
+               ? reply_content(request, &(FileKey){query.project, request->id, query.name}, error)
+               : reply_list(request, &query, NULL, error);
 }
 
 bool delete_output(Request *request, GError **error)
 {
-    g_auto(FilesQuery) query = {0};
+    g_auto(ListQuery) query = {0};
     return request_query(request, output_fields, &query, error) &&
            (query.name || fail_field(error, "", "name", "is required")) &&
-           files_project_of_job(request->database, request->id, &query.list.project, error) &&
-           reply_deletion(request, &(FileKey){query.list.project, request->id, query.name}, error);
+           files_project_of_job(request->database, request->id, &query.project, error) &&
+           reply_deletion(request, &(FileKey){query.project, request->id, query.name}, error);
 }

@@ -1,6 +1,5 @@
 #include "api/http/listener.h"
 
-#include <gnutls/gnutls.h>
 #include <netdb.h>
 #include <string.h>
 
@@ -51,42 +50,12 @@ static GSocket *open_socket(const char *address, bool is_protected, GError **err
     return listening ? g_steal_pointer(&listener) : NULL;
 }
 
-static bool read_pem(const char *option, const char *path, char **pem, GError **error)
-{
-    g_autoptr(GError) cause = NULL;
-    if (!path) {
-        return fail(error, ERROR_INPUT, "--tls-cert and --tls-key go together");
-    }
-    return g_file_get_contents(path, pem, NULL, &cause) ||
-           fail(error, ERROR_INPUT, "%s: %s", option, cause->message);
-}
-
-/* libmicrohttpd would only say that it cannot start. */
-static bool check_pair(const Listener *listener, GError **error)
-{
-    gnutls_datum_t certificate = {(unsigned char *)listener->certificate,
-                                  strlen(listener->certificate)};
-    gnutls_datum_t key = {(unsigned char *)listener->key, strlen(listener->key)};
-    gnutls_certificate_credentials_t credentials;
-    gnutls_certificate_allocate_credentials(&credentials);
-    int result =
-        gnutls_certificate_set_x509_key_mem(credentials, &certificate, &key, GNUTLS_X509_FMT_PEM);
-    gnutls_certificate_free_credentials(credentials);
-    return result >= 0 ||
-           fail(
-               error, ERROR_INPUT,
-               "--tls-cert and --tls-key must be a certificate and its unencrypted key, in PEM: %s",
-               gnutls_strerror(result));
-}
-
 Listener *listener_open(const ListenerOptions *options, GError **error)
 {
     g_autoptr(Listener) listener = g_new0(Listener, 1);
     bool has_tls = options->certificate_path || options->key_path;
     if (has_tls &&
-        !(read_pem("--tls-cert", options->certificate_path, &listener->certificate, error) &&
-          read_pem("--tls-key", options->key_path, &listener->key, error) &&
-          check_pair(listener, error))) {
+        !(listener->tls = tls_new(options->certificate_path, options->key_path, error))) {
         return NULL;
     }
     listener->socket = open_socket(options->address, has_tls || options->behind_tls_proxy, error);
@@ -96,8 +65,7 @@ Listener *listener_open(const ListenerOptions *options, GError **error)
 void listener_free(Listener *listener)
 {
     g_clear_object(&listener->socket);
-    g_free(listener->certificate);
-    g_free(listener->key);
+    g_clear_pointer(&listener->tls, tls_free);
     g_free(listener);
 }
 
@@ -105,5 +73,5 @@ char *listener_url(const Listener *listener)
 {
     g_autoptr(GSocketAddress) local = g_socket_get_local_address(listener->socket, NULL);
     g_autofree char *address = g_socket_connectable_to_string(G_SOCKET_CONNECTABLE(local));
-    return g_strconcat(listener->certificate ? "https://" : "http://", address, NULL);
+    return g_strconcat(listener->tls ? "https://" : "http://", address, NULL);
 }

@@ -3,7 +3,7 @@
 
 #include <gio/gio.h>
 
-#include "models/error.h"
+#include "api/http/tls.h"
 
 #define LISTEN_DEFAULT "127.0.0.1:8470"
 
@@ -16,8 +16,7 @@ typedef struct {
 
 typedef struct {
     GSocket *socket;
-    char *certificate; /* these two in PEM; both NULL for plain HTTP */
-    char *key;
+    Tls *tls; /* NULL for plain HTTP */
 } Listener;
 
 /* Plain HTTP beyond loopback is refused unless a proxy in front terminates TLS. */

@@ -1,4 +1,5 @@
 # What all routes share. /openapi.json merges in the files of openapi/, one for each area.
+# Roles, and the replies 4XX and 503, are added from the table of routes.
 openapi: 3.1.0
 info:
   title: Sunward
@@ -15,27 +16,22 @@ paths:
     get:
       operationId: getHealth
       summary: Ask whether jobs are accepted
-      security: []
       responses:
         "200":
           description: They are.
           content:
             application/json:
               schema: {type: object, properties: {status: {enum: [ok]}}}
-        4XX: {$ref: "#/components/responses/Problem"}
-        "503": {$ref: "#/components/responses/Problem"}
   /openapi.json:
     get:
       operationId: getOpenapi
       summary: Read this document
-      security: []
       responses:
         "200":
           description: This document.
           content:
             application/json:
               schema: {type: object}
-        4XX: {$ref: "#/components/responses/Problem"}
 components:
   securitySchemes:
     token: {type: http, scheme: bearer}

@@ -1,12 +1,12 @@
 /* GET /v1/report: every group of a period, as JSON or CSV. */
 #include <errno.h>
-#include <glib/gstdio.h>
-#include <unistd.h>
+#include <fcntl.h>
 
 #include "api/http/handlers.h"
 #include "api/http/ledger_filter.h"
 #include "api/http/report_rows.h"
 #include "datacenter/formats/stamp.h"
+#include "datacenter/stores/store_files.h"
 #include "models/named_period.h"
 #include "sql/installation.h"
 #include "sql/ledger_scan.h"
@@ -213,28 +213,20 @@ static bool write_json(Report *report, GError **error)
  */
 static FILE *open_spool(GError **error)
 {
-    g_autofree char *path = NULL;
-    g_autoptr(GError) cause = NULL;
-    int descriptor = g_file_open_tmp("sunward-report-XXXXXX", &path, &cause);
-    if (descriptor < 0) {
-        fail(error, ERROR_FAILED, "%s", cause->message);
-        return NULL;
-    }
-    g_unlink(path);
-    return fdopen(descriptor, "w");
+    int descriptor = scratch_file_open(error);
+    return descriptor < 0 ? NULL : fdopen(descriptor, "w");
 }
 
 static bool reply_spool(Request *request, FILE *spool, SheetFormat format, GError **error)
 {
-    int descriptor = fflush(spool) == 0 && !ferror(spool) ? dup(fileno(spool)) : -1;
+    int descriptor =
+        fflush(spool) == 0 && !ferror(spool) ? fcntl(fileno(spool), F_DUPFD_CLOEXEC, 0) : -1;
     if (descriptor < 0) {
         return fail(error, ERROR_FAILED, "cannot write the report in %s: %s", g_get_tmp_dir(),
                     g_strerror(errno));
     }
-    request->reply_bytes = ftello(spool);
-    reply_response(request, MHD_HTTP_OK,
-                   format == SHEET_JSON ? "application/json" : "text/csv; charset=utf-8",
-                   MHD_create_response_from_fd(request->reply_bytes, descriptor));
+    reply_file(request, format == SHEET_JSON ? "application/json" : "text/csv; charset=utf-8",
+               descriptor, ftello(spool));
     if (format != SHEET_JSON) {
         reply_header(request, MHD_HTTP_HEADER_CONTENT_DISPOSITION,
                      "attachment; filename=sunward-report.csv");

@@ -5,6 +5,8 @@
 #include "api/http/body.h"
 
 #define RETRY_AFTER_S "1"
+#define TRIMMED_BYTES                                                                              \
+    65536 /* a buffer that grew by doubling must hold no more than it counts for */
 
 /* libmicrohttpd's own decoding would cut a path short at %00, and so name something else. */
 static char *decode_path(const char *target)
@@ -20,6 +22,7 @@ Request *request_new(struct MHD_Connection *connection, const char *target, Worl
     request->world = world;
     request->fleet = world_fleet(world);
     request->path = decode_path(target);
+    request->query = g_strdup(strchr(target, '?'));
     return request;
 }
 
@@ -29,7 +32,10 @@ void request_free(Request *request)
     if (request->body) {
         g_string_free(request->body, TRUE);
     }
+    hold_release(&request->hold);
     g_free(request->path);
+    g_free(request->query);
+    json_decref(request->reservations);
     g_free(request->name);
     g_clear_pointer(&request->caller, caller_unref);
     json_decref(request->spec);
@@ -46,6 +52,11 @@ bool request_refresh(Request *request, GError **error)
     fleet_free(request->fleet);
     request->fleet = world_fleet(request->world);
     return refreshed;
+}
+
+int64_t request_token_id(const Request *request)
+{
+    return request->caller ? request->caller->id : 0;
 }
 
 const char *request_header(const Request *request, const char *name)
@@ -181,8 +192,28 @@ void reply_response(Request *request, unsigned status, const char *type,
 bool reply_bytes(Request *request, unsigned status, const char *type, char *bytes, size_t size)
 {
     request->reply_bytes = size;
+    request->reply_home = REPLY_IN_MEMORY;
+    bytes = size > TRIMMED_BYTES ? g_realloc(bytes, size) : bytes;
     reply_response(request, status, type,
                    MHD_create_response_from_buffer_with_free_callback(size, bytes, g_free));
+    return true;
+}
+
+bool reply_file(Request *request, const char *type, int descriptor, size_t size)
+{
+    request->reply_bytes = size;
+    request->reply_home = REPLY_ON_DISK;
+    reply_response(request, MHD_HTTP_OK, type, MHD_create_response_from_fd64(size, descriptor));
+    return true;
+}
+
+bool reply_constant(Request *request, const char *type, GBytes *bytes)
+{
+    const void *data = g_bytes_get_data(bytes, &request->reply_bytes);
+    request->reply_home = REPLY_CONSTANT;
+    reply_response(request, MHD_HTTP_OK, type,
+                   MHD_create_response_from_buffer(request->reply_bytes, (void *)data,
+                                                   MHD_RESPMEM_PERSISTENT));
     return true;
 }
 

@@ -4,6 +4,7 @@
 #include <microhttpd.h>
 
 #include "api/http/auth.h"
+#include "api/http/quota.h"
 #include "controller/world/world.h"
 #include "models/vm_request.h"
 #include "sql/calls.h"
@@ -26,6 +27,13 @@ typedef enum {
     SCOPE_JOB,    /* open if the job in the path is of one of the projects */
 } Scope;
 
+/* Where a reply waits until the client has read it. */
+typedef enum {
+    REPLY_IN_MEMORY,
+    REPLY_ON_DISK,
+    REPLY_CONSTANT, /* shared by all who ask */
+} ReplyHome;
+
 typedef struct Request Request;
 typedef struct Auditor Auditor;
 typedef struct Streams Streams;
@@ -46,6 +54,12 @@ typedef struct {
     Handler handle;          /* runs in the lane, unless `prepare` replied */
 } Route;
 
+/* A viewer's POST is a query with a body. */
+static inline bool route_only_reads(const Route *route)
+{
+    return route->role == ROLE_VIEWER || g_strcmp0(route->method, "GET") == 0;
+}
+
 struct Request {
     struct MHD_Connection *connection;
     World *world;
@@ -57,18 +71,21 @@ struct Request {
     Caller *caller;
     Route route; /* a copy, whose lane and handler `prepare` may change */
     char *path;  /* decoded; NULL if it is not text */
+    char *query; /* as it was sent, with its "?"; or NULL */
     int64_t id;
     char *name;
     GString *body;         /* NULL until the headers have come */
     size_t received_bytes; /* counts those of a refused body too */
-    size_t held_bytes;
+    Hold hold;             /* for its body, and then for its reply */
     Database *database;
     gint64 leader_deadline_us; /* of the monotonic clock: until when to wait for the leader */
     json_t *spec;              /* these two for a new job */
     Submission submission;
+    json_t *reservations; /* the open ones, once a job has named one */
     unsigned status;
     struct MHD_Response *response;
     size_t reply_bytes; /* 0 for a stream, which a client may read for as long as it likes */
+    ReplyHome reply_home;
 };
 
 /* `target` is the path and query as they were sent. */
@@ -77,6 +94,9 @@ void request_free(Request *request);
 
 /* Gives the request the fleet with all changes that are committed. */
 bool request_refresh(Request *request, GError **error);
+
+/* 0 without a known token. */
+int64_t request_token_id(const Request *request);
 
 /* NULL if absent. */
 const char *request_header(const Request *request, const char *name);
@@ -107,6 +127,12 @@ static inline char *text_in(const json_t *object, const char *key)
 /* These return true, so that a handler can end with them. They take over `bytes` and `json`. */
 bool reply_bytes(Request *request, unsigned status, const char *type, char *bytes, size_t size);
 bool reply_json(Request *request, unsigned status, json_t *json);
+
+/* 200 with the first `size` bytes of a file, whose descriptor it takes over. */
+bool reply_file(Request *request, const char *type, int descriptor, size_t size);
+
+/* 200 with bytes that last as long as the process, and are not copied. */
+bool reply_constant(Request *request, const char *type, GBytes *bytes);
 
 /* Takes over the response. */
 void reply_response(Request *request, unsigned status, const char *type,

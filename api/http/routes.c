@@ -7,12 +7,12 @@
 #include "api/http/handlers.h"
 #include "api/http/workflows.h"
 
-#define ID_PLACEHOLDER "{id}"
+#define NO_MATCH SIZE_MAX
 #define NAME_PLACEHOLDER "{name}"
 #define ID_DIGIT_LIMIT 18
 #define EMISSIONS LANE_SLOW, ROLE_VIEWER, SCOPE_CALLER, .is_emissions = true
 
-static const Route routes[] = {
+const Route routes[] = {
     {"POST", "/v1/jobs", LANE_SUBMIT, ROLE_SUBMITTER, SCOPE_CALLER, .prepare = prepare_job,
      .handle = post_job},
     {"GET", "/v1/jobs", LANE_QUICK, ROLE_VIEWER, SCOPE_CALLER, .handle = get_jobs},
@@ -102,52 +102,49 @@ static const Route routes[] = {
     {"GET", "/openapi.json", .is_public = true, .prepare = get_openapi},
     {"GET", "/", .is_public = true, .prepare = get_asset},
     {"GET", "/assets/{name}", .is_public = true, .prepare = get_asset},
+    {0},
 };
 
-/* A name may hold any character, so the routes with a suffix come before those without. */
-static bool name_matches(const char *rest, const char *suffix, Request *request)
+/* How many characters of the path the pattern's placeholder stands for, or NO_MATCH. */
+static size_t match(const char *pattern, const char *path)
 {
-    if (strlen(rest) <= strlen(suffix) || !g_str_has_suffix(rest, suffix)) {
-        return false;
-    }
-    g_free(request->name);
-    request->name = g_strndup(rest, strlen(rest) - strlen(suffix));
-    return true;
-}
-
-static bool path_matches(const char *pattern, Request *request)
-{
-    const char *path = request->path;
     const char *placeholder = strchr(pattern, '{');
     if (!placeholder) {
-        return strcmp(pattern, path) == 0;
+        return strcmp(pattern, path) == 0 ? 0 : NO_MATCH;
     }
+    const char *suffix = strchr(placeholder, '}') + 1;
     size_t prefix = placeholder - pattern;
-    if (strncmp(pattern, path, prefix) != 0) {
-        return false;
+    if (strncmp(pattern, path, prefix) != 0 || strlen(path) <= prefix + strlen(suffix) ||
+        !g_str_has_suffix(path, suffix)) {
+        return NO_MATCH;
     }
-    if (g_str_has_prefix(placeholder, NAME_PLACEHOLDER)) {
-        return name_matches(path + prefix, placeholder + strlen(NAME_PLACEHOLDER), request);
-    }
-    size_t digits = strspn(path + prefix, G_CSET_DIGITS);
-    request->id = g_ascii_strtoll(path + prefix, NULL, 10);
-    return digits > 0 && digits <= ID_DIGIT_LIMIT &&
-           strcmp(placeholder + strlen(ID_PLACEHOLDER), path + prefix + digits) == 0;
+    size_t length = strlen(path) - prefix - strlen(suffix);
+    bool is_id = length <= ID_DIGIT_LIMIT && strspn(path + prefix, G_CSET_DIGITS) >= length;
+    return is_id || g_str_has_prefix(placeholder, NAME_PLACEHOLDER) ? length : NO_MATCH;
 }
 
-bool routes_resolve(Request *request, const char *method)
+/* A name may hold any character, so of several routes the one with the most fixed text is meant. */
+static const Route *find_route(const char *method, const char *path, size_t *length)
 {
-    const char *wanted = strcmp(method, "HEAD") == 0 ? "GET" : method;
+    const Route *found = NULL;
+    *length = NO_MATCH;
+    for (const Route *route = routes; route->method && *length > 0; route++) {
+        size_t open = strcmp(route->method, method) == 0 ? match(route->path, path) : NO_MATCH;
+        if (open < *length) {
+            found = route;
+            *length = open;
+        }
+    }
+    return found;
+}
+
+static void refuse(Request *request, const char *path)
+{
     g_autoptr(GString) allowed = g_string_new(NULL);
-    for (const Route *route = routes; route < routes + G_N_ELEMENTS(routes); route++) {
-        if (!request->path || !path_matches(route->path, request)) {
-            continue;
+    for (const Route *route = routes; route->method; route++) {
+        if (match(route->path, path) != NO_MATCH && !strstr(allowed->str, route->method)) {
+            g_string_append_printf(allowed, "%s%s", allowed->len ? ", " : "", route->method);
         }
-        if (strcmp(route->method, wanted) == 0) {
-            request->route = *route;
-            return true;
-        }
-        g_string_append_printf(allowed, "%s%s", allowed->len ? ", " : "", route->method);
     }
     if (allowed->len == 0) {
         reply_problem(request, MHD_HTTP_NOT_FOUND, NULL,
@@ -157,5 +154,23 @@ bool routes_resolve(Request *request, const char *method)
         reply_problem(request, MHD_HTTP_METHOD_NOT_ALLOWED, NULL, detail);
         reply_header(request, MHD_HTTP_HEADER_ALLOW, allowed->str);
     }
-    return false;
+}
+
+bool routes_resolve(Request *request, const char *method)
+{
+    const char *path = request->path ? request->path : "";
+    size_t length;
+    const Route *route = find_route(strcmp(method, "HEAD") == 0 ? "GET" : method, path, &length);
+    if (!route) {
+        refuse(request, path);
+        return false;
+    }
+    request->route = *route;
+    size_t prefix = strcspn(route->path, "{");
+    if (g_str_has_prefix(route->path + prefix, NAME_PLACEHOLDER)) {
+        request->name = g_strndup(path + prefix, length);
+    } else if (length > 0) {
+        request->id = g_ascii_strtoll(path + prefix, NULL, 10);
+    }
+    return true;
 }

@@ -36,7 +36,8 @@ struct HttpServer {
 static void admit(HttpServer *server, Request *request, const char *method)
 {
     request->body = g_string_new(NULL);
-    if (connections_count(server->connections) > server->connection_limit) {
+    if (connections_are_too_many(server->connections) ||
+        connection_is_displaced(request->connection)) {
         g_autofree char *detail = g_strdup_printf("the limit of %u open connections is reached",
                                                   server->connection_limit);
         reply_problem(request, MHD_HTTP_SERVICE_UNAVAILABLE, NULL, detail);
@@ -47,6 +48,9 @@ static void admit(HttpServer *server, Request *request, const char *method)
     request->route.is_public |= request->route.is_emissions && server->has_public_emissions;
     if (is_known && access_admit(request)) {
         body_admit(request);
+    }
+    if (request->caller && request->status != MHD_HTTP_UNAUTHORIZED) {
+        connections_trust(server->connections, request->connection);
     }
     throttle_apply(server->throttle, request);
 }
@@ -85,11 +89,12 @@ static void *on_request_line(void *context, const char *target, struct MHD_Conne
     return request;
 }
 
-static enum MHD_Result send_reply(HttpServer *server, const Request *request)
+static enum MHD_Result send_reply(HttpServer *server, Request *request)
 {
     if (!request->database) { /* otherwise its lane has done so */
         auditor_note(server->auditor, request);
     }
+    body_hold_reply(&server->bodies, request);
     connection_enter(request->connection, request->reply_bytes ? PHASE_RECEIVING : PHASE_SERVED);
     if (request->reply_bytes) {
         connection_allow_bytes(request->connection, request->reply_bytes);
@@ -128,7 +133,6 @@ static void on_completed(void *context, struct MHD_Connection *connection, void 
     HttpServer *server = context;
     if (*state) {
         g_atomic_int_add(&server->replies_owed, ((Request *)*state)->database ? -1 : 0);
-        body_release(&server->bodies, *state);
         g_clear_pointer((Request **)state, request_free);
     }
     connection_enter(connection, PHASE_IDLE);
@@ -138,6 +142,7 @@ static struct MHD_Daemon *start_daemon(HttpServer *server, const HttpSettings *s
 {
     const Listener *listener = settings->listener;
     int socket = fcntl(g_socket_get_fd(listener->socket), F_DUPFD_CLOEXEC, 0);
+    g_autoptr(TlsIdentity) identity = listener->tls ? tls_identity(listener->tls) : NULL;
     struct MHD_OptionItem options[] = {
         {MHD_OPTION_LISTEN_SOCKET, socket, NULL},
         {MHD_OPTION_URI_LOG_CALLBACK, (intptr_t)on_request_line, server},
@@ -146,14 +151,14 @@ static struct MHD_Daemon *start_daemon(HttpServer *server, const HttpSettings *s
         {MHD_OPTION_CONNECTION_LIMIT, server->connection_limit + REFUSED_CONNECTIONS, NULL},
         {MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_BUFFER_BYTES, NULL},
         {MHD_OPTION_CONNECTION_TIMEOUT, IDLE_LIMIT_S, NULL},
-        {listener->certificate ? MHD_OPTION_HTTPS_MEM_CERT : MHD_OPTION_END, 0,
-         listener->certificate},
-        {MHD_OPTION_HTTPS_MEM_KEY, 0, listener->key},
+        {identity ? MHD_OPTION_HTTPS_MEM_CERT : MHD_OPTION_END, 0,
+         identity ? identity->certificate : NULL},
+        {MHD_OPTION_HTTPS_MEM_KEY, 0, identity ? identity->key : NULL},
         {MHD_OPTION_HTTPS_PRIORITIES, 0, TLS_PRIORITIES},
         {MHD_OPTION_END, 0, NULL},
     };
     unsigned flags = MHD_USE_EPOLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME | MHD_USE_TURBO |
-                     (listener->certificate ? MHD_USE_TLS : 0);
+                     (identity ? MHD_USE_TLS : 0);
     return MHD_start_daemon(flags, 0, NULL, NULL, on_request, server, MHD_OPTION_ARRAY, options,
                             MHD_OPTION_END);
 }
@@ -173,9 +178,10 @@ HttpServer *http_server_start(World *world, const char *database_url, const Http
         .streams = streams_new(database_url, auth),
         .has_public_emissions = settings->has_public_emissions,
         .lanes = lanes_new(database_url),
-        .connections = connections_new(settings->listener->certificate != NULL),
+        .connections = connections_new(settings->listener->tls, settings->connection_limit),
         .connection_limit = settings->connection_limit,
         .throttle = throttle_new(settings->requests_per_s),
+        .bodies = bodies_new(),
     };
     server->daemon = start_daemon(server, settings);
     if (!server->daemon) {
@@ -203,6 +209,7 @@ void http_server_stop(HttpServer *server)
     lanes_free(server->lanes);
     streams_free(server->streams);
     throttle_free(server->throttle);
+    bodies_clear(&server->bodies);
     connections_free(server->connections);
     auditor_free(server->auditor);
     auth_free(server->auth);

@@ -80,12 +80,13 @@ static void write_events(GString *text, const EventPage *page, const Caller *cal
     }
 }
 
+/* `page` is NULL while the database is away. */
 static void feed(Follower *follower, const EventPage *page)
 {
     g_autoptr(Caller) caller = auth_identify(follower->streams->auth, follower->authorization);
     bool is_welcome = caller && !caller->revoked && caller->expires > wall_clock();
     g_autoptr(GString) text = g_string_new(NULL);
-    if (is_welcome) {
+    if (is_welcome && page) {
         write_events(text, page, caller, &follower->after_id);
     }
     gint64 now_us = g_get_monotonic_time();
@@ -131,7 +132,7 @@ static gint64 feed_all(void *context)
             g_string_truncate(lines, 0);
             is_connected = events_read(streams->database, read_after_id, &page, NULL);
         }
-        feed(follower, &page);
+        feed(follower, is_connected ? &page : NULL);
     }
     return POLL_US;
 }

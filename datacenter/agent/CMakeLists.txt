@@ -1,5 +1,5 @@
 pkg_check_modules(AGENT_LIBRARIES REQUIRED IMPORTED_TARGET GLOBAL powercap)
-sunward_part(agent web PkgConfig::AGENT_LIBRARIES)
+sunward_part(agent process web PkgConfig::AGENT_LIBRARIES)
 
 add_executable(sunward-agent main/main.c)
 target_link_libraries(sunward-agent PRIVATE agent)

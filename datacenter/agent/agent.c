@@ -3,16 +3,15 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/file.h>
-#include <sys/signalfd.h>
 #include <unistd.h>
 
 #include "datacenter/agent/backlog.h"
 #include "datacenter/agent/leases.h"
 #include "datacenter/agent/power_limit.h"
 #include "datacenter/agent/sampler.h"
+#include "datacenter/process/process.h"
 
 #define PRIVATE_DIRECTORY 0700
 #define FAREWELL_S 1 /* for the last report; what is not taken by then waits on disk */
@@ -186,18 +185,6 @@ static bool start(Agent *agent, GError **error)
     return agent->controller != NULL;
 }
 
-static int watch_signals(void)
-{
-    sigset_t signals;
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGTERM);
-    sigaddset(&signals, SIGINT);
-    sigaddset(&signals, SIGHUP);
-    sigprocmask(SIG_BLOCK, &signals, NULL);
-    signal(SIGPIPE, SIG_IGN);
-    return signalfd(-1, &signals, SFD_CLOEXEC);
-}
-
 static void stop(Agent *agent)
 {
     withdraw(agent);
@@ -212,7 +199,7 @@ static void stop(Agent *agent)
 
 bool agent_run(const AgentSettings *settings, GError **error)
 {
-    int signals = watch_signals();
+    int signals = process_watch_signals();
     g_auto(Agent) agent = {
         .settings = settings, .lock = -1, .report_due = true, .orders_expire_s = INFINITY};
     if (!start(&agent, error)) {

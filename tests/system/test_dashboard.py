@@ -1,8 +1,11 @@
 """The dashboard's routes, the seeded past, and the pages in Chromium."""
 
+import contextlib
 import math
 import re
+import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -61,6 +64,21 @@ def test_seed_keeps_away_from_real_fleets_and_existing_state(demo, tmp_path):
     result = seed(real)
     assert result.returncode == 2 and "not marked as synthetic" in result.stderr
     assert not real.state.exists()
+
+
+def test_an_interrupted_seed_leaves_nothing(demo, tmp_path):
+    def hold_sigterm():  # so that it arrives before the end, however fast the machine
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+        signal.raise_signal(signal.SIGTERM)
+
+    state = tmp_path / "state"
+    result = subprocess.run([SUNWARD, "seed", demo.config_path, "--state", state],
+                            preexec_fn=hold_sigterm, capture_output=True, text=True)
+    assert (result.returncode, result.stderr) == (1, "sunward: stopped by a signal\n")
+    assert not state.exists()
+    for process in Path("/proc").iterdir():
+        with contextlib.suppress(OSError):
+            assert not str((process / "cwd").readlink()).startswith(str(state))
 
 
 def test_jobs_are_found_by_name(demo):

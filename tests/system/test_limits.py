@@ -33,6 +33,11 @@ def connect(controller):
     return socket.create_connection(("127.0.0.1", controller.port), timeout=60)
 
 
+def other_token(controller):
+    token = controller.change("POST", "/v1/tokens", {"name": "b", "role": "submitter"}, 201)
+    return {"Authorization": f"Bearer {token['token']}"}
+
+
 def head(controller, length):
     return (f"POST /v1/workflows HTTP/1.1\r\nHost: x\r\nContent-Length: {length}\r\n"
             f"Authorization: Bearer {controller.token}\r\n\r\n").encode()
@@ -70,6 +75,8 @@ def test_large_bodies_together_are_bounded_and_small_ones_still_pass(capped):
         for client in clients:
             client.sendall(head(capped, 16 * MIB) + b" " * (16 * MIB - len(BATCH)))
         assert capped.request("POST", "/v1/jobs", SPEC).status == 201
+        padded = b" " * (MIB // 2) + SPEC
+        assert capped.request("POST", "/v1/jobs", padded, other_token(capped)).status == 201
         statuses = []
         for client in clients:
             client.sendall(BATCH)
@@ -95,11 +102,44 @@ def test_a_trickle_is_cut_off_while_others_are_served(capped):
                     client.send(b" ")
 
 
-def test_connections_past_the_limit_are_told_so(start_controller):
+def begin_get(controller, path):
+    """The connection and the reply's status. Little more of the reply is taken in."""
+    client = socket.socket()
+    client.settimeout(60)
+    client.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+    client.connect(("127.0.0.1", controller.port))
+    client.sendall(f"GET {path} HTTP/1.1\r\nHost: x\r\n"
+                   f"Authorization: Bearer {controller.token}\r\n\r\n".encode())
+    return client, int(client.recv(100).split()[1])
+
+
+def test_replies_that_wait_for_one_token_are_bounded_and_others_still_pass(capped):
+    job = capped.wait(capped.submit())["id"]
+    capped.sql(f"INSERT INTO log_chunks (job_id, attempt, rank, stream, end_offset, bytes) VALUES"
+               f" ({job}, 1, 0, 1, {16 * MIB}, convert_to(repeat('x', {16 * MIB}), 'UTF8'))")
+    path = f"/v1/jobs/{job}/logs?raw=stderr"
+    with contextlib.ExitStack() as stack:
+        statuses = []
+        for _ in range(18):
+            client, status = begin_get(capped, path)
+            stack.enter_context(client)
+            statuses.append(status)
+        assert statuses == [200] * 16 + [503] * 2
+        assert capped.request("GET", "/v1/caller").status == 200
+        reply = capped.request("GET", path, None, other_token(capped))
+        assert (reply.status, len(reply.body)) == (200, 16 * MIB)
+    eventually(lambda: capped.request("HEAD", path).status == 200)
+
+
+def test_at_the_limit_of_connections_those_without_a_token_give_way(start_controller):
     controller = start_controller(arguments=["--max-connections", "20"])
     with contextlib.ExitStack() as stack:
+        silent = [stack.enter_context(connect(controller)) for _ in range(20)]
         for _ in range(20):
-            stack.enter_context(connect(controller))
+            client, status = begin_get(controller, "/v1/caller")
+            stack.enter_context(client)
+            assert status == 200
+        assert all(client.recv(100).startswith(b"HTTP/1.1 503") for client in silent)
         reply = controller.request("GET", "/v1/jobs")
         assert reply.status == 503 and "20 open connections" in reply.json["detail"]
     eventually(lambda: controller.request("GET", "/v1/jobs").status == 200)
@@ -107,10 +147,9 @@ def test_connections_past_the_limit_are_told_so(start_controller):
 
 def test_the_request_rate_is_limited_for_each_token(start_controller):
     controller = start_controller(arguments=["--max-request-rate", "2"])
-    other = controller.change("POST", "/v1/tokens", {"name": "b", "role": "viewer"}, 201)["token"]
+    other = other_token(controller)
     reply = eventually(lambda: (reply := controller.request("GET", "/v1/caller")).status == 429
                        and reply)
     assert reply.headers["Retry-After"] and "2 requests a second" in reply.json["detail"]
-    assert controller.request("GET", "/v1/caller", None,
-                              {"Authorization": f"Bearer {other}"}).status == 200
+    assert controller.request("GET", "/v1/caller", None, other).status == 200
     eventually(lambda: controller.request("GET", "/v1/caller").status == 200)

@@ -1,5 +1,7 @@
 /* A past for a demo: the simulator's core runs up to now, and is stored as a leader's would be. */
 #include <errno.h>
+#include <ftw.h>
+#include <poll.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
@@ -7,6 +9,7 @@
 #include "controller/core/core.h"
 #include "controller/simulator/simulator.h"
 #include "datacenter/formats/scenario.h"
+#include "datacenter/process/process.h"
 #include "models/admission.h"
 #include "sql/cluster.h"
 #include "sql/installation.h"
@@ -14,7 +17,10 @@
 #include "sql/progress.h"
 #include "sql/schema.h"
 
+#define OPEN_DIRECTORY_LIMIT 16
+
 static char *state_directory;
+static int signal_fd;
 
 static const GOptionEntry options[] = {
     {"state", 0, 0, G_OPTION_ARG_FILENAME, &state_directory,
@@ -22,9 +28,16 @@ static const GOptionEntry options[] = {
     G_OPTION_ENTRY_NULL,
 };
 
+static bool check_uninterrupted(GError **error)
+{
+    return poll(&(struct pollfd){.fd = signal_fd, .events = POLLIN}, 1, 0) == 0 ||
+           fail(error, ERROR_FAILED, "stopped by a signal");
+}
+
 typedef struct {
     const Fleet *fleet;
     Database *database;
+    Witness witness;
     GError *error;
 } Scribe;
 
@@ -32,9 +45,10 @@ static void store_output(void *context, const CoreOutput *output)
 {
     Scribe *scribe = context;
     g_autoptr(GHashTable) withdrawn = g_hash_table_new(NULL, NULL);
-    if (!scribe->error &&
-        progress_save(scribe->database, scribe->fleet, output->jobs, withdrawn, &scribe->error)) {
-        ledger_save(scribe->database, scribe->fleet, output->entries, &scribe->error);
+    if (scribe->error || !check_uninterrupted(&scribe->error) ||
+        !progress_save(scribe->database, scribe->fleet, output->jobs, withdrawn, &scribe->error) ||
+        !ledger_save(scribe->database, scribe->fleet, output->entries, &scribe->error)) {
+        scribe->witness.until = 0; /* which ends the replay */
     }
 }
 
@@ -75,7 +89,8 @@ static bool submit_jobs(Database *database, const Workload *workload, Time now, 
         g_autofree char *text = json_dumps(json, JSON_STYLE | JSON_COMPACT);
         Submission *submission =
             &(Submission){text, spec.project, job->submit, .deadline = spec.deadline};
-        stored = job->submit > now || jobs_submit(database, &submission, 1, error);
+        stored = job->submit > now ||
+                 (check_uninterrupted(error) && jobs_submit(database, &submission, 1, error));
     }
     return stored;
 }
@@ -90,10 +105,9 @@ static Simulation *replay_into(const char *url, const Fleet *fleet, Workload *wo
         !submit_jobs(database, workload, now, error)) {
         return NULL;
     }
-    Scribe scribe = {fleet, .database = database};
+    Scribe scribe = {fleet, database, .witness = {now, store_output, &scribe}};
     workload->idle_until = now;
-    g_autoptr(Simulation) result =
-        simulate_witnessed(fleet, workload, &(Witness){now, store_output, &scribe}, error);
+    g_autoptr(Simulation) result = simulate_witnessed(fleet, workload, &scribe.witness, error);
     if (result && scribe.error) {
         g_propagate_error(error, scribe.error);
         return NULL;
@@ -102,6 +116,31 @@ static Simulation *replay_into(const char *url, const Fleet *fleet, Workload *wo
     bool stored = result && installation_save_settled(database, now, error) &&
                   database_commit(database, error);
     return stored ? g_steal_pointer(&result) : NULL;
+}
+
+static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *status,
+                        G_GNUC_UNUSED int kind, G_GNUC_UNUSED struct FTW *place)
+{
+    return remove(path);
+}
+
+/* An interrupted seed leaves neither a server nor a directory, so that it can be run again. */
+static Simulation *seed(const Fleet *fleet, Workload *workload, Time now, GError **error)
+{
+    signal_fd = process_watch_signals();
+    if (mkdir(state_directory, S_IRWXU) != 0) {
+        fail(error, ERROR_INPUT, "--state: %s: %s; seed writes only to a new directory",
+             state_directory, g_strerror(errno));
+        return NULL;
+    }
+    Cluster *cluster = cluster_open(state_directory, error);
+    Simulation *result =
+        cluster ? replay_into(cluster_url(cluster), fleet, workload, now, error) : NULL;
+    g_clear_pointer(&cluster, cluster_close);
+    if (!result && !check_uninterrupted(NULL)) {
+        nftw(state_directory, remove_entry, OPEN_DIRECTORY_LIMIT, FTW_DEPTH | FTW_PHYS);
+    }
+    return result;
 }
 
 static bool run(const CliCall *call, GError **error)
@@ -116,13 +155,7 @@ static bool run(const CliCall *call, GError **error)
     if (!workload || !check_scenario(fleet, workload, now, error)) {
         return false;
     }
-    if (mkdir(state_directory, S_IRWXU) != 0) {
-        return fail(error, ERROR_INPUT, "--state: %s: %s; seed writes only to a new directory",
-                    state_directory, g_strerror(errno));
-    }
-    g_autoptr(Cluster) cluster = cluster_open(state_directory, error);
-    g_autoptr(Simulation) result =
-        cluster ? replay_into(cluster_url(cluster), fleet, workload, now, error) : NULL;
+    g_autoptr(Simulation) result = seed(fleet, workload, now, error);
     if (result && call->json) {
         json_auto_t *json = json_pack("{so so si}", "from", time_to_json(result->start), "to",
                                       time_to_json(now), "jobs", result->runs->len);

@@ -2,8 +2,6 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/file.h>
-#include <sys/resource.h>
-#include <sys/signalfd.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -13,6 +11,7 @@
 #include "api/http/listener.h"
 #include "api/http/server.h"
 #include "controller/daemon/daemon.h"
+#include "datacenter/process/process.h"
 #include "sql/installation.h"
 #include "sql/schema.h"
 
@@ -87,35 +86,13 @@ static bool prepare_database(World *world, const char *url, const char *token_pa
            auth_install_token(database, holder, token_path, error);
 }
 
-/* Readable once SIGTERM, SIGINT or SIGHUP has come. Threads inherit the mask, so none may exist
- * yet. */
-static int open_signals(void)
+static void reload_certificate(Tls *tls)
 {
-    sigset_t signals;
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGTERM);
-    sigaddset(&signals, SIGINT);
-    sigaddset(&signals, SIGHUP);
-    sigprocmask(SIG_BLOCK, &signals, NULL);
-    signal(SIGPIPE, SIG_IGN);
-    return signalfd(-1, &signals, SFD_CLOEXEC);
-}
-
-static bool take_hangup(int signal_fd)
-{
-    struct signalfd_siginfo taken;
-    return read(signal_fd, &taken, sizeof taken) == sizeof taken && taken.ssi_signo == SIGHUP;
-}
-
-/* Each client and each hypervisor takes a descriptor, and the usual soft limit is 1,024. */
-static void raise_descriptor_limit(void)
-{
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-        limit.rlim_cur = limit.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &limit);
-        /* Half are kept, so that clients cannot cut the controller off from its hosts. */
-        http.connection_limit = (int)MIN((rlim_t)http.connection_limit, limit.rlim_cur / 2);
+    g_autoptr(GError) error = NULL;
+    if (tls_reload(tls, &error)) {
+        g_message("the certificate is reloaded");
+    } else {
+        g_warning("the old certificate stays: %s", error->message);
     }
 }
 
@@ -150,7 +127,10 @@ static bool serve(const CliCall *call, World *world, int signal_fd, GError **err
     }
     announce(call, token_path);
     daemon_run(daemon, signal_fd);
-    while (take_hangup(signal_fd)) {
+    while (process_take_signal(signal_fd) == SIGHUP) {
+        if (http.listener->tls) {
+            reload_certificate(http.listener->tls);
+        }
         daemon_reload(daemon);
         daemon_run(daemon, signal_fd);
     }
@@ -177,8 +157,10 @@ static bool run(const CliCall *call, GError **error)
     if (database_url && !database_check_url(database_url, error)) {
         return false;
     }
-    int signal_fd = open_signals();
-    raise_descriptor_limit();
+    int signal_fd = process_watch_signals();
+    /* Half are kept, so that clients cannot cut the controller off from its hosts. */
+    size_t client_descriptors = process_raise_file_limit() / 2;
+    http.connection_limit = (int)MIN((size_t)http.connection_limit, client_descriptors);
     g_autoptr(World) world = world_new(config_path, daemon_check_fleet, error);
     if (!world) {
         return false;

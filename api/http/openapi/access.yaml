@@ -9,7 +9,6 @@ paths:
           content:
             application/json:
               schema: {$ref: "#/components/schemas/Caller"}
-        4XX: {$ref: "#/components/responses/Problem"}
   /v1/tokens:
     get:
       operationId: listTokens
@@ -28,7 +27,6 @@ paths:
                   - required: [tokens]
                     properties:
                       tokens: {type: array, items: {$ref: "#/components/schemas/Token"}}
-        4XX: {$ref: "#/components/responses/Problem"}
     post:
       operationId: createToken
       summary: Create a token, whose secret only this reply shows
@@ -39,7 +37,6 @@ paths:
             schema: {$ref: "#/components/schemas/Caller"}
       responses:
         "201": {$ref: "#/components/responses/Token"}
-        4XX: {$ref: "#/components/responses/Problem"}
   /v1/tokens/{id}:
     delete:
       operationId: revokeToken
@@ -48,7 +45,6 @@ paths:
         - $ref: "#/components/parameters/id"
       responses:
         "200": {$ref: "#/components/responses/Token"}
-        4XX: {$ref: "#/components/responses/Problem"}
   /v1/audit:
     get:
       operationId: listAudit
@@ -67,7 +63,6 @@ paths:
                   - required: [audit]
                     properties:
                       audit: {type: array, items: {$ref: "#/components/schemas/AuditEntry"}}
-        4XX: {$ref: "#/components/responses/Problem"}
 components:
   responses:
     Token:

@@ -3,19 +3,15 @@ paths:
     get:
       operationId: getDashboard
       summary: The dashboard
-      security: []
       responses:
         "200": {description: Its page., content: {text/html: {}}}
-        4XX: {$ref: "#/components/responses/Problem"}
   /assets/{name}:
     parameters: [{$ref: "#/components/parameters/name"}]
     get:
       operationId: getAsset
       summary: A script, style sheet or picture of the dashboard
-      security: []
       responses:
         "200": {description: The file., content: {"*/*": {}}}
-        4XX: {$ref: "#/components/responses/Problem"}
   /v1/power:
     get:
       operationId: getPower
@@ -40,8 +36,6 @@ paths:
                         name: {type: string}
                         it_power_w: {type: number}
                         power_w: {type: number, description: With cooling and losses.}
-        4XX: {$ref: "#/components/responses/Problem"}
-        "503": {$ref: "#/components/responses/Problem"}
   /v1/load:
     get:
       operationId: getLoad
@@ -75,8 +69,6 @@ paths:
                               start: {$ref: "#/components/schemas/Time"}
                               used_w: {type: number, description: From the ledger.}
                               planned_w: {type: number, description: From where the ledger ends.}
-        4XX: {$ref: "#/components/responses/Problem"}
-        "503": {$ref: "#/components/responses/Problem"}
   /v1/timeline:
     get:
       operationId: getTimeline
@@ -113,8 +105,6 @@ paths:
                         frequency_ghz: {type: number}
                         cores: {type: [integer, "null"]}
                         late: {type: boolean}
-        4XX: {$ref: "#/components/responses/Problem"}
-        "503": {$ref: "#/components/responses/Problem"}
 components:
   parameters:
     activity_from: {name: from, in: query, description: By default a day ago., schema: {type: string, format: date-time}}

@@ -15,8 +15,6 @@ paths:
         - $ref: "#/components/parameters/limit"
       responses:
         "200": {$ref: "#/components/responses/Report"}
-        4XX: {$ref: "#/components/responses/Problem"}
-        "503": {$ref: "#/components/responses/Problem"}
   /v1/dashboard/profit:
     get:
       operationId: getProfit
@@ -33,8 +31,6 @@ paths:
         - $ref: "#/components/parameters/limit"
       responses:
         "200": {$ref: "#/components/responses/Report"}
-        4XX: {$ref: "#/components/responses/Problem"}
-        "503": {$ref: "#/components/responses/Problem"}
 components:
   responses:
     Report:

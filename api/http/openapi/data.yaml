@@ -17,7 +17,6 @@ paths:
                 required: [uploads]
                 properties:
                   uploads: {type: array, items: {$ref: "#/components/schemas/File"}}
-        4XX: {$ref: "#/components/responses/Problem"}
   /v1/uploads/{name}:
     parameters:
       - $ref: "#/components/parameters/name"
@@ -33,7 +32,6 @@ paths:
           application/octet-stream: {}
       responses:
         "200": {$ref: "#/components/responses/File"}
-        4XX: {$ref: "#/components/responses/Problem"}
     get:
       operationId: getUpload
       summary: Download an upload
@@ -42,13 +40,11 @@ paths:
           description: Its bytes.
           content:
             application/octet-stream: {}
-        4XX: {$ref: "#/components/responses/Problem"}
     delete:
       operationId: deleteUpload
       summary: Delete an upload, unless a job that has not ended is to read it
       responses:
         "200": {$ref: "#/components/responses/File"}
-        4XX: {$ref: "#/components/responses/Problem"}
   /v1/jobs/{id}/outputs:
     parameters: [{$ref: "#/components/parameters/id"}]
     get:
@@ -69,7 +65,6 @@ paths:
                 properties:
                   outputs: {type: array, items: {$ref: "#/components/schemas/File"}}
             application/octet-stream: {}
-        4XX: {$ref: "#/components/responses/Problem"}
     delete:
       operationId: deleteOutput
       summary: Delete an output, unless a job that has not ended is to read it
@@ -77,7 +72,6 @@ paths:
         - {name: name, in: query, required: true, schema: {type: string}}
       responses:
         "200": {$ref: "#/components/responses/File"}
-        4XX: {$ref: "#/components/responses/Problem"}
   /v1/stores:
     get:
       operationId: listStores
@@ -104,7 +98,6 @@ paths:
                         site: {type: string}
                         writable: {type: boolean}
                         file_limit_gib: {type: number}
-        4XX: {$ref: "#/components/responses/Problem"}
   /v1/links:
     get:
       operationId: listLinks
@@ -120,7 +113,6 @@ paths:
                 properties:
                   currency: {type: string}
                   links: {type: array, items: {$ref: "#/components/schemas/Link"}}
-        4XX: {$ref: "#/components/responses/Problem"}
 components:
   parameters:
     file_project: {name: project, in: query, description: By default the token's only one., schema: {type: string}}

@@ -11,7 +11,6 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/Ratings"}
         "204": {description: There is no data for that time.}
-        4XX: {$ref: "#/components/responses/Problem"}
   /emissions/bylocations:
     get:
       operationId: getEmissionsByLocations
@@ -23,7 +22,6 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/Ratings"}
         "204": {description: There is no data for that time.}
-        4XX: {$ref: "#/components/responses/Problem"}
   /emissions/bylocations/best:
     get:
       operationId: getBestEmissions
@@ -35,7 +33,6 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/Ratings"}
         "204": {description: There is no data for that time.}
-        4XX: {$ref: "#/components/responses/Problem"}
   /emissions/forecasts/current:
     get:
       operationId: getEmissionsForecasts
@@ -47,7 +44,6 @@ paths:
         - {name: windowSize, in: query, description: In minutes., schema: {type: integer, minimum: 0}}
       responses:
         "200": {$ref: "#/components/responses/EmissionsForecasts"}
-        4XX: {$ref: "#/components/responses/Problem"}
   /emissions/forecasts/batch:
     post:
       operationId: batchEmissionsForecasts
@@ -70,7 +66,6 @@ paths:
                   windowSize: {type: integer, minimum: 0}
       responses:
         "200": {$ref: "#/components/responses/EmissionsForecasts"}
-        4XX: {$ref: "#/components/responses/Problem"}
   /emissions/average-carbon-intensity:
     get:
       operationId: getAverageEmissions
@@ -81,7 +76,6 @@ paths:
         - {name: endTime, in: query, required: true, schema: {type: string, format: date-time}}
       responses:
         "200": {$ref: "#/components/responses/AverageEmissions"}
-        4XX: {$ref: "#/components/responses/Problem"}
   /emissions/average-carbon-intensity/batch:
     post:
       operationId: batchAverageEmissions
@@ -102,14 +96,12 @@ paths:
                   endTime: {$ref: "#/components/schemas/Time"}
       responses:
         "200": {$ref: "#/components/responses/AverageEmissionsList"}
-        4XX: {$ref: "#/components/responses/Problem"}
   /locations:
     get:
       operationId: getLocations
       summary: The sites, by name
       responses:
         "200": {$ref: "#/components/responses/Locations"}
-        4XX: {$ref: "#/components/responses/Problem"}
 components:
   parameters:
     locations: {name: location, in: query, required: true, description: A site's name., schema: {type: array, items: {type: string}}}

@@ -15,4 +15,3 @@ paths:
           content:
             text/event-stream:
               schema: {type: string}
-        4XX: {$ref: "#/components/responses/Problem"}

@@ -15,8 +15,6 @@ paths:
                   time: {$ref: "#/components/schemas/Time"}
                   currency: {type: string}
                   sites: {type: array, items: {$ref: "#/components/schemas/Site"}}
-        4XX: {$ref: "#/components/responses/Problem"}
-        "503": {$ref: "#/components/responses/Problem"}
   /v1/hosts:
     get:
       operationId: listHosts
@@ -34,8 +32,6 @@ paths:
                 required: [hosts]
                 properties:
                   hosts: {type: array, items: {$ref: "#/components/schemas/Host"}}
-        4XX: {$ref: "#/components/responses/Problem"}
-        "503": {$ref: "#/components/responses/Problem"}
   /v1/hosts/{name}:
     parameters: [{$ref: "#/components/parameters/name"}]
     get:
@@ -43,8 +39,6 @@ paths:
       summary: Read a host
       responses:
         "200": {$ref: "#/components/responses/Host"}
-        4XX: {$ref: "#/components/responses/Problem"}
-        "503": {$ref: "#/components/responses/Problem"}
     patch:
       operationId: drainHost
       summary: Drain a host, put it back in use, or declare it dead
@@ -65,8 +59,6 @@ paths:
                 fenced: {const: true}
       responses:
         "200": {$ref: "#/components/responses/Host"}
-        4XX: {$ref: "#/components/responses/Problem"}
-        "503": {$ref: "#/components/responses/Problem"}
 components:
   responses:
     Host:

@@ -27,8 +27,6 @@ paths:
             application/json:
               schema:
                 anyOf: [{$ref: "#/components/schemas/Job"}, {$ref: "#/components/schemas/Workflow"}]
-        4XX: {$ref: "#/components/responses/Problem"}
-        "503": {$ref: "#/components/responses/Problem"}
     get:
       operationId: listJobs
       summary: List jobs, newest first
@@ -49,8 +47,6 @@ paths:
                 required: [jobs]
                 properties:
                   jobs: {type: array, items: {$ref: "#/components/schemas/Job"}}
-        4XX: {$ref: "#/components/responses/Problem"}
-        "503": {$ref: "#/components/responses/Problem"}
   /v1/jobs/{id}:
     parameters: [{$ref: "#/components/parameters/id"}]
     get:
@@ -58,8 +54,6 @@ paths:
       summary: Read a job
       responses:
         "200": {$ref: "#/components/responses/Job"}
-        4XX: {$ref: "#/components/responses/Problem"}
-        "503": {$ref: "#/components/responses/Problem"}
     delete:
       operationId: cancelJob
       summary: Cancel a job
@@ -68,8 +62,6 @@ paths:
         ended stays as it is. Safe to repeat.
       responses:
         "200": {$ref: "#/components/responses/Job"}
-        4XX: {$ref: "#/components/responses/Problem"}
-        "503": {$ref: "#/components/responses/Problem"}
   /v1/jobs/{id}/logs:
     parameters: [{$ref: "#/components/parameters/id"}]
     get:
@@ -87,8 +79,6 @@ paths:
             application/json:
               schema: {$ref: "#/components/schemas/Logs"}
             application/octet-stream: {}
-        4XX: {$ref: "#/components/responses/Problem"}
-        "503": {$ref: "#/components/responses/Problem"}
   /v1/jobs/{id}/explanation:
     parameters: [{$ref: "#/components/parameters/id"}]
     get:
@@ -96,8 +86,6 @@ paths:
       summary: Read why a job got its site, time and frequency
       responses:
         "200": {$ref: "#/components/responses/Explanation"}
-        4XX: {$ref: "#/components/responses/Problem"}
-        "503": {$ref: "#/components/responses/Problem"}
 components:
   responses:
     Job:

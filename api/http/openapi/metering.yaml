@@ -20,8 +20,6 @@ paths:
           content:
             application/json:
               schema: {$ref: "#/components/schemas/HostOrders"}
-        4XX: {$ref: "#/components/responses/Problem"}
-        "503": {$ref: "#/components/responses/Problem"}
   /v1/server-models:
     get:
       operationId: listServerModels
@@ -36,8 +34,6 @@ paths:
                 required: [server_models]
                 properties:
                   server_models: {type: array, items: {$ref: "#/components/schemas/ServerModel"}}
-        4XX: {$ref: "#/components/responses/Problem"}
-        "503": {$ref: "#/components/responses/Problem"}
 components:
   schemas:
     Measure: {type: [number, "null"], description: Null if unknown.}

@@ -17,7 +17,6 @@ paths:
                   time: {$ref: "#/components/schemas/Time"}
                   settled_until: {$ref: "#/components/schemas/Time"}
                 additionalProperties: {type: integer}
-        4XX: {$ref: "#/components/responses/Problem"}
   /metrics:
     get:
       operationId: getMetrics
@@ -28,7 +27,6 @@ paths:
           content:
             text/plain:
               schema: {type: string}
-        4XX: {$ref: "#/components/responses/Problem"}
 components:
   schemas:
     Site:

@@ -5,8 +5,6 @@ paths:
       summary: Read the carbon policy
       responses:
         "200": {$ref: "#/components/responses/Policy"}
-        4XX: {$ref: "#/components/responses/Problem"}
-        "503": {$ref: "#/components/responses/Problem"}
     patch:
       operationId: changePolicy
       summary: Override the file's carbon policy
@@ -18,8 +16,6 @@ paths:
             schema: {$ref: "#/components/schemas/CarbonPolicy"}
       responses:
         "200": {$ref: "#/components/responses/Policy"}
-        4XX: {$ref: "#/components/responses/Problem"}
-        "503": {$ref: "#/components/responses/Problem"}
 components:
   responses:
     Policy:

@@ -41,8 +41,6 @@ paths:
                     description: Null if the period lies outside the ledger.
                     oneOf: [{$ref: "#/components/schemas/InventoryRow"}, {type: "null"}]
                   rows: {type: array, items: {$ref: "#/components/schemas/InventoryRow"}}
-        4XX: {$ref: "#/components/responses/Problem"}
-        "503": {$ref: "#/components/responses/Problem"}
 components:
   parameters:
     ledger_project: {name: project, in: query, description: Only this project's jobs., schema: {type: string}}

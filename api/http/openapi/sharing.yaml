@@ -14,8 +14,6 @@ paths:
                 properties:
                   projects: {type: array, items: {$ref: "#/components/schemas/Project"}}
                   currency: {type: string}
-        4XX: {$ref: "#/components/responses/Problem"}
-        "503": {$ref: "#/components/responses/Problem"}
   /v1/projects/{name}:
     parameters: [{name: name, in: path, required: true, schema: {type: string}}]
     get:
@@ -27,8 +25,6 @@ paths:
           content:
             application/json:
               schema: {$ref: "#/components/schemas/Project"}
-        4XX: {$ref: "#/components/responses/Problem"}
-        "503": {$ref: "#/components/responses/Problem"}
   /v1/reservations:
     get:
       operationId: listReservations
@@ -43,8 +39,6 @@ paths:
                 required: [reservations]
                 properties:
                   reservations: {type: array, items: {$ref: "#/components/schemas/Reservation"}}
-        4XX: {$ref: "#/components/responses/Problem"}
-        "503": {$ref: "#/components/responses/Problem"}
     post:
       operationId: createReservation
       summary: Reserve cores in advance
@@ -55,8 +49,6 @@ paths:
             schema: {$ref: "#/components/schemas/Reservation"}
       responses:
         "201": {$ref: "#/components/responses/Reservation"}
-        4XX: {$ref: "#/components/responses/Problem"}
-        "503": {$ref: "#/components/responses/Problem"}
   /v1/reservations/{name}:
     parameters: [{name: name, in: path, required: true, schema: {type: string}}]
     get:
@@ -64,15 +56,11 @@ paths:
       summary: Read a reservation
       responses:
         "200": {$ref: "#/components/responses/Reservation"}
-        4XX: {$ref: "#/components/responses/Problem"}
-        "503": {$ref: "#/components/responses/Problem"}
     delete:
       operationId: deleteReservation
       summary: Give a reservation up
       responses:
         "200": {$ref: "#/components/responses/Reservation"}
-        4XX: {$ref: "#/components/responses/Problem"}
-        "503": {$ref: "#/components/responses/Problem"}
 components:
   responses:
     Reservation:

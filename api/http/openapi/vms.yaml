@@ -18,8 +18,6 @@ paths:
                 required: [vms]
                 properties:
                   vms: {type: array, items: {$ref: "#/components/schemas/Vm"}}
-        4XX: {$ref: "#/components/responses/Problem"}
-        "503": {$ref: "#/components/responses/Problem"}
   /v1/vms/{name}:
     parameters: [{$ref: "#/components/parameters/name"}]
     get:
@@ -27,8 +25,6 @@ paths:
       summary: Read a VM, by its name or its UUID
       responses:
         "200": {$ref: "#/components/responses/Vm"}
-        4XX: {$ref: "#/components/responses/Problem"}
-        "503": {$ref: "#/components/responses/Problem"}
     patch:
       operationId: setVmRules
       summary: Change a VM's rules
@@ -43,8 +39,6 @@ paths:
               unevaluatedProperties: false
       responses:
         "200": {$ref: "#/components/responses/Vm"}
-        4XX: {$ref: "#/components/responses/Problem"}
-        "503": {$ref: "#/components/responses/Problem"}
   /v1/migrations:
     post:
       operationId: migrateVm
@@ -64,8 +58,6 @@ paths:
                 to: {type: string, description: A host or else a site.}
       responses:
         "202": {$ref: "#/components/responses/Migration"}
-        4XX: {$ref: "#/components/responses/Problem"}
-        "503": {$ref: "#/components/responses/Problem"}
     get:
       operationId: listMigrations
       summary: List migrations, newest first
@@ -85,8 +77,6 @@ paths:
                 required: [migrations]
                 properties:
                   migrations: {type: array, items: {$ref: "#/components/schemas/Migration"}}
-        4XX: {$ref: "#/components/responses/Problem"}
-        "503": {$ref: "#/components/responses/Problem"}
   /v1/migrations/{id}:
     parameters: [{$ref: "#/components/parameters/id"}]
     get:
@@ -94,8 +84,6 @@ paths:
       summary: Read a migration and its progress
       responses:
         "200": {$ref: "#/components/responses/Migration"}
-        4XX: {$ref: "#/components/responses/Problem"}
-        "503": {$ref: "#/components/responses/Problem"}
     delete:
       operationId: abortMigration
       summary: Abort a migration
@@ -104,8 +92,6 @@ paths:
         has ended stays as it is. Safe to repeat.
       responses:
         "200": {$ref: "#/components/responses/Migration"}
-        4XX: {$ref: "#/components/responses/Problem"}
-        "503": {$ref: "#/components/responses/Problem"}
   /v1/migrations/{id}/purge:
     parameters: [{$ref: "#/components/parameters/id"}]
     post:
@@ -124,8 +110,6 @@ paths:
                 force: {type: boolean, description: The VM is missing because it was deleted.}
       responses:
         "202": {$ref: "#/components/responses/Migration"}
-        4XX: {$ref: "#/components/responses/Problem"}
-        "503": {$ref: "#/components/responses/Problem"}
   /v1/plans:
     get:
       operationId: listPlans
@@ -144,8 +128,6 @@ paths:
                 required: [plans]
                 properties:
                   plans: {type: array, items: {$ref: "#/components/schemas/Plan"}}
-        4XX: {$ref: "#/components/responses/Problem"}
-        "503": {$ref: "#/components/responses/Problem"}
   /v1/plans/{id}:
     parameters: [{$ref: "#/components/parameters/id"}]
     get:
@@ -153,8 +135,6 @@ paths:
       summary: Read a plan with its moves and their reasons
       responses:
         "200": {$ref: "#/components/responses/Plan"}
-        4XX: {$ref: "#/components/responses/Problem"}
-        "503": {$ref: "#/components/responses/Problem"}
   /v1/plans/{id}/approve:
     parameters: [{$ref: "#/components/parameters/id"}]
     post:
@@ -162,8 +142,6 @@ paths:
       summary: Let a pending plan's moves start
       responses:
         "200": {$ref: "#/components/responses/Plan"}
-        4XX: {$ref: "#/components/responses/Problem"}
-        "503": {$ref: "#/components/responses/Problem"}
   /v1/plans/{id}/reject:
     parameters: [{$ref: "#/components/parameters/id"}]
     post:
@@ -171,16 +149,12 @@ paths:
       summary: Drop a plan's moves that have not started
       responses:
         "200": {$ref: "#/components/responses/Plan"}
-        4XX: {$ref: "#/components/responses/Problem"}
-        "503": {$ref: "#/components/responses/Problem"}
   /v1/balancer:
     get:
       operationId: getBalancer
       summary: Read the balancer's mode and whether it is paused
       responses:
         "200": {$ref: "#/components/responses/Balancer"}
-        4XX: {$ref: "#/components/responses/Problem"}
-        "503": {$ref: "#/components/responses/Problem"}
     patch:
       operationId: changeBalancer
       summary: Set the mode, or pause or resume
@@ -199,8 +173,6 @@ paths:
                 pause_reason: {type: string, maxLength: 1000}
       responses:
         "200": {$ref: "#/components/responses/Balancer"}
-        4XX: {$ref: "#/components/responses/Problem"}
-        "503": {$ref: "#/components/responses/Problem"}
 components:
   responses:
     Vm:

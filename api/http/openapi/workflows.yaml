@@ -27,8 +27,6 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/Explanation"}
         "201": {$ref: "#/components/responses/Workflow"}
-        4XX: {$ref: "#/components/responses/Problem"}
-        "503": {$ref: "#/components/responses/Problem"}
     get:
       operationId: listWorkflows
       summary: List workflows and arrays, newest first
@@ -45,8 +43,6 @@ paths:
                 required: [workflows]
                 properties:
                   workflows: {type: array, items: {$ref: "#/components/schemas/Workflow"}}
-        4XX: {$ref: "#/components/responses/Problem"}
-        "503": {$ref: "#/components/responses/Problem"}
   /v1/workflows/{id}:
     parameters: [{$ref: "#/components/parameters/id"}]
     get:
@@ -54,15 +50,11 @@ paths:
       summary: Read how far a workflow or array has come
       responses:
         "200": {$ref: "#/components/responses/Workflow"}
-        4XX: {$ref: "#/components/responses/Problem"}
-        "503": {$ref: "#/components/responses/Problem"}
     delete:
       operationId: cancelWorkflow
       summary: Cancel all of its jobs that have not ended
       responses:
         "200": {$ref: "#/components/responses/Workflow"}
-        4XX: {$ref: "#/components/responses/Problem"}
-        "503": {$ref: "#/components/responses/Problem"}
 components:
   responses:
     Workflow:

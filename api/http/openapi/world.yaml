@@ -13,8 +13,6 @@ paths:
                 required: [feeds]
                 properties:
                   feeds: {type: array, items: {$ref: "#/components/schemas/Feed"}}
-        4XX: {$ref: "#/components/responses/Problem"}
-        "503": {$ref: "#/components/responses/Problem"}
   /v1/sites/{name}/series:
     parameters: [{$ref: "#/components/parameters/name"}]
     get:
@@ -53,8 +51,6 @@ paths:
                         humidity_percent: {$ref: "#/components/schemas/Measure"}
                         pue: {type: number, description: With every host at half load.}
                         estimated: {type: boolean}
-        4XX: {$ref: "#/components/responses/Problem"}
-        "503": {$ref: "#/components/responses/Problem"}
     put:
       operationId: putSeries
       summary: Deliver values of one of a site's series
@@ -91,8 +87,6 @@ paths:
                 properties:
                   points: {type: integer}
                   changed: {type: boolean, description: False if all were known or outranked.}
-        4XX: {$ref: "#/components/responses/Problem"}
-        "503": {$ref: "#/components/responses/Problem"}
   /v1/sites/{name}/points:
     parameters: [{$ref: "#/components/parameters/name"}]
     get:
@@ -126,8 +120,6 @@ paths:
                         accounting: {$ref: "#/components/schemas/Accounting"}
                         basis: {$ref: "#/components/schemas/Basis"}
                         issued_at: {$ref: "#/components/schemas/Time"}
-        4XX: {$ref: "#/components/responses/Problem"}
-        "503": {$ref: "#/components/responses/Problem"}
   /v1/hosts:
     post:
       operationId: joinHost
@@ -154,8 +146,6 @@ paths:
                 storage: {type: string}
       responses:
         "201": {$ref: "#/components/responses/Host"}
-        4XX: {$ref: "#/components/responses/Problem"}
-        "503": {$ref: "#/components/responses/Problem"}
   /v1/hosts/{name}:
     delete:
       operationId: removeHost
@@ -169,8 +159,6 @@ paths:
               schema:
                 type: object
                 properties: {name: {type: string}, left: {const: true}}
-        4XX: {$ref: "#/components/responses/Problem"}
-        "503": {$ref: "#/components/responses/Problem"}
 components:
   parameters:
     series_from: {name: from, in: query, description: By default a day ago., schema: {type: string, format: date-time}}

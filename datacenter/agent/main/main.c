@@ -1,9 +1,9 @@
 #include <locale.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/resource.h>
 
 #include "datacenter/agent/agent.h"
+#include "datacenter/process/process.h"
 
 #define EXIT_BAD_INPUT 2
 #define SHORTEST_S 0.05
@@ -129,21 +129,11 @@ static bool run(int argc, char **argv, GError **error)
     return fail(error, ERROR_INPUT, "the commands are probe and run; see sunward-agent --help");
 }
 
-/* A large host needs several open files for each CPU. */
-static void raise_file_limit(void)
-{
-    struct rlimit files;
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
-        files.rlim_cur = files.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &files);
-    }
-}
-
 int main(int argc, char **argv)
 {
     setlocale(LC_CTYPE, "C.UTF-8");
     g_log_set_default_handler(write_log, NULL);
-    raise_file_limit();
+    process_raise_file_limit(); /* a large host needs several for each CPU */
     g_autoptr(GError) error = NULL;
     if (run(argc, argv, &error)) {
         return EXIT_SUCCESS;

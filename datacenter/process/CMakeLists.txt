@@ -1,0 +1,1 @@
+sunward_part(process models)
