@@ -8,6 +8,7 @@
 #include "datacenter/formats/number.h"
 
 #define GROUP_LENGTH (sizeof ".000" - 1)
+#define CLEAR_MAJORITY 2
 
 /* The decimal marks under which a text is a number. */
 typedef enum {
@@ -74,8 +75,8 @@ static bool index_columns(CsvTable *table, GError **error)
         const char *name = csv_table_cell(table, CSV_HEADER_ROW, column);
         if (*name && !g_hash_table_insert(table->columns, csv_column_key(name),
                                           GINT_TO_POINTER(column + 1))) {
-            return csv_table_fail(table, CSV_HEADER_ROW, error, "two columns are named \"%.80s\"",
-                                  name);
+            return csv_table_fail(table, CSV_HEADER_ROW, error, "two columns are named \"%.80s\"%s",
+                                  name, g_ascii_isdigit(*name) ? "; is the header missing?" : "");
         }
     }
     return true;
@@ -169,20 +170,23 @@ static Marks possible_marks(const char *text)
            (number_parse(text, ',', &number) ? MARK_COMMA : 0);
 }
 
-/* The mark that the table's other numbers use, or MARK_EITHER if they show none or both. */
+/* The mark that the table's other numbers use, or MARK_EITHER if they show none or both. A few of
+ * the other kind are outvoted, as they may be versions or lists. */
 static Marks table_marks(CsvTable *table)
 {
     if (table->marks) {
         return table->marks;
     }
+    int64_t votes[MARK_EITHER + 1] = {0};
     for (int row = 0; row < csv_table_rows(table); row++) {
         for (int column = 0; column < csv_table_columns(table); column++) {
             const char *cell = csv_table_cell(table, row, column);
-            Marks marks = strpbrk(cell, ".,") ? possible_marks(cell) : MARK_EITHER;
-            table->marks |= marks == MARK_EITHER ? 0 : marks;
+            votes[strpbrk(cell, ".,") ? possible_marks(cell) : MARK_EITHER]++;
         }
     }
-    table->marks = table->marks ? table->marks : MARK_EITHER;
+    table->marks = votes[MARK_POINT] > CLEAR_MAJORITY * votes[MARK_COMMA]   ? MARK_POINT
+                   : votes[MARK_COMMA] > CLEAR_MAJORITY * votes[MARK_POINT] ? MARK_COMMA
+                                                                            : MARK_EITHER;
     return table->marks;
 }
 

@@ -4,6 +4,8 @@
 #include <string.h>
 #include <zlib.h>
 
+#include "datacenter/formats/inputs.h"
+
 #define BYTES_PER_MIB (1024 * 1024)
 #define CHUNK_BYTES (256 * 1024)
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
@@ -27,6 +29,7 @@ bool fail_at(GError **error, const char *path, size_t line, const char *format, 
 
 static bool read_bytes(const char *path, size_t limit_mib, GString *bytes, GError **error)
 {
+    inputs_note(path);
     g_auto(gzFile) file = gzopen(path, "rbe");
     if (!file) {
         return fail(error, ERROR_INPUT, "%s: %s", path, g_strerror(errno));

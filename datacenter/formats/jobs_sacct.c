@@ -11,7 +11,7 @@
 #define HEAD_BYTES 4096
 #define OWN_COLUMN "runtime[_ ]+s\\b"
 #define SACCT_COLUMN "(^|[|,;\t\" ])(job[_ ]?id|start([_ ]?time)?)([|,;\t\" ]|$)"
-#define BARRED_TIME "(^|\\|)(\\d{4}-\\d\\d-\\d\\dT[0-9:]+|1\\d{9})\\|"
+#define BARRED_TIME "(^|\\|) *([^|\n]*\\d:\\d\\d:\\d\\d|1\\d{9}) *\\|"
 
 static const char *const role_names[SACCT_ROLE_COUNT] = {
     [SACCT_SUBMIT] = "Submit", [SACCT_ELIGIBLE] = "Eligible", [SACCT_START] = "Start",
@@ -28,6 +28,7 @@ typedef struct {
     DateOrder order;
     GHashTable *runs;  /* the place among `jobs` of each id and start */
     GHashTable *names; /* how many runs each id has had */
+    bool has_plain_ids;
     int without_run;
     int unfinished;
 } Export;
@@ -191,6 +192,25 @@ static bool repeats_header(const Export *export, const SacctRow *row)
                        sacct_cell(export->table, sacct_row(export->table, 0), column));
 }
 
+/* A step's id is its job's with .0 or .batch after it. Where every id has a point, a spreadsheet
+ * has written them as 1234.0 or 1.234. */
+static bool is_step(const Export *export, const char *id)
+{
+    const char *point = strchr(id, '.');
+    return point && (export->has_plain_ids || !g_ascii_isdigit(point[1]));
+}
+
+static bool find_plain_id(const SacctTable *table, const SacctLayout *layout)
+{
+    for (guint row = 0; row < table->rows->len; row++) {
+        const char *id = sacct_cell(table, sacct_row(table, row), layout->columns[SACCT_ID]);
+        if (!strchr(id, '.') && strpbrk(id, G_CSET_DIGITS)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool read_row(Export *export, const SacctRow *row, GError **error)
 {
     const SacctLayout *layout = &export->layout;
@@ -199,8 +219,7 @@ static bool read_row(Export *export, const SacctRow *row, GError **error)
                        "the line is cut short: it has %d of %d fields", row->count, layout->width);
     }
     Record record = {.row = row};
-    bool is_step = strchr(cell_of(export, &record, SACCT_ID), '.') != NULL;
-    if (is_step || repeats_header(export, row)) {
+    if (is_step(export, cell_of(export, &record, SACCT_ID)) || repeats_header(export, row)) {
         return true;
     }
     /* Bars beyond the header's lie in the job's name, or else in some text further on. */
@@ -239,9 +258,17 @@ bool jobs_sacct_read(const JobsSettings *settings, char *text, const JobSpec *de
     g_autoptr(GTimeZone) zone = zone_name ? stamp_find_zone(zone_name) : NULL;
     g_autoptr(GHashTable) runs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    Export export = {defaults, &table,        layout,
-                     zone,     jobs,          find_order(settings, &table, &layout),
-                     runs,     .names = names};
+    Export export = {
+        .defaults = defaults,
+        .table = &table,
+        .layout = layout,
+        .zone = zone,
+        .jobs = jobs,
+        .order = find_order(settings, &table, &layout),
+        .runs = runs,
+        .names = names,
+        .has_plain_ids = find_plain_id(&table, &layout),
+    };
     for (guint row = 0; row < table.rows->len; row++) {
         if (!read_row(&export, sacct_row(&table, row), error)) {
             return false;

@@ -9,6 +9,7 @@
 #define LOAD_STEP_PERCENT 10
 #define FULL_PERCENT 100
 #define MHZ_PER_GHZ 1000
+#define LEAST_MHZ 100
 #define LISTED_LIMIT 8
 
 /* The names of the columns, without their spaces. */
@@ -137,6 +138,12 @@ static json_t *model_of(const Result *result, GError **error)
     if (!number_of(result, layout->cores, &cores, error) ||
         !number_of(result, layout->memory_gib, &memory_gib, error) ||
         !number_of(result, layout->frequency_mhz, &frequency_mhz, error)) {
+        return NULL;
+    }
+    if (frequency_mhz < LEAST_MHZ) {
+        csv_table_fail(result->table, result->row, error,
+                       "%s: must be in MHz, with no thousands separator, not %g",
+                       layout->frequency_mhz, frequency_mhz);
         return NULL;
     }
     return json_pack("{s:o, s:o, s:[o], s:O}", "cores", number_to_json(cores), "memory_gib",

@@ -59,9 +59,16 @@ static void test_other_numbers_settle_the_decimal_mark(void)
         const char *text;
         double first; /* 0 if it stays in doubt */
     } cases[] = {
-        {"a,b\n1.234,7", 1.234},    {"a;b\n1,234;7", 1.234},      {"a;b\n1.234;7,5", 1234},
-        {"a;b\n1.234;7.5", 1.234},  {"a,b\n\"1,234\",7.5", 1234}, {"a;b\n1.234,5;7", 1234.5},
-        {"a;b\n1 234,5;7", 1234.5}, {"a;b\n1.234;7", 0},          {"a,b\n\"1,234\",7", 0},
+        {"a,b\n1.234,7", 1.234},
+        {"a;b\n1,234;7", 1.234},
+        {"a;b\n1.234;7,5", 1234},
+        {"a;b\n1.234;7.5", 1.234},
+        {"a,b\n\"1,234\",7.5", 1234},
+        {"a;b\n1.234,5;7", 1234.5},
+        {"a\tb\tc\td\tversion\n2.200\t1,5\t2,5\t3,5\t1.2", 2200},
+        {"a;b\n1 234,5;7", 1234.5},
+        {"a;b\n1.234;7", 0},
+        {"a,b\n\"1,234\",7", 0},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(CsvTable) table = read_table(cases[i].text, NULL);

@@ -174,6 +174,18 @@ static void test_made_up_generation_is_labelled(void)
     g_assert_true(fleet_is_synthetic(fleet));
 }
 
+static void test_an_id_with_a_point_is_a_step_only_among_plain_ones(void)
+{
+    const char *const ids[][2] = {{"7.0", "8.0"}, {"7", "7.0"}, {"7.0", "7.batch"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(ids); i++) {
+        const char *rest = "2030-01-01 00:00:00|2030-01-01 00:00:05|00:01:00|4";
+        g_autofree char *text = g_strdup_printf("JobID|Submit|Start|Elapsed|NCPUS\n%s|%s\n%s|%s\n",
+                                                ids[i][0], rest, ids[i][1], rest);
+        g_autoptr(Workload) workload = load_jobs("sacct.txt", text, "timezone: UTC", NULL);
+        g_assert_cmpuint(workload->jobs->len, ==, i == 0 ? 2 : 1);
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -186,5 +198,7 @@ int main(int argc, char **argv)
     g_test_add_func("/scenario/bad-jobs-name-the-line", test_bad_jobs_name_the_line);
     g_test_add_func("/scenario/notes", test_a_column_of_notes_is_no_mistyped_one);
     g_test_add_func("/scenario/made-up-generation", test_made_up_generation_is_labelled);
+    g_test_add_func("/scenario/sacct-steps",
+                    test_an_id_with_a_point_is_a_step_only_among_plain_ones);
     return scratch_run_tests();
 }
