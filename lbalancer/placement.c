@@ -100,6 +100,24 @@ static void add_load(Placement *placement, int vm, int host, int sign)
     }
 }
 
+double placement_peak_cost(const Placement *placement, int site, double more_w)
+{
+    const SnapshotSite *billed = &placement->problem->snapshot->sites[site];
+    return billed->peak_cost_per_w *
+           MAX(placement->sites[site].added_w + more_w - billed->peak_room_w, 0);
+}
+
+static void follow_draw(Placement *placement, int host)
+{
+    const Bin *bin = &placement->problem->bins[host];
+    Occupancy *occupancy = &placement->hosts[host];
+    double more_w = bin_power_w(bin, &occupancy->load, occupancy->count > 0) - occupancy->draw_w;
+    placement->cost += placement_peak_cost(placement, bin->site, more_w) -
+                       placement_peak_cost(placement, bin->site, 0);
+    placement->sites[bin->site].added_w += more_w;
+    occupancy->draw_w += more_w;
+}
+
 static void reprice(Placement *placement, int host)
 {
     Occupancy *occupancy = &placement->hosts[host];
@@ -112,6 +130,9 @@ void placement_book(Placement *placement, int vm, int host, int sign)
 {
     add_load(placement, vm, host, sign);
     reprice(placement, host);
+    if (placement->problem->bins[host].has_peak) {
+        follow_draw(placement, host);
+    }
 }
 
 /* What the VM's being on this host costs, apart from the host's own cost. */
@@ -209,6 +230,10 @@ Placement *placement_new(const Problem *problem)
         }
     }
     for (int host = 0; host < problem->bin_count; host++) {
+        const Bin *bin = &problem->bins[host];
+        Occupancy *occupancy = &placement->hosts[host];
+        occupancy->draw_w =
+            bin->has_peak ? bin_power_w(bin, &occupancy->load, occupancy->count > 0) : 0;
         reprice(placement, host);
     }
     return placement;

@@ -6,10 +6,11 @@
 typedef struct {
     Load load;
     double cost;
-    int count;    /* of its VMs, with those in flight to it */
-    int arrivals; /* those whose home is elsewhere */
-    int first;    /* of the list of its VMs, or NO_INDEX */
-    int slot;     /* in the list of awake hosts */
+    double draw_w; /* as predicted; kept only under a demand charge */
+    int count;     /* of its VMs, with those in flight to it */
+    int arrivals;  /* those whose home is elsewhere */
+    int first;     /* of the list of its VMs, or NO_INDEX */
+    int slot;      /* in the list of awake hosts */
 } Occupancy;
 
 typedef struct {
@@ -21,6 +22,7 @@ typedef struct {
 typedef struct {
     int spare_hosts;
     double power_w;
+    double added_w; /* to what its hosts draw with every VM at home; under a demand charge */
 } SiteUse;
 
 typedef struct {
@@ -63,6 +65,9 @@ static inline Rule placement_check_load(const Problem *problem, const Bin *bin, 
     bool risky = load_peak_ghz(load, problem->deviations) > bin->capacity_ghz + SIZE_TOLERANCE;
     return risky ? RULE_OVERLOAD_RISK : RULE_NONE;
 }
+
+/* What the site's demand charge rises by, were it to draw `more_w` beyond this placement. */
+double placement_peak_cost(const Placement *placement, int site, double more_w);
 
 /* Whether it is cheaper than `cost` by more than rounding. */
 bool placement_beats(const Placement *placement, double cost);

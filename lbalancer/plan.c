@@ -107,6 +107,9 @@ BalancerPlan *plan_describe(Search *search, Placement *placement)
         .steps_to_best = search->steps_to_best,
     };
     add_host_savings(plan, search->current, placement);
+    for (int site = 0; site < search->problem->site_count; site++) {
+        plan->gain -= placement_peak_cost(placement, site, 0);
+    }
     for (int i = 0; i < plan->move_count; i++) {
         plan->moves[i] = describe_move(search->current, placement, order[i]);
         charge_move(plan, search->problem, &plan->moves[i]);

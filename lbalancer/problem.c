@@ -48,6 +48,7 @@ static Bin make_bin(const Problem *problem, int host)
         .site = pool->site,
         .usable = state->up && !state->drained,
         .always_awake = !state->sleeps || state->job_cores > 0,
+        .has_peak = snapshot->sites[pool->site].peak_cost_per_w > 0,
         .groups = {host, state->rack * problem->site_count + pool->site, pool->site},
         .model = model,
         .job_load = (double)state->job_cores / model->cores,
@@ -71,7 +72,8 @@ static void add_bins(Problem *problem)
         const Bin *bin = &problem->bins[host];
         problem->bins[host] = make_bin(problem, host);
         sum_per_j += site_cost_per_j(problem, bin->site);
-        dearest = MAX(dearest, bin->cost_per_w);
+        dearest =
+            MAX(dearest, bin->cost_per_w + problem->snapshot->sites[bin->site].peak_cost_per_w);
         most_w = MAX(most_w, bin->full_w);
     }
     problem->mean_cost_per_j = MAX(sum_per_j / problem->bin_count, COST_PER_J_MIN);
@@ -106,8 +108,13 @@ static double cost_of(const Problem *problem, const Item *item, const MigrationE
 
 MigrationEstimate problem_estimate(const Problem *problem, int vm, int host)
 {
-    MigrationPath path = snapshot_path(problem->snapshot, problem->items[vm].home, host);
-    return migration_estimate(problem->snapshot->vms[vm].vm, &path);
+    int home = problem->items[vm].home;
+    MigrationPath path = snapshot_path(problem->snapshot, home, host);
+    MigrationEstimate estimate = migration_estimate(problem->snapshot->vms[vm].vm, &path);
+    estimate.energy_j *= (problem->bins[home].model->migration_power_ratio +
+                          problem->bins[host].model->migration_power_ratio) /
+                         2;
+    return estimate;
 }
 
 double problem_move_price(const Problem *problem, int vm, int host)

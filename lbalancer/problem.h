@@ -31,7 +31,7 @@ typedef struct {
     bool resting;           /* within its cooldown */
     bool restricted;        /* by pins, sites, latency or failed moves */
     Rule broken;            /* by its staying at home */
-    double local_move_cost; /* within its site; NAN where it depends on the host */
+    double local_move_cost; /* to a host like its own; NAN where a disk may be copied */
     Group *affinity;
     GPtrArray *anti_affinity; /* Group, or NULL */
 } Item;
@@ -47,6 +47,7 @@ typedef struct {
     int site;
     bool usable;       /* takes VMs */
     bool always_awake; /* even without VMs */
+    bool has_peak;     /* its site has a demand charge */
     bool alarmed;      /* it holds too much at the start of the round */
     int groups[LEVEL_COUNT];
     const ServerModel *model;
@@ -80,6 +81,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Problem, problem_free)
 /* Says that the VM is at rest on this host. */
 void problem_set_home(Problem *problem, int vm, int host);
 
+/* With the energy that the two hosts' models have learnt. */
 MigrationEstimate problem_estimate(const Problem *problem, int vm, int host);
 
 /* What moving from home to `host` really costs. */

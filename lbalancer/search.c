@@ -151,6 +151,14 @@ bool search_allows(Search *search, const Placement *placement, int vm, int host)
            search_fits(search, placement, vm, host);
 }
 
+static double added_peak_cost(const Placement *placement, int host, const Load *load)
+{
+    const Bin *bin = &placement->problem->bins[host];
+    double more_w = bin_power_w(bin, load, true) - placement->hosts[host].draw_w;
+    return placement_peak_cost(placement, bin->site, more_w) -
+           placement_peak_cost(placement, bin->site, 0);
+}
+
 /* What the choice costs, with a slight preference for a tight fit. */
 static double score(const Problem *problem, const Placement *placement, int vm, int host)
 {
@@ -160,7 +168,8 @@ static double score(const Problem *problem, const Placement *placement, int vm, 
     Load after = load_add(before, &item->load, 1);
     return bin->cost_per_ghz * item->load.mean_ghz + problem_move_cost(problem, vm, host) +
            problem_risk_cost(problem, bin, &after) - problem_risk_cost(problem, bin, before) +
-           SLACK_WEIGHT * problem->cost_scale * (1 - fill_ratio(problem, bin, &after));
+           SLACK_WEIGHT * problem->cost_scale * (1 - fill_ratio(problem, bin, &after)) +
+           (bin->has_peak ? added_peak_cost(placement, host, &after) : 0);
 }
 
 static bool in_scope(const Placement *placement, int vm, int host, const Scope *scope)

@@ -12,6 +12,11 @@ typedef struct {
     /* Under a power cap, the IT watts that are left for the hosts that hold VMs, each counted at
      * the full power of the cores that jobs leave. Otherwise INFINITY. */
     double power_limit_w;
+
+    /* Under a demand charge, the IT watts that the site can add before its billed peak rises, and
+     * what each watt beyond them costs. Otherwise zeros. */
+    double peak_room_w;
+    double peak_cost_per_w;
 } SnapshotSite;
 
 typedef struct {

@@ -199,6 +199,11 @@ PeakMeter *ledger_peak(Ledger *ledger, int site)
     return &ledger->meters.peaks[site];
 }
 
+double ledger_site_it_w(const Ledger *ledger, int site)
+{
+    return MAX(ledger->meters.site_it_w[site], 0);
+}
+
 const PeakMeter *ledger_settled_peak(const Ledger *ledger, int site)
 {
     return &ledger->settled_peaks[site];

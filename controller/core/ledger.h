@@ -33,6 +33,9 @@ Time ledger_settled_until(const Ledger *ledger);
 PeakMeter *ledger_peak(Ledger *ledger, int site);
 const PeakMeter *ledger_settled_peak(const Ledger *ledger, int site);
 
+/* What the site's hosts draw now, by the model. */
+double ledger_site_it_w(const Ledger *ledger, int site);
+
 /* For a host that sleeps by command. It is charged as on unless this says otherwise. */
 void ledger_set_asleep(Ledger *ledger, int host, bool asleep);
 

@@ -7,6 +7,7 @@
 #define VIEW_LIFE_S MINUTE_S
 
 #define CORE_TOLERANCE 1e-9
+#define GENERATION_STEPS 16
 
 static bool is_moving(const Guest *guest)
 {
@@ -146,6 +147,37 @@ static double power_limit_w(const Core *core, const Snapshot *snapshot, int site
     return MIN(facility_w / cooling_bound(fleet->sites[site].cooling).pue, heat_w) + idle_w;
 }
 
+/* The least that the site is expected to generate while a round's moves pay back. */
+static double least_generation_w(const Core *core, const Site *site)
+{
+    if (!site->generation.series) {
+        return 0;
+    }
+    ForecastWindow window = {fleet_signals_known_at(core->fleet, core->now), core->now,
+                             MAX(core->fleet->limits.payback_s / GENERATION_STEPS, 1),
+                             GENERATION_STEPS};
+    double generated_w[GENERATION_STEPS];
+    forecast_means(site->generation.series, &window, generated_w);
+    double least_w = INFINITY;
+    for (int step = 0; step < GENERATION_STEPS; step++) {
+        least_w = MIN(least_w, generated_w[step]);
+    }
+    return least_w;
+}
+
+/* As with a job, a round bears one day's part of what a higher peak adds to the bill. */
+static void add_peak(Core *core, int index, SnapshotSite *seen)
+{
+    const Site *site = &core->fleet->sites[index];
+    PeakMeter meter = *ledger_peak(core->ledger, index);
+    peak_meter_add(&meter, &site->demand_charge, core->now, core->now + 1, 0);
+    CoolingState now = cooling_at(site->cooling, core->now, ledger_site_it_w(core->ledger, index));
+    double room_w = meter.peak_w + least_generation_w(core, site) - now.facility_w;
+    seen->peak_room_w = MAX(room_w, 0) / now.marginal_pue;
+    seen->peak_cost_per_w =
+        peak_meter_daily_cost_per_w(&meter, &site->demand_charge) * now.marginal_pue;
+}
+
 static void add_sites(Core *core, Snapshot *snapshot)
 {
     const Outlook *outlook = planner_outlook(core->planner);
@@ -158,6 +190,9 @@ static void add_sites(Core *core, Snapshot *snapshot)
             .carbon_g_per_j = curve_sum(&rates->carbon_g, from_s, from_s + payback_s) / payback_s,
             .power_limit_w = power_limit_w(core, snapshot, site),
         };
+        if (core->fleet->sites[site].demand_charge.per_kw > 0) {
+            add_peak(core, site, &snapshot->sites[site]);
+        }
     }
 }
 

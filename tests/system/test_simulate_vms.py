@@ -135,6 +135,14 @@ def test_the_example_follows_the_cleaner_site():
     assert "OVERLOAD" in run(scenario).stdout
 
 
+def test_the_balancer_weighs_a_demand_charge():
+    scenario = EXAMPLES / "web-vms.yaml"
+    charges = [f"--set=sites.{site}.demand_charge={{per_kw: 50, period: day}}" for site in (0, 1)]
+    crossing = simulate(scenario, *charges)
+    staying = simulate(scenario, *charges, "--set", "policy.cross_site_migration=false")
+    assert crossing["operating_cost"] < 1.02 * staying["operating_cost"]
+
+
 def test_later_usage_changes_no_earlier_move(tmp_path):
     for path in EXAMPLES.glob("web-vms*"):
         shutil.copy(path, tmp_path)

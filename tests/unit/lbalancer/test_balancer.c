@@ -188,6 +188,40 @@ static void test_unknown_name(void)
     g_assert_cmpstr(balancer_name(balancer_find(NULL, NULL)), ==, "mlgga");
 }
 
+/* Three VMs share a host of s0, and s1 costs half as much. With them a host draws 137.5 W. */
+static BalancerPlan *plan_under_a_peak(double room_w, double cost_per_w)
+{
+    g_auto(World) world = world_new(2, 2, 3, CROSSING, NULL);
+    for (int vm = 0; vm < 3; vm++) {
+        world_add_vm(&world, vm, 0, 2, 4, 1);
+    }
+    world.snapshot->sites[1].cost_per_j /= 2;
+    world.snapshot->sites[1].peak_room_w = room_w;
+    world.snapshot->sites[1].peak_cost_per_w = cost_per_w;
+    return world_plan(&world, NULL);
+}
+
+static void test_raises_a_peak_only_where_that_pays(void)
+{
+    g_autoptr(BalancerPlan) under = plan_under_a_peak(140, 1e-3);
+    g_autoptr(BalancerPlan) dear = plan_under_a_peak(50, 1e-3);
+    g_autoptr(BalancerPlan) cheap = plan_under_a_peak(50, 1e-5);
+    g_assert_cmpint(under->move_count, ==, 3);
+    g_assert_cmpint(dear->move_count, ==, 0);
+    g_assert_cmpint(cheap->move_count, ==, 3);
+    g_assert_cmpfloat_with_epsilon(under->gain - cheap->gain, (137.5 - 50) * 1e-5, 1e-6);
+}
+
+static void test_counts_the_learnt_energy_of_a_move(void)
+{
+    g_auto(World) world = two_apart(NULL);
+    g_autoptr(BalancerPlan) modelled = world_plan(&world, NULL);
+    world.fleet->models[0].migration_power_ratio = 3;
+    g_autoptr(BalancerPlan) learnt = world_plan(&world, NULL);
+    g_assert_cmpfloat_with_epsilon(modelled->energy_saved_j - learnt->energy_saved_j,
+                                   2 * modelled->moves[0].estimate.energy_j, 1e-3);
+}
+
 int main(int count, char **arguments)
 {
     g_test_init(&count, &arguments, NULL);
@@ -201,5 +235,7 @@ int main(int count, char **arguments)
     g_test_add_func("/balancer/quick-hosts-first", test_empties_quick_hosts_first);
     g_test_add_func("/balancer/risk", test_risk_is_a_dial);
     g_test_add_func("/balancer/names", test_unknown_name);
+    g_test_add_func("/balancer/peaks", test_raises_a_peak_only_where_that_pays);
+    g_test_add_func("/balancer/learnt-energy", test_counts_the_learnt_energy_of_a_move);
     return g_test_run();
 }
