@@ -74,7 +74,7 @@ static void attempt_clear(void *element)
 
 void job_record_clear(JobRecord *record)
 {
-    json_decref(record->spec);
+    g_free(record->spec);
     g_free(record->site);
     g_free(record->reason);
     g_clear_pointer(&record->attempts, g_array_unref);
@@ -108,6 +108,7 @@ static JobRecord take_record(Row *row)
         .id = row_int(*row, "id"),
         .spec = row_whole_spec(*row),
         .is_step = row_has(*row, "head_s"),
+        .is_task = row_has(*row, "array_index"),
         .workflow = row_int(*row, "workflow_id"),
         .array_index = (int)row_int(*row, "array_index"),
         .submitted = row_time(*row, "submitted"),
@@ -198,9 +199,11 @@ static const char named_sql[] = PAGE(
 
 GArray *jobs_list(Database *database, const JobPage *page, bool *more, GError **error)
 {
+    static const char of_all[] =
+        PAGE("(SELECT * FROM jobs WHERE id < $2 ORDER BY id DESC LIMIT $3 + 1)");
     /* The newest of each state come from its index, so a rare state costs no more than others.
      * Only that index gives the order that the inner query asks for. */
-    static const char of_all[] =
+    static const char of_states[] =
         PAGE("unnest(string_to_array($1, ',')::job_state[]) AS wanted,"
              " LATERAL (SELECT * FROM jobs WHERE state >= wanted AND (state, id) < (wanted, $2)"
              "  ORDER BY state DESC, id DESC LIMIT $3 + 1)");
@@ -213,7 +216,8 @@ GArray *jobs_list(Database *database, const JobPage *page, bool *more, GError **
              "  AND state::text = ANY(string_to_array($1, ','))"
              "  AND ($4 IS NULL OR project = ANY(string_to_array($4, ',')))"
              "  ORDER BY id DESC LIMIT $3 + 1)");
-    const char *sql = page->workflow ? of_workflow : page->projects ? of_projects : of_all;
+    const char *sql = page->states == UINT_MAX ? of_all : of_states;
+    sql = page->workflow ? of_workflow : page->projects ? of_projects : sql;
     sql = page->only_at_risk ? at_risk_sql : page->name_prefix ? named_sql : sql;
     g_autofree char *states = state_list(page->states);
     g_autoptr(PGresult) rows =

@@ -31,8 +31,9 @@ typedef struct {
 
 typedef struct {
     int64_t id;
-    json_t *spec;
+    char *spec; /* JSON */
     bool is_step;
+    bool is_task;     /* of an array */
     int64_t workflow; /* 0 for none */
     int array_index;
     Time submitted;
@@ -56,7 +57,7 @@ const AttemptRecord *job_record_attempt(const JobRecord *record);
 bool jobs_read(Database *database, int64_t id, JobRecord *record, GError **error);
 
 typedef struct {
-    unsigned states;      /* a bit for each JobState wanted */
+    unsigned states;      /* a bit for each JobState wanted, or UINT_MAX */
     const char *projects; /* with commas between; NULL for all */
     int64_t below_id;
     int limit;

@@ -6,6 +6,7 @@
 
 #define POSTGRES_EPOCH 946684800 /* 2000-01-01 */
 #define NULL_SIZE (-1)
+#define REMEMBERED_COLUMNS 1021
 
 /* From pg_type, where they never change. */
 static const struct {
@@ -168,10 +169,21 @@ bool rows_found(const PGresult *rows, const char *kind, int64_t id, GError **err
                     fail(error, ERROR_NOT_FOUND, "there is no %s %" PRId64, kind, id));
 }
 
+/* PQfnumber compares every name, for every row, so the place where each was last is tried first. */
+static int find_column(const PGresult *result, const char *column)
+{
+    static _Thread_local int last_places[REMEMBERED_COLUMNS];
+    int *place = &last_places[(uintptr_t)column % REMEMBERED_COLUMNS];
+    if (*place >= PQnfields(result) || strcmp(PQfname(result, *place), column) != 0) {
+        *place = PQfnumber(result, column);
+    }
+    g_assert(*place >= 0);
+    return *place;
+}
+
 const void *row_bytes(Row row, const char *column, size_t *size)
 {
-    int index = PQfnumber(row.result, column);
-    g_assert(index >= 0);
+    int index = find_column(row.result, column);
     *size = PQgetlength(row.result, row.index, index);
     return PQgetisnull(row.result, row.index, index) ? NULL
                                                      : PQgetvalue(row.result, row.index, index);

@@ -72,7 +72,8 @@ typedef struct {
 #define FOR_EACH_ROW(row, rows)                                                                    \
     for (Row row = {rows, 0}; (row).index < PQntuples(rows); (row).index++)
 
-/* Null becomes false, 0, NAN, TIME_NEVER or NULL. Texts and bytes last as long as the result. */
+/* Null becomes false, 0, NAN, TIME_NEVER or NULL. Texts and bytes last as long as the result. No
+ * other column may have the same name. */
 bool row_has(Row row, const char *column);
 bool row_bool(Row row, const char *column);
 int64_t row_int(Row row, const char *column);

@@ -75,16 +75,15 @@ bool row_step(Database *database, Row row, const JobReader *reader, Job *job, GE
     return cohort != NULL;
 }
 
-json_t *row_whole_spec(Row row)
+char *row_whole_spec(Row row)
 {
-    json_t *stored = row_json(row, "spec");
     if (!row_has(row, "head_s")) {
-        return stored;
+        return g_strdup(row_text(row, "spec"));
     }
+    json_auto_t *stored = row_json(row, "spec");
     g_auto(JobSpec) spec;
-    json_t *whole =
+    json_auto_t *whole =
         job_spec_from_json(stored, &spec, NULL) ? job_spec_to_json(&spec) : json_copy(stored);
     json_object_set(whole, "after", json_object_get(stored, "after"));
-    json_decref(stored);
-    return whole;
+    return json_to_text(whole);
 }

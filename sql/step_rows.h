@@ -19,5 +19,5 @@
 /* Gives the job its step, if it has one. */
 bool row_step(Database *database, Row row, const JobReader *reader, Job *job, GError **error);
 
-/* The spec as users see it. A step's is stored with only the keys that were given. */
-json_t *row_whole_spec(Row row);
+/* The spec as users see it, in JSON. A step's is stored with only the keys that were given. */
+char *row_whole_spec(Row row);

@@ -3,6 +3,7 @@
 #include "api/http/documents.h"
 #include "api/http/handlers.h"
 #include "api/http/page.h"
+#include "api/http/sheet.h"
 #include "sql/activity.h"
 
 #define PERIOD_LIMIT_DAYS 31
@@ -36,17 +37,36 @@ static bool read_query(const Request *request, const Field *fields, ActivityQuer
                       PERIOD_LIMIT_DAYS);
 }
 
-static json_t *site_load_to_json(const Load *load, int site, Time from)
+static void write_site_load(Sheet *sheet, const Load *load, int site, Time from)
 {
-    json_t *series = json_array();
+    sheet_open(sheet, "series", '[');
     for (int hour = 0; hour < load->hours; hour++) {
         int index = site * load->hours + hour;
-        json_array_append_new(series, json_pack("{so sf sf}", "start",
-                                                time_to_json(from + (Time)hour * HOUR_S), "used_w",
-                                                load->used_j[index] / HOUR_S, "planned_w",
-                                                load->planned_j[index] / HOUR_S));
+        sheet_open_row(sheet);
+        sheet_time(sheet, "start", from + (Time)hour * HOUR_S);
+        sheet_number(sheet, "used_w", load->used_j[index] / HOUR_S);
+        sheet_number(sheet, "planned_w", load->planned_j[index] / HOUR_S);
+        sheet_close_row(sheet);
     }
-    return series;
+    sheet_close(sheet, ']');
+}
+
+static bool reply_load(Request *request, const ActivityQuery *asked, const Load *load)
+{
+    Sheet sheet;
+    sheet_begin_reply(&sheet);
+    sheet_time(&sheet, "from", asked->from);
+    sheet_time(&sheet, "to", asked->to);
+    sheet_sources(&sheet, &load->labels);
+    sheet_open(&sheet, "sites", '[');
+    for (int site = 0; site < request->fleet->site_count; site++) {
+        sheet_open_row(&sheet);
+        sheet_text(&sheet, "name", request->fleet->sites[site].name);
+        write_site_load(&sheet, load, site, asked->from);
+        sheet_close_row(&sheet);
+    }
+    sheet_close(&sheet, ']');
+    return reply_sheet(request, MHD_HTTP_OK, &sheet);
 }
 
 bool get_load(Request *request, GError **error)
@@ -55,26 +75,12 @@ bool get_load(Request *request, GError **error)
     if (!read_query(request, load_fields, &asked, error)) {
         return false;
     }
-    const Fleet *fleet = request->fleet;
     g_autofree char *projects = caller_project_list(request->caller);
     asked = (ActivityQuery){time_floor(asked.from, HOUR_S), time_ceil(asked.to, HOUR_S),
                             .projects = projects};
     g_auto(Load) load;
-    if (!activity_read_load(request->database, fleet, &asked, &load, error)) {
-        return false;
-    }
-    json_t *sites = json_array();
-    for (int site = 0; site < fleet->site_count; site++) {
-        json_array_append_new(sites, json_pack("{ss so}", "name", fleet->sites[site].name, "series",
-                                               site_load_to_json(&load, site, asked.from)));
-    }
-    json_auto_t *labels = tally_to_json(&load.labels, &load.labels);
-    return reply_json(request, MHD_HTTP_OK,
-                      json_pack("{so so sO sO sO so}", "from", time_to_json(asked.from), "to",
-                                time_to_json(asked.to), "measured",
-                                json_object_get(labels, "measured"), "modelled",
-                                json_object_get(labels, "modelled"), "simulated",
-                                json_object_get(labels, "simulated"), "sites", sites));
+    return activity_read_load(request->database, request->fleet, &asked, &load, error) &&
+           reply_load(request, &asked, &load);
 }
 
 bool get_timeline(Request *request, GError **error)

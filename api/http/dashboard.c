@@ -108,13 +108,6 @@ static void write_group(Sheet *sheet, const LedgerRow *row, LedgerGrouping group
     sheet_kind(sheet, row->group, key);
 }
 
-static void write_tally(Sheet *sheet, const Tally *tally, const Tally *total)
-{
-    sheet_figures(sheet, &tally->figures, &total->figures);
-    sheet_number(sheet, "measured_share", tally_measured_share(tally));
-    sheet_labels(sheet, tally);
-}
-
 static void write_series(Sheet *sheet, const GArray *rows, const LedgerQuery *plan,
                          const Tally *total)
 {
@@ -122,7 +115,7 @@ static void write_series(Sheet *sheet, const GArray *rows, const LedgerQuery *pl
     for (guint i = 0; i < rows->len; i++) {
         const LedgerRow *row = &g_array_index(rows, LedgerRow, i);
         sheet_open_row(sheet);
-        write_tally(sheet, &row->tally, total);
+        sheet_tally(sheet, &row->tally, total);
         sheet_time(sheet, "start", MAX(row->start, plan->filter.from));
         sheet_time(sheet, "end", MIN(row->start + plan->step_s, plan->filter.to));
         if (plan->group_by != GROUP_BY_NONE) {
@@ -165,7 +158,7 @@ static void write_groups(Sheet *sheet, const GArray *rows, const LedgerQuery *pl
     for (guint i = 0; i < groups->len; i++) {
         const LedgerRow *group = groups->pdata[i];
         sheet_open_row(sheet);
-        write_tally(sheet, &group->tally, total);
+        sheet_tally(sheet, &group->tally, total);
         write_group(sheet, group, plan->group_by);
         sheet_close_row(sheet);
     }
@@ -178,10 +171,8 @@ static bool reply_rows(Request *request, const GArray *rows, const LedgerQuery *
     for (guint i = 0; i < rows->len; i++) {
         tally_add(&total, &g_array_index(rows, LedgerRow, i).tally);
     }
-    char *text;
-    size_t size;
-    Sheet sheet = {.file = open_memstream(&text, &size)};
-    sheet_open(&sheet, NULL, '{');
+    Sheet sheet;
+    sheet_begin_reply(&sheet);
     sheet_time(&sheet, "from", plan->filter.from);
     sheet_time(&sheet, "to", plan->filter.to);
     sheet_number(&sheet, "step_s", (double)plan->step_s);
@@ -190,13 +181,11 @@ static bool reply_rows(Request *request, const GArray *rows, const LedgerQuery *
     sheet_text(&sheet, "currency", request->fleet->currency);
     sheet_flag(&sheet, "synthetic", total.synthetic);
     sheet_open(&sheet, "totals", '{');
-    write_tally(&sheet, &total, &total);
+    sheet_tally(&sheet, &total, &total);
     sheet_close(&sheet, '}');
     write_groups(&sheet, rows, plan, &total);
     write_series(&sheet, rows, plan, &total);
-    sheet_close(&sheet, '}');
-    fclose(sheet.file);
-    return reply_bytes(request, MHD_HTTP_OK, "application/json", text, size);
+    return reply_sheet(request, MHD_HTTP_OK, &sheet);
 }
 
 /* A name that matches nothing would otherwise read as no emissions. */

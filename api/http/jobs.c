@@ -1,5 +1,8 @@
+#include <inttypes.h>
+
 #include "api/http/documents.h"
 #include "api/http/handlers.h"
+#include "api/http/job_document.h"
 #include "api/http/page.h"
 #include "sql/job_details.h"
 
@@ -12,6 +15,25 @@ static const Field list_fields[] = {
     {FIELD(ListQuery, at_risk, FIELD_BOOL)},
     {0},
 };
+
+static bool reply_jobs(Request *request, const GArray *records, bool more)
+{
+    Sheet sheet;
+    sheet_begin_reply(&sheet);
+    sheet_open(&sheet, "jobs", '[');
+    int64_t last_id = 0;
+    for (guint i = 0; i < records->len; i++) {
+        const JobRecord *record = &g_array_index(records, JobRecord, i);
+        sheet_open_row(&sheet);
+        sheet_job(&sheet, record, request->fleet);
+        sheet_close_row(&sheet);
+        last_id = record->id;
+    }
+    sheet_close(&sheet, ']');
+    g_autofree char *cursor = more ? g_strdup_printf("%" PRId64, last_id) : NULL;
+    sheet_text(&sheet, "next_cursor", cursor);
+    return reply_sheet(request, MHD_HTTP_OK, &sheet);
+}
 
 bool get_jobs(Request *request, GError **error)
 {
@@ -33,27 +55,16 @@ bool get_jobs(Request *request, GError **error)
     page.limit = query.limit;
     bool more;
     g_autoptr(GArray) records = jobs_list(request->database, &page, &more, error);
-    if (!records) {
-        return false;
-    }
-    json_t *jobs = json_array();
-    for (guint i = 0; i < records->len; i++) {
-        const JobRecord *record = &g_array_index(records, JobRecord, i);
-        json_array_append_new(jobs, job_record_to_json(record, request->fleet));
-    }
-    return reply_page(request, "jobs", jobs, more);
+    return records && reply_jobs(request, records, more);
 }
 
 bool get_job(Request *request, GError **error)
 {
     g_auto(JobRecord) record = {0};
-    if (!request_no_query(request, error) ||
-        !jobs_read(request->database, request->id, &record, error)) {
-        return false;
-    }
-    json_auto_t *json = job_record_to_json(&record, request->fleet);
-    return (!record.is_step || job_details_add(request->database, record.id, json, error)) &&
-           reply_json(request, MHD_HTTP_OK, g_steal_pointer(&json));
+    return request_no_query(request, error) &&
+           jobs_read(request->database, request->id, &record, error) &&
+           (!record.is_step || job_details_add(request->database, &record, error)) &&
+           reply_job(request, MHD_HTTP_OK, &record);
 }
 
 bool delete_job(Request *request, GError **error)

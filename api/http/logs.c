@@ -56,7 +56,8 @@ static void hold_back_partial_character(GString *log)
 static int count_tasks(const JobRecord *job)
 {
     const AttemptRecord *attempt = job_record_attempt(job);
-    json_int_t tasks = attempt ? 0 : json_integer_value(json_object_get(job->spec, "tasks"));
+    json_auto_t *spec = attempt ? NULL : json_loads(job->spec, 0, NULL);
+    json_int_t tasks = json_integer_value(json_object_get(spec, "tasks"));
     for (size_t i = 0; attempt && i < json_array_size(attempt->shares); i++) {
         tasks += json_integer_value(json_object_get(json_array_get(attempt->shares, i), "tasks"));
     }

@@ -27,11 +27,32 @@ static bool write_key(Sheet *sheet, const char *key)
     return sheet->format != SHEET_CSV_HEADER;
 }
 
-static void write_plain(Sheet *sheet, const char *key, const char *value)
+void sheet_plain(Sheet *sheet, const char *key, const char *value)
 {
     if (write_key(sheet, key) && (value || sheet->format == SHEET_JSON)) {
         fputs_unlocked(value ? value : "null", sheet->file);
     }
+}
+
+void sheet_members(Sheet *sheet, const char *object)
+{
+    const char *members = strchr(object, '{') + 1;
+    write_key(sheet, NULL);
+    fwrite_unlocked(members, 1, strrchr(members, '}') - members, sheet->file);
+}
+
+void sheet_begin_reply(Sheet *sheet)
+{
+    *sheet = (Sheet){0};
+    sheet->file = open_memstream(&sheet->text, &sheet->size);
+    sheet_open(sheet, NULL, '{');
+}
+
+bool reply_sheet(Request *request, unsigned status, Sheet *sheet)
+{
+    sheet_close(sheet, '}');
+    fclose(sheet->file);
+    return reply_bytes(request, status, "application/json", sheet->text, sheet->size);
 }
 
 void sheet_open(Sheet *sheet, const char *key, char bracket)
@@ -63,15 +84,15 @@ void sheet_close_row(Sheet *sheet)
 void sheet_text(Sheet *sheet, const char *key, const char *text)
 {
     if (!text) {
-        write_plain(sheet, key, NULL);
+        sheet_plain(sheet, key, NULL);
     } else if (sheet->format == SHEET_JSON && name_is_valid(text)) {
-        write_plain(sheet, key, "\"");
+        sheet_plain(sheet, key, "\"");
         fputs_unlocked(text, sheet->file);
         putc_unlocked('"', sheet->file);
     } else if (sheet->format == SHEET_JSON) {
         json_auto_t *json = json_string(text);
         g_autofree char *quoted = json_dumps(json, JSON_ENCODE_ANY);
-        write_plain(sheet, key, quoted);
+        sheet_plain(sheet, key, quoted);
     } else if (write_key(sheet, key)) {
         csv_writer_text(sheet->file, text);
     }
@@ -112,7 +133,7 @@ void sheet_number(Sheet *sheet, const char *key, double number)
     } else if (!text && isfinite(number)) {
         text = g_ascii_formatd(room, sizeof room, "%.15g", number);
     }
-    write_plain(sheet, key, text);
+    sheet_plain(sheet, key, text);
 }
 
 void sheet_time(Sheet *sheet, const char *key, Time time)
@@ -122,12 +143,12 @@ void sheet_time(Sheet *sheet, const char *key, Time time)
     if (time != TIME_NEVER) {
         g_stpcpy(g_stpcpy(g_stpcpy(text, quote), time_format(time).text), quote);
     }
-    write_plain(sheet, key, time != TIME_NEVER ? text : NULL);
+    sheet_plain(sheet, key, time != TIME_NEVER ? text : NULL);
 }
 
 void sheet_flag(Sheet *sheet, const char *key, bool flag)
 {
-    write_plain(sheet, key, flag ? "true" : "false");
+    sheet_plain(sheet, key, flag ? "true" : "false");
 }
 
 void sheet_figures(Sheet *sheet, const Figures *figures, const Figures *total)
@@ -138,12 +159,27 @@ void sheet_figures(Sheet *sheet, const Figures *figures, const Figures *total)
     }
 }
 
+void sheet_sources(Sheet *sheet, const Tally *tally)
+{
+    int64_t measured_j = tally->figures.measured_j;
+    sheet_flag(sheet, "measured", measured_j > 0);
+    sheet_flag(sheet, "modelled",
+               tally->modelled && (measured_j == 0 || measured_j < tally->figures.it_energy_j));
+    sheet_flag(sheet, "simulated", tally->simulated);
+}
+
 void sheet_labels(Sheet *sheet, const Tally *tally)
 {
-    NamedLabels named = tally_labels(tally);
-    for (size_t i = 0; i < G_N_ELEMENTS(named.members); i++) {
-        sheet_flag(sheet, named.members[i].name, named.members[i].holds);
-    }
+    sheet_flag(sheet, "synthetic", tally->synthetic);
+    sheet_flag(sheet, "estimated", tally->estimated);
+    sheet_sources(sheet, tally);
+}
+
+void sheet_tally(Sheet *sheet, const Tally *tally, const Tally *total)
+{
+    sheet_figures(sheet, &tally->figures, &total->figures);
+    sheet_number(sheet, "measured_share", tally_measured_share(tally));
+    sheet_labels(sheet, tally);
 }
 
 void sheet_kind(Sheet *sheet, const char *group, const char *usual)

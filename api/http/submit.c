@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "api/http/data.h"
-#include "api/http/documents.h"
 #include "api/http/handlers.h"
+#include "api/http/job_document.h"
 #include "api/http/workflows.h"
 #include "models/admission.h"
 #include "models/workflow.h"
@@ -31,16 +31,22 @@ char *submission_key(const Request *request, const char *project)
     return key && project ? g_strconcat(project, "\n", key, NULL) : g_strdup(key);
 }
 
-bool reply_submitted(Request *request, const char *collection, json_t *document, bool replayed)
+bool reply_location(Request *request, const char *collection, int64_t id, bool replayed)
 {
-    int64_t id = json_integer_value(json_object_get(document, "id"));
     g_autofree char *location = g_strdup_printf("/v1/%s/%" PRId64, collection, id);
-    reply_json(request, MHD_HTTP_CREATED, document);
     reply_header(request, MHD_HTTP_HEADER_LOCATION, location);
     if (replayed) {
         reply_header(request, "Idempotent-Replayed", "true");
     }
     return true;
+}
+
+bool reply_stored_job(Request *request, int64_t id, bool replayed, GError **error)
+{
+    g_auto(JobRecord) record = {0};
+    return jobs_read(request->database, id, &record, error) &&
+           reply_job(request, MHD_HTTP_CREATED, &record) &&
+           reply_location(request, "jobs", id, replayed);
 }
 
 static bool quote_job(Request *request, GError **error)
@@ -117,18 +123,16 @@ bool commit_jobs(Request *const *requests, size_t count, GError **error)
 bool post_job(Request *request, GError **error)
 {
     Submission *submission = &request->submission;
-    bool replayed = submission->id == 0;
-    g_auto(JobRecord) record = {0};
-    if (!replayed) {
-        record = (JobRecord){
-            .id = submission->id,
-            .spec = g_steal_pointer(&request->spec),
-            .submitted = submission->submitted,
-            .deadline = submission->deadline,
-        };
-    } else if (!jobs_find_by_key(request->database, submission, error) ||
-               !jobs_read(request->database, submission->id, &record, error)) {
-        return false;
+    if (submission->id == 0) {
+        return jobs_find_by_key(request->database, submission, error) &&
+               reply_stored_job(request, submission->id, true, error);
     }
-    return reply_submitted(request, "jobs", job_record_to_json(&record, request->fleet), replayed);
+    JobRecord record = {
+        .id = submission->id,
+        .spec = submission->spec_json,
+        .submitted = submission->submitted,
+        .deadline = submission->deadline,
+    };
+    return reply_job(request, MHD_HTTP_CREATED, &record) &&
+           reply_location(request, "jobs", record.id, false);
 }

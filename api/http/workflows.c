@@ -147,16 +147,14 @@ static bool reply_checked(Request *request, const WorkflowSubmission *submission
 static bool reply_stored(Request *request, const WorkflowSubmission *submission, GError **error)
 {
     if (submission->kind == KIND_JOB) {
-        g_auto(JobRecord) record = {0};
-        return jobs_read(request->database, submission->id, &record, error) &&
-               reply_submitted(request, "jobs", job_record_to_json(&record, request->fleet),
-                               submission->is_replayed);
+        return reply_stored_job(request, submission->id, submission->is_replayed, error);
     }
     json_t *document = request_workflow(request, submission->id, error);
     if (document) {
         put(document, "ids", ids_to_json(submission));
     }
-    return document && reply_submitted(request, "workflows", document, submission->is_replayed);
+    return document && reply_json(request, MHD_HTTP_CREATED, document) &&
+           reply_location(request, "workflows", submission->id, submission->is_replayed);
 }
 
 bool post_workflow(Request *request, GError **error)

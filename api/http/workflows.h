@@ -17,5 +17,7 @@ bool submission_options(const Request *request, bool *dry_run, GError **error);
 /* The key as it is stored, or NULL. */
 char *submission_key(const Request *request, const char *project);
 
-/* Takes over `document`, which has the id of what was made among the `collection`. */
-bool reply_submitted(Request *request, const char *collection, json_t *document, bool replayed);
+/* Adds to the reply where in the `collection` to find what was made. Returns true. */
+bool reply_location(Request *request, const char *collection, int64_t id, bool replayed);
+
+bool reply_stored_job(Request *request, int64_t id, bool replayed, GError **error);
