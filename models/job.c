@@ -40,6 +40,7 @@ void job_free(Job *job)
 {
     if (job) {
         job_spec_clear(&job->spec);
+        g_free(job->planned_shares);
         g_free(job->attempt.shares);
         g_free(job->reason);
         course_free(job->course);

@@ -79,6 +79,8 @@ typedef struct {
     Time submitted;
     JobState state;
     Placement placement;
+    Share *planned_shares; /* the hosts of its slot, where those are chosen ahead; or NULL */
+    int planned_share_count;
     Attempt attempt;     /* the latest */
     char *reason;        /* why it waits or failed, for people; may be NULL */
     json_t *explanation; /* why this placement; NULL if that has not changed since last recorded */

@@ -5,19 +5,21 @@
 #include "sql/query.h"
 
 #define OF_PROJECTS " AND ($3 IS NULL OR project = ANY(string_to_array($3, ',')))"
+#define LOAD_COLUMNS "site, start, it_energy_j, measured_j, modelled, simulated"
 
 /* One statement, so that the plan begins just where the ledger ends. */
 static const char load_sql[] =
-    "SELECT site, start, NULL::timestamptz AS finish, sum(it_energy_j)::float8 AS amount,"
-    "  NULL AS model, NULL AS driver, NULL::float8 AS frequency_ghz,"
-    "  sum(measured_j)::bigint AS measured_j, bool_or(modelled) AS modelled,"
-    "  bool_or(simulated) AS simulated"
-    " FROM ledger_by_site WHERE span_s = 3600 AND start >= $1 AND start < $2"
-    "  AND project NOT LIKE '(%'" OF_PROJECTS " GROUP BY site, start"
+    "SELECT site, start, NULL::timestamptz AS finish, it_energy_j::float8 AS amount,"
+    "  NULL AS model, NULL AS driver, NULL::float8 AS frequency_ghz, measured_j, modelled, "
+    "simulated"
+    " FROM (SELECT " LOAD_COLUMNS " FROM job_load WHERE $3 IS NULL AND row_count > 0"
+    "  UNION ALL SELECT " LOAD_COLUMNS " FROM ledger_by_site WHERE $3 IS NOT NULL AND span_s = 3600"
+    "   AND project = ANY((SELECT string_to_array($3, ','))::text[])) AS used"
+    " WHERE start >= $1 AND start < $2"
     " UNION ALL SELECT site, greatest(planned_start, (SELECT settled_until FROM installation)),"
-    "  greatest(planned_end, now()), sum(held_cores), model, driver, frequency_ghz, NULL, NULL, "
-    "NULL"
-    " FROM jobs WHERE state IN ('planned', 'running') AND planned_start < $2"
+    "  greatest(planned_end, now()), sum(held_cores), model, driver, frequency_ghz,"
+    "  NULL, NULL, NULL"
+    " FROM jobs WHERE state BETWEEN 'planned' AND 'suspended' AND planned_start < $2"
     "  AND held_cores IS NOT NULL" OF_PROJECTS " GROUP BY 1, 2, 3, 5, 6, 7";
 
 #define RUN_COLUMNS "id, state::text, spec, deadline"
@@ -28,7 +30,7 @@ static const char runs_sql[] =
     "  FROM attempts JOIN jobs ON id = job_id WHERE ended > $1 AND ended <= $2" OF_PROJECTS
     "  ORDER BY ended DESC LIMIT $4 + 1),"
     " open AS (SELECT " RUN_COLUMNS ", site, planned_start, greatest(planned_end, now()),"
-    "   frequency_ghz, held_cores FROM jobs WHERE state IN ('planned', 'running')"
+    "   frequency_ghz, held_cores FROM jobs WHERE state BETWEEN 'planned' AND 'suspended'"
     "   AND planned_start < $2 AND greatest(planned_end, now()) > $1" OF_PROJECTS
     "  ORDER BY planned_start, id LIMIT $4 + 1)"
     " SELECT id, state, spec::json ->> 'name' AS name, site, start, finish, frequency_ghz, cores,"
@@ -81,7 +83,7 @@ bool activity_read_load(Database *database, const Fleet *fleet, const ActivityQu
         int site = fleet_find_site(fleet, row_text(row, "site"));
         double amount = row_number(row, "amount");
         if (site != NO_INDEX && !row_has(row, "finish")) {
-            load->used_j[site * hours + (row_time(row, "start") - asked->from) / HOUR_S] = amount;
+            load->used_j[site * hours + (row_time(row, "start") - asked->from) / HOUR_S] += amount;
             tally_add(&load->labels, &(Tally){.figures.it_energy_j = (int64_t)amount,
                                               .figures.measured_j = row_int(row, "measured_j"),
                                               .modelled = row_bool(row, "modelled"),

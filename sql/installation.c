@@ -55,6 +55,12 @@ bool installation_save_settled(Database *database, Time settled_until, GError **
                      VALUES(as_time(settled_until)), error);
 }
 
+bool installation_save_booked(Database *database, Time booked_until, GError **error)
+{
+    return query_run(database, "UPDATE installation SET booked_until = $1",
+                     VALUES(as_time(booked_until)), error);
+}
+
 bool installation_save_status(Database *database, const json_t *status, int64_t policy_version,
                               GError **error)
 {

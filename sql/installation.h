@@ -20,6 +20,9 @@ bool installation_notice_restore(Database *database, GError **error);
 
 bool installation_save_settled(Database *database, Time settled_until, GError **error);
 
+/* What settled_until is to be once the ledger's deferred pieces are posted. */
+bool installation_save_booked(Database *database, Time booked_until, GError **error);
+
 /* core_status, under the policy of this version. */
 bool installation_save_status(Database *database, const json_t *status, int64_t policy_version,
                               GError **error);

@@ -13,25 +13,39 @@
     DO("baseline_transfer_cost")
 #define BASELINE_COLUMNS ", baseline_from_s, baseline_to_s, " BASELINE_SUMS(COLUMN_NAME)
 
-static const char save_sql[] =
-    "INSERT INTO ledger AS stored (span_s, start, host, owner, job_id, vm_uuid, site, project,"
-    "  unreported, operating_saved, traits, " TALLY_COLUMNS BASELINE_COLUMNS ")"
-    " SELECT 3600, start, host, owner, job_id, vm_uuid, site, CASE owner"
-    "   WHEN 'job' THEN coalesce((SELECT project FROM jobs WHERE id = job_id), '')"
-    "   WHEN 'idle' THEN '(idle)' ELSE '(' || owner || 's)' END,"
-    "  range_agg(int4range(from_s::integer, to_s::integer)), sum(operating_saved), bit_or(traits),"
-    TALLY_SUMS ", min(baseline_from_s), max(baseline_to_s), " BASELINE_SUMS(SUM_OF_NUMBERS)
-    " FROM unnest($1, $2, $3::owner_kind[], $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15,"
-    "  $16, $17, $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, $28, $29, $30, $31,"
-    "  $32, $33, $34, $35, $36, $37)"
-    "  AS given (start, host, owner, job_id, vm_uuid, site, from_s, to_s, operating_saved, traits,"
-    TALLY_COLUMNS BASELINE_COLUMNS ") GROUP BY start, host, owner, job_id, vm_uuid, site"
-    " ON CONFLICT (start, host, owner, job_id, vm_uuid, site) DO UPDATE SET"
-    " traits = stored.traits | excluded.traits,"
-    " baseline_from_s = least(stored.baseline_from_s, excluded.baseline_from_s),"
-    " baseline_to_s = greatest(stored.baseline_to_s, excluded.baseline_to_s),"
-    BASELINE_SUMS(ADD_NUMBER) ","
-    ADD_NUMBER("unreported") "," ADD_NUMBER("operating_saved") "," TALLY_ADDITIONS;
+#define ENTRY_COLUMNS                                                                              \
+    "start, host, owner, job_id, vm_uuid, site, from_s, to_s, operating_saved, traits,"            \
+    TALLY_COLUMNS BASELINE_COLUMNS
+#define ENTRY_ARRAYS                                                                               \
+    "$1, $2, $3::owner_kind[], $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17,"    \
+    " $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, $28, $29, $30, $31, $32, $33, $34, $35,"   \
+    " $36, $37"
+
+#define ADD_ENTRIES(source)                                                                        \
+    "INSERT INTO ledger AS stored (span_s, start, host, owner, job_id, vm_uuid, site, project,"    \
+    "  unreported, operating_saved, traits, " TALLY_COLUMNS BASELINE_COLUMNS ")"                   \
+    " SELECT 3600, start, host, owner, job_id, vm_uuid, site, CASE owner"                          \
+    "   WHEN 'job' THEN coalesce((SELECT project FROM jobs WHERE id = job_id), '')"                \
+    "   WHEN 'idle' THEN '(idle)' ELSE '(' || owner || 's)' END,"                                  \
+    "  range_agg(int4range(from_s::integer, to_s::integer)), sum(operating_saved), bit_or(traits),"\
+    TALLY_SUMS ", min(baseline_from_s), max(baseline_to_s), " BASELINE_SUMS(SUM_OF_NUMBERS)        \
+    " FROM " source " AS given (" ENTRY_COLUMNS ")"                                                \
+    " GROUP BY start, host, owner, job_id, vm_uuid, site"                                          \
+    " ON CONFLICT (start, host, owner, job_id, vm_uuid, site) DO UPDATE SET"                       \
+    " traits = stored.traits | excluded.traits,"                                                   \
+    " baseline_from_s = least(stored.baseline_from_s, excluded.baseline_from_s),"                  \
+    " baseline_to_s = greatest(stored.baseline_to_s, excluded.baseline_to_s),"                     \
+    BASELINE_SUMS(ADD_NUMBER) ","                                                                  \
+    ADD_NUMBER("unreported") "," ADD_NUMBER("operating_saved") "," TALLY_ADDITIONS
+
+static const char save_sql[] = ADD_ENTRIES("unnest(" ENTRY_ARRAYS ")");
+
+static const char defer_sql[] =
+    "INSERT INTO ledger_backlog (" ENTRY_COLUMNS ") VALUES (" ENTRY_ARRAYS ") RETURNING id";
+
+static const char post_sql[] =
+    "WITH piece AS (DELETE FROM ledger_backlog WHERE id = $1 RETURNING *) "
+    ADD_ENTRIES("(SELECT entry.* FROM piece, unnest(" ENTRY_COLUMNS ") AS entry)");
 // clang-format on
 
 void tally_add(Tally *sum, const Tally *part)
@@ -107,15 +121,21 @@ static void add_entry(Batch *batch, const Fleet *fleet, const unsigned *traits,
                as_number(is_transfer ? transfer_cost : 0)));
 }
 
+static unsigned *traits_by_pool(const Fleet *fleet)
+{
+    unsigned *traits = g_new(unsigned, fleet->pool_count);
+    for (int pool = 0; pool < fleet->pool_count; pool++) {
+        traits[pool] = pool_traits(fleet, &fleet->pools[pool]);
+    }
+    return traits;
+}
+
 /* A long outage on a large fleet leaves more entries than one statement should carry. */
 #define ENTRIES_PER_STATEMENT 50000
 
 bool ledger_save(Database *database, const Fleet *fleet, const GArray *entries, GError **error)
 {
-    g_autofree unsigned *traits = g_new(unsigned, fleet->pool_count);
-    for (int pool = 0; entries->len > 0 && pool < fleet->pool_count; pool++) {
-        traits[pool] = pool_traits(fleet, &fleet->pools[pool]);
-    }
+    g_autofree unsigned *traits = entries->len > 0 ? traits_by_pool(fleet) : NULL;
     for (guint first = 0; first < entries->len; first += ENTRIES_PER_STATEMENT) {
         g_autoptr(Batch) batch = batch_new();
         for (guint i = first; i < MIN(entries->len, first + ENTRIES_PER_STATEMENT); i++) {
@@ -126,6 +146,36 @@ bool ledger_save(Database *database, const Fleet *fleet, const GArray *entries, 
         }
     }
     return true;
+}
+
+bool ledger_defer_piece(Database *database, const Fleet *fleet, const GPtrArray *entries,
+                        int64_t *id, GError **error)
+{
+    g_autofree unsigned *traits = traits_by_pool(fleet);
+    g_autoptr(Batch) batch = batch_new();
+    for (guint i = 0; i < entries->len; i++) {
+        add_entry(batch, fleet, traits, entries->pdata[i]);
+    }
+    g_autoptr(PGresult) rows = batch_query(database, defer_sql, batch, error);
+    *id = PQntuples(rows) > 0 ? row_int((Row){rows, 0}, "id") : 0;
+    return rows != NULL;
+}
+
+bool ledger_post_piece(Database *database, int64_t id, GError **error)
+{
+    return query_run(database, post_sql, VALUES(as_int(id)), error);
+}
+
+bool ledger_list_pieces(Database *database, GArray *ids, Time *booked_until, GError **error)
+{
+    static const char sql[] =
+        "SELECT id, (SELECT booked_until FROM installation) FROM ledger_backlog ORDER BY id";
+    g_autoptr(PGresult) rows = query(database, sql, NO_VALUES, error);
+    FOR_EACH_ROW (row, rows) {
+        g_array_append_vals(ids, &(int64_t){row_int(row, "id")}, 1);
+        *booked_until = row_time(row, "booked_until");
+    }
+    return rows != NULL;
 }
 
 /* The planner cannot know how few groups the sums fall into, and would sort them. */

@@ -20,6 +20,15 @@ void tally_add(Tally *sum, const Tally *part);
 /* Adds `entries` (LedgerEntry). Triggers carry this and every other change into the sums. */
 bool ledger_save(Database *database, const Fleet *fleet, const GArray *entries, GError **error);
 
+/* Keeps `entries` (const LedgerEntry *) aside as a piece, which is much quicker than adding them.
+ * Its `id` is positive, or 0 if there are none. */
+bool ledger_defer_piece(Database *database, const Fleet *fleet, const GPtrArray *entries,
+                        int64_t *id, GError **error);
+bool ledger_post_piece(Database *database, int64_t id, GError **error);
+
+/* Appends the ids (int64_t) of the pieces that wait. If any does, it sets `booked_until`. */
+bool ledger_list_pieces(Database *database, GArray *ids, Time *booked_until, GError **error);
+
 typedef enum {
     GROUP_BY_NONE,
     GROUP_BY_SITE,

@@ -46,6 +46,8 @@ static bool read_hosts_and_course(Row row, const Fleet *fleet, Job *job, GError 
 {
     json_auto_t *shares = row_json(row, "shares");
     json_auto_t *course = row_json(row, "course");
+    json_auto_t *planned = row_json(row, "planned_shares");
+    job->planned_shares = shares_from_json(fleet, planned, &job->planned_share_count);
     job->attempt.shares = shares_from_json(fleet, shares, &job->attempt.share_count);
     job->course = course ? course_from_json(fleet, course, error) : NULL;
     return job->course || !course;

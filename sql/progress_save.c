@@ -4,14 +4,14 @@
 
 /* States are compared as text, or the planner might read the index on state for each row. */
 static const char jobs_sql[] =
-    "WITH given AS (SELECT * FROM unnest($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)"
+    "WITH given AS (SELECT * FROM unnest($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)"
     "  WITH ORDINALITY AS given (id, state, site, model, driver, planned_start, planned_end,"
-    "   frequency_ghz, attempt, reason, course, held_cores, position)),"
+    "   frequency_ghz, attempt, reason, course, held_cores, planned_shares, position)),"
     " saved AS (UPDATE jobs SET state = given.state::job_state, site = given.site,"
     "   model = given.model, driver = given.driver, planned_start = given.planned_start,"
     "   planned_end = given.planned_end, frequency_ghz = given.frequency_ghz,"
     "   attempt = given.attempt, reason = given.reason, course = given.course,"
-    "   held_cores = given.held_cores"
+    "   held_cores = given.held_cores, planned_shares = given.planned_shares"
     "  FROM given WHERE jobs.id = given.id AND jobs.state::text <> 'cancelled' RETURNING position)"
     " SELECT position FROM given EXCEPT SELECT position FROM saved";
 
@@ -37,12 +37,22 @@ static const Pool *placed_pool(const Fleet *fleet, const Job *job)
     return job->placement.pool == NO_INDEX ? NULL : &fleet->pools[job->placement.pool];
 }
 
+static char *planned_shares_to_text(const Fleet *fleet, const Job *job)
+{
+    json_auto_t *shares = job->state == JOB_PLANNED && job->planned_shares
+                              ? shares_to_json(fleet, job->planned_shares, job->planned_share_count,
+                                               job_task_vcpus(job))
+                              : NULL;
+    return json_to_text(shares);
+}
+
 static void add_job(Batch *batch, const Fleet *fleet, const Job *job)
 {
     const Pool *pool = placed_pool(fleet, job);
     const Placement *placement = &job->placement;
     json_auto_t *json = job->course ? course_to_json(fleet, job->course) : NULL;
     g_autofree char *course = json ? json_to_text(json) : NULL;
+    g_autofree char *planned_shares = planned_shares_to_text(fleet, job);
     batch_add(batch,
               VALUES(as_int(job->id), as_text(job_state_names[job->state]),
                      as_text(pool ? fleet->sites[pool->site].name : NULL),
@@ -51,7 +61,8 @@ static void add_job(Batch *batch, const Fleet *fleet, const Job *job)
                      as_time(placement->end),
                      null_unless(placement->frequency_ghz > 0, as_number(placement->frequency_ghz)),
                      as_int(job->attempt.number), as_text(job->reason), as_text(course),
-                     as_int((int64_t)job_tasks(job) * job_task_cores(job))));
+                     as_int((int64_t)job_tasks(job) * job_task_cores(job)),
+                     as_text(planned_shares)));
 }
 
 static char *shares_to_text(const Fleet *fleet, const Job *job)

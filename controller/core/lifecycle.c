@@ -168,6 +168,13 @@ static bool occupy(Core *core, OpenJob *open)
     return !open->is_held;
 }
 
+static void note_planned_hosts(Job *job, const Booking *booking)
+{
+    g_free(job->planned_shares);
+    job->planned_shares = g_memdup2(booking->shares, booking->share_count * sizeof(Share));
+    job->planned_share_count = booking->share_count;
+}
+
 static void on_placed(void *context, Ticket *ticket, const char *reason, json_t *explanation)
 {
     OpenJob *open = ticket->owner;
@@ -179,6 +186,7 @@ static void on_placed(void *context, Ticket *ticket, const char *reason, json_t 
     if (!job_state_has_attempt(job->state)) {
         job->state = job->placement.pool == NO_INDEX ? JOB_QUEUED : JOB_PLANNED;
         replace_text(&job->reason, reason);
+        note_planned_hosts(job, &ticket->booking);
     }
     if (explanation) {
         json_decref(job->explanation);

@@ -5,6 +5,7 @@
 
 #include "controller/core/sharing.h"
 #include "controller/daemon/answers.h"
+#include "controller/daemon/backlog.h"
 #include "controller/daemon/depot.h"
 #include "controller/daemon/effects.h"
 #include "controller/daemon/follower.h"
@@ -27,9 +28,8 @@
 
 #define CLAIM_LIMIT 1000 /* new jobs a turn, so that a burst holds nothing else up */
 #define SETTLE_INTERVAL_S MINUTE_S
-#define SETTLED_ROWS_PER_S                                                                         \
-    50 /* a fleet with more hosts and VMs than that allows settles less often */
-#define SMALL_FLEET_ROWS 200 /* few enough to settle every second */
+#define SETTLED_ROWS_PER_S 50 /* so a fleet with many hosts and VMs settles less often */
+#define SMALL_FLEET_ROWS 200  /* few enough to settle every second */
 #define METERED_SETTLE_S 3
 
 struct Leader {
@@ -38,6 +38,7 @@ struct Leader {
     Database *database;
     const Lease *lease;
     Core *core;
+    Backlog *backlog;
     Metering *metering;
     Inbox *inbox;
     Herald *herald;
@@ -48,7 +49,7 @@ struct Leader {
     unsigned notices; /* those not yet acted on */
     int64_t policy_version;
     bool has_budget;
-    Time stored_settled_until;
+    bool is_finishing;
     int standing_rows; /* what a settlement writes to the ledger, jobs apart */
     Time next_settling;
     Time next_turn;
@@ -97,6 +98,7 @@ Leader *leader_new(const Fleet *fleet, Database *database, const Lease *lease, G
     };
     Installation installation;
     if (!database_listen(database, NOTICES_FOR_CORE, error) ||
+        !(leader->backlog = backlog_new(fleet, database, error)) ||
         !installation_read(database, &installation, error) ||
         !(leader->herald = herald_new(fleet, database, error)) ||
         !(leader->core = restore_core(fleet, database, &installation, error)) ||
@@ -123,6 +125,7 @@ void leader_free(Leader *leader)
     g_clear_pointer(&leader->herald, herald_free);
     g_clear_pointer(&leader->metering, metering_free);
     g_clear_pointer(&leader->core, core_free);
+    g_clear_pointer(&leader->backlog, backlog_free);
     follower_clear(&leader->follower);
     g_free(leader);
 }
@@ -155,15 +158,20 @@ static void hear_series(Turn *turn)
     }
 }
 
-static bool correct_ledger(Leader *leader, GError **error)
+/* A bounded piece of what waits. Corrections go last, since the backlog may have old prices. */
+static bool tend_ledger(Leader *leader, GError **error)
 {
     Follower *follower = &leader->follower;
+    if (!backlog_is_empty(leader->backlog)) {
+        leader->next_turn = 0;
+        return backlog_advance(leader->backlog, error);
+    }
     if (!follower_has_corrections(follower)) {
         return true;
     }
     leader->next_turn = 0;
-    bool corrected =
-        follower_correct(follower, leader->database, leader->stored_settled_until, error);
+    bool corrected = follower_correct(follower, leader->database,
+                                      backlog_complete_until(leader->backlog), error);
     /* The budget's account of its period is read with the policy. */
     if (leader->has_budget && !follower_has_corrections(follower)) {
         leader->notices |= NOTICE_POLICY;
@@ -281,12 +289,15 @@ static void hear_drivers(Turn *turn)
 static bool hear(Turn *turn, GError **error)
 {
     Leader *leader = turn->leader;
-    if (take_notice(leader, NOTICE_POLICY) && !hear_policy(turn, error)) {
+    /* The budget's account of its period is read from the ledger, which must hold all of it. */
+    if (backlog_is_empty(leader->backlog) && take_notice(leader, NOTICE_POLICY) &&
+        !hear_policy(turn, error)) {
         return false;
     }
     hear_drivers(turn);
     hear_series(turn);
-    return metering_advance(leader->metering, turn->now, leader->stored_settled_until, error) &&
+    return metering_advance(leader->metering, turn->now, backlog_complete_until(leader->backlog),
+                            error) &&
            (!take_notice(leader, NOTICE_JOBS) || hear_new_jobs(turn, error)) &&
            (!take_notice(leader, NOTICE_CANCELS) || hear_cancels(turn, error)) &&
            (!take_notice(leader, NOTICE_CALLS) || hear_calls(turn, error));
@@ -323,7 +334,8 @@ static void settle_if_due(Leader *leader, Time now)
         leader->next_settling =
             MIN(leader->next_settling, output->settled_until + METERED_SETTLE_S);
     }
-    if (now >= leader->next_settling) {
+    if (leader->is_finishing ||
+        (now >= leader->next_settling && backlog_is_empty(leader->backlog))) {
         core_settle(leader->core);
         follower_note_settled(&leader->follower);
         int rows = count_standing_rows(output->entries, now);
@@ -335,20 +347,15 @@ static void settle_if_due(Leader *leader, Time now)
 static bool has_news(const Turn *turn, const CoreOutput *output)
 {
     return output->jobs->len || output->vms->len || output->migrations->len || output->plans->len ||
-           output->hosts->len || output->control || turn->calls || output->entries->len ||
-           output->status_changed || output->settled_until != turn->leader->stored_settled_until ||
+           output->hosts->len || output->control || turn->calls || turn->leader->is_finishing ||
+           output->status_changed || backlog_has_news(turn->leader->backlog, output) ||
            turn->policy_changed || turn->new_ids->len || turn->cancelled_ids->len ||
            turn->mail.events->len || turn->mail.chunks->len;
 }
 
-static bool store_core_state(const Turn *turn, const CoreOutput *output, GError **error)
+static bool store_status(const Turn *turn, const CoreOutput *output, GError **error)
 {
     Leader *leader = turn->leader;
-    if (output->settled_until != leader->stored_settled_until &&
-        !installation_save_settled(leader->database, output->settled_until, error)) {
-        return false;
-    }
-    leader->stored_settled_until = output->settled_until;
     if (!output->status_changed && !turn->policy_changed) {
         return true;
     }
@@ -373,10 +380,10 @@ static bool store(const Turn *turn, const CoreOutput *output, GError **error)
            balancing_save(database, fleet, &changes, error) &&
            (!turn->calls || calls_answer(database, turn->calls, error)) &&
            links_save(database, fleet, output->bandwidths, error) &&
-           ledger_save(database, fleet, output->entries, error) &&
+           backlog_store(turn->leader->backlog, output, !turn->leader->is_finishing, error) &&
            job_energy_save(database, fleet, turn->leader->core, error) &&
            herald_store(turn->leader->herald, output, turn->mail.events, turn->withdrawn, error) &&
-           standings_save(database, standings, error) && store_core_state(turn, output, error) &&
+           standings_save(database, standings, error) && store_status(turn, output, error) &&
            database_commit(database, error);
 }
 
@@ -424,14 +431,16 @@ bool leader_turn(Leader *leader, GError **error)
     leader->next_turn = MIN(MIN(core_due, drivers_due), leader->next_settling);
     leader->next_turn = MIN(leader->next_turn, metering_due(leader->metering));
     /* Notices that came during the queries are already off the socket, so look before sleeping. */
-    return correct_ledger(leader, error) &&
+    return tend_ledger(leader, error) &&
            database_take_notices(leader->database, &leader->notices, error);
 }
 
 bool leader_finish(Leader *leader, GError **error)
 {
-    leader->next_settling = 0;
-    return leader_turn(leader, error);
+    leader->is_finishing = true;
+    bool finished = leader_turn(leader, error);
+    leader->is_finishing = false;
+    return finished;
 }
 
 void leader_wait(const Leader *leader, int stop_fd)

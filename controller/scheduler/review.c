@@ -196,6 +196,8 @@ static bool announce(Planner *planner, const Change *changes, guint count)
                 before->end > MAX(ticket->booking.demand->deadline, ticket->booking.placement.end);
             reserve_track(planner, ticket);
             planner_announce_move(planner, ticket, explained++);
+        } else if (planner->listener.explains) {
+            planner->listener.placed(planner->listener.context, ticket, NULL, NULL); /* new hosts */
         }
     }
     return has_helped;

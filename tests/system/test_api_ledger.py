@@ -3,7 +3,8 @@
 import pytest
 
 from controller import (COSTS, assert_adds_up, eventually, seconds_of, simulated_config,
-                        time_from_now)
+                        simulated_site, time_from_now)
+from feed_mock import stamp
 
 J_PER_KWH = 3.6e6
 PUE = 1.5
@@ -65,6 +66,38 @@ def test_days_of_idle_hosts_add_up_by_any_step(controller):
             for row in report["series"]:
                 hours = (seconds_of(row["end"]) - seconds_of(row["start"])) / 3600
                 assert row["energy_kwh"] == pytest.approx(hours * 0.4 * PUE)
+
+
+def test_a_large_settlement_outlives_its_leader_and_an_ended_job_does_not_wait(start_controller):
+    hosts = 20
+    config = {**simulated_config(), "sites": [simulated_site("north", 20, 100, hosts)]}
+    api = start_controller(config)
+    job_id = api.wait(api.submit(runtime_s=7200), "running")["id"]
+    eventually(lambda: api.job(job_id)["attempts"][0]["started"])
+    api.kill()
+    start = time_from_now(-5 * 86400)[:10] + "T00:00:00Z"
+    api.sql(f"""
+        TRUNCATE ledger; UPDATE installation SET settled_until = '{start}';
+        UPDATE attempts SET launched = '{start}', ready = '{start}', started = '{start}';
+        CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+            ASSERT EXISTS (SELECT FROM jobs WHERE xmin = pg_current_xact_id()::xid);
+            RETURN OLD;
+        END $$;
+        CREATE TRIGGER only_with_a_job BEFORE DELETE ON ledger_backlog
+            FOR EACH ROW EXECUTE FUNCTION refuse()""")
+    api.start()
+    job_kwh = 2 * CORE_W / 1000
+    assert api.wait(job_id)["figures"]["it_energy_kwh"] == pytest.approx(job_kwh)
+    assert api.get("/v1/status")["settled_until"] == start
+    api.kill()
+    api.sql("DROP FUNCTION refuse CASCADE")
+    api.start()
+    eventually(lambda: api.get("/v1/status")["settled_until"] != start)
+    period = f"from={start}&to={stamp(seconds_of(start) + 96 * 3600)}"
+    totals = api.get(f"/v1/dashboard/carbon?{period}")["totals"]
+    assert totals["it_energy_kwh"] == pytest.approx(96 * hosts * 0.1 + job_kwh)
+    used = api.get(f"/v1/load?{period}")["sites"][0]["series"]
+    assert [hour["used_w"] for hour in used[:3]] == pytest.approx([CORE_W, CORE_W, 0])
 
 
 def test_synthetic_and_estimated_signals_are_labelled(start_controller, tmp_path):

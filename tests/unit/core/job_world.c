@@ -92,6 +92,7 @@ static Job *copy_job(const JobWorld *world, const Job *job)
 {
     Job *copy = g_memdup2(job, sizeof *job);
     copy->spec = job_spec_copy(&job->spec);
+    copy->planned_shares = g_memdup2(job->planned_shares, job->planned_share_count * sizeof(Share));
     copy->attempt.shares = g_memdup2(job->attempt.shares, job->attempt.share_count * sizeof(Share));
     copy->reason = g_strdup(job->reason);
     json_auto_t *course = job->course ? course_to_json(world->fleet, job->course) : NULL;
