@@ -1,10 +1,11 @@
 /* Which of a project's jobs may use the interactive share: the oldest, up to its limit. */
 #include "controller/scheduler/gate_private.h"
 
-static bool take_cores(const Planner *planner, Ticket *ticket)
+#include "controller/scheduler/steering_private.h"
+
+static bool take_cores(const Planner *planner, Ticket *ticket, int cores)
 {
     Standing *standing = ticket->seat->standing;
-    int cores = ticket->booking.demand->cores;
     if (standing->interactive_cores + cores >
         project_interactive_cores(standing->project, planner->fleet)) {
         return false;
@@ -14,11 +15,11 @@ static bool take_cores(const Planner *planner, Ticket *ticket)
     return true;
 }
 
-static void set_interactive(Booking *booking, bool interactive)
+static void set_interactive(Demand **demand, bool interactive)
 {
-    g_autoptr(Demand) before = booking->demand;
-    booking->demand = demand_copy(before);
-    booking->demand->interactive = interactive;
+    g_autoptr(Demand) before = *demand;
+    *demand = demand_copy(before);
+    (*demand)->interactive = interactive;
 }
 
 static GQueue *claims_of(Gate *gate, const Standing *standing)
@@ -36,8 +37,8 @@ static GQueue *claims_of(Gate *gate, const Standing *standing)
 void interactive_claim(Planner *planner, Ticket *ticket)
 {
     Seat *seat = ticket->seat;
-    if (!take_cores(planner, ticket)) {
-        set_interactive(&ticket->booking, false);
+    if (!take_cores(planner, ticket, ticket->booking.demand->cores)) {
+        set_interactive(&ticket->booking.demand, false);
         seat->claims = claims_of(planner->gate, seat->standing);
         g_queue_push_tail(seat->claims, ticket);
         seat->claim = seat->claims->tail;
@@ -57,16 +58,26 @@ void interactive_release(Ticket *ticket)
     drop_claim(ticket->seat);
 }
 
-/* False if the job must go on waiting. One that has a place as a batch job keeps that. */
+/* False if the job must go on waiting. One that has a place as a batch job keeps that. But a
+ * restart deals the share out anew, so one that is steered may be where it could never resume as
+ * such. */
 static bool settle_claim(Planner *planner, Ticket *ticket)
 {
-    if (ticket->booking.running || booking_is_held(&ticket->booking)) {
+    Booking *booking = &ticket->booking;
+    Steering *steering = ticket->steering;
+    if (booking->running ? !steering : booking_is_held(booking)) {
         return true;
     }
-    if (!take_cores(planner, ticket)) {
+    if (!take_cores(planner, ticket, (booking->running ? steering->own : booking->demand)->cores)) {
         return false;
     }
-    set_interactive(&ticket->booking, true);
+    if (steering) {
+        set_interactive(&steering->own, true);
+    }
+    if (booking->running) {
+        return true;
+    }
+    set_interactive(&booking->demand, true);
     if (ticket->seat->lane || ticket->queue == &planner->blocked) {
         gate_leave_lane(planner, ticket);
         planner_defer(planner, ticket, &planner->arrivals, REASON_QUEUE);
