@@ -19,6 +19,7 @@ static void latch_free(void *data)
     Latch *latch = data;
     cohort_unref(latch->cohort);
     g_array_unref(latch->waiting);
+    g_free(latch->project);
     g_free(latch->reason);
     g_free(latch);
 }
@@ -69,11 +70,12 @@ static void stir(Core *core, Latch *latch)
     }
 }
 
-static void append_job(GString *text, const Core *core, int64_t id)
+/* Whoever reads the latch's reason may have no right to another project's names. */
+static void append_job(GString *text, const Core *core, const Latch *latch, int64_t id)
 {
     const OpenJob *open = find_job(core, id);
     g_string_append_printf(text, "%" PRId64, id);
-    if (open && open->job->spec.name) {
+    if (open && open->job->spec.name && g_strcmp0(open->job->spec.project, latch->project) == 0) {
         g_string_append_printf(text, " (%s)", open->job->spec.name);
     }
 }
@@ -87,7 +89,7 @@ static char *describe_wait(const Core *core, const Latch *latch)
         if (!job_state_is_final(parent->state)) {
             named++;
             g_string_append(text, named == 1 ? "" : named == latch->unmet ? " and " : ", ");
-            append_job(text, core, parent->id);
+            append_job(text, core, latch, parent->id);
         }
     }
     if (named < latch->unmet) {
@@ -104,7 +106,7 @@ static void note_outcome(Core *core, Latch *latch, const Parent *parent)
             parent->ended == TIME_NEVER ? latch->ready : MAX(latch->ready, parent->ended);
     } else if (!latch->is_doomed) {
         GString *text = g_string_new("It waited for job ");
-        append_job(text, core, parent->id);
+        append_job(text, core, latch, parent->id);
         g_string_append(text,
                         parent->state == JOB_FAILED ? ", which failed." : ", which was cancelled.");
         g_free(latch->reason);
@@ -126,11 +128,12 @@ static void watch(Steps *steps, int64_t id, const Watch *entry)
 }
 
 /* What the core knows of a parent is newer than what was stored. */
-static Latch *latch_new(Core *core, Cohort *cohort)
+static Latch *latch_new(Core *core, Cohort *cohort, const char *project)
 {
     Latch *latch = g_new(Latch, 1);
     *latch = (Latch){
         .cohort = cohort_ref(cohort),
+        .project = g_strdup(project),
         .waiting = g_array_new(FALSE, FALSE, sizeof(int64_t)),
         .unmet = cohort->parent_count,
         .pressure.due = TIME_NEVER,
@@ -156,7 +159,7 @@ void steps_enter(Core *core, Job *job)
 {
     JobStep *step = job->step;
     Latch *latch = find_latch(core, step->cohort->id);
-    latch = latch ? latch : latch_new(core, step->cohort);
+    latch = latch ? latch : latch_new(core, step->cohort, job->spec.project);
     latch->open++;
     if (job->state == JOB_QUEUED) {
         g_array_append_val(latch->waiting, job->id);

@@ -8,6 +8,7 @@
 /* The open steps of one cohort. */
 typedef struct {
     Cohort *cohort;
+    char *project;       /* of its steps, or NULL */
     GArray *waiting;     /* int64_t: the ids of its steps, in order of arrival */
     guint next;          /* those before this are released or over */
     guint told;          /* those before this have been told what they now wait for */

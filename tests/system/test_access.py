@@ -3,6 +3,8 @@
 import http.client
 import json
 import re
+import shutil
+import signal
 import ssl
 import subprocess
 from pathlib import Path
@@ -148,6 +150,38 @@ def test_one_project_learns_nothing_of_another(controller):
     assert len(ask(controller, both, "GET", "/v1/jobs").json["jobs"]) == 2
 
 
+def test_no_reply_to_one_project_names_anything_of_another(controller):
+    ours, theirs = (issue(controller, "submitter", projects=[name]) for name in ("a", "canary"))
+    controller.change("POST", "/v1/reservations", {
+        "name": "canary", "project": "canary", "site": "north", "cores": 8,
+        "start": time_from_now(60), "end": time_from_now(7200)}, 201)
+    assert ask(controller, theirs, "PUT", "/v1/uploads/canary", b"canary").status == 200
+    spec = {"command": ["canary"], "runtime_s": 1, "name": "canary", "env": {"CANARY": "canary"}}
+    ended, array, running = (
+        ask(controller, theirs, "POST", "/v1/jobs", {**spec, **fields}).json["id"]
+        for fields in ({}, {"array": "0-1"}, {"runtime_s": 600, "tasks": 2, "cores_per_task": 8}))
+    own = ask(controller, ours, "POST", "/v1/jobs", {**SPEC, "tasks": 2, "cores_per_task": 8})
+    child = controller.submit(project="a", after=[running])
+    eventually(lambda: "waits for" in (controller.job(child)["reason"] or ""))
+    eventually(lambda: controller.get(f"/v1/dashboard/carbon?job={ended}")["series"])
+
+    ledger = ["/v1/dashboard/carbon", "/v1/dashboard/profit", "/v1/report"]
+    targets = [
+        *(path.format(id=number, name="north") for number in (own.json["id"], ended, array)
+          for path, methods in RIGHTS.items() if "get" in methods and path != "/v1/events"),
+        *(f"{path}?group_by={key}" for path in ledger for key in ("project", "job", "vm", "site")),
+        "/v1/jobs?name=can", f"/v1/jobs?workflow={array}"]
+    for target in set(targets):
+        assert b"canary" not in ask(controller, ours, "GET", target).body, target
+    assert b"canary" in ask(controller, theirs, "GET", "/v1/report?group_by=job").body
+    for target in (f"/v1/dashboard/carbon?job={ended}", f"/v1/jobs?workflow={array}",
+                   "/v1/projects/canary", "/v1/reservations/canary", "/v1/uploads/canary"):
+        assert ask(controller, ours, "GET", target).status == 404, target
+    for fields in ({"after": [ended]}, {"after": [array]}, {"reservation": "canary"},
+                   {"inputs": [{"upload": "canary", "path": "in"}]}):
+        assert ask(controller, ours, "POST", "/v1/jobs", {**SPEC, **fields}).status == 422, fields
+
+
 def test_tokens_expire_and_are_revoked_on_every_controller(database_host, start_controller):
     other = start_controller(arguments=["--database", database_host.database_url()])
     brief = issue(database_host, "viewer", expires=time_from_now(4))
@@ -221,12 +255,28 @@ def test_the_audit_log_says_who_did_what_and_how_it_ended(controller):
     assert "PATCH /v1/policy" in controller.cli("audit").stdout
 
 
-def test_strangers_cannot_fill_the_audit_log(controller):
-    for number in range(200):
-        controller.request("GET", f"/v1/jobs/{number}", headers={"Authorization": None})
-    entries = controller.listed("audit")
-    assert sum(entry["requests"] for entry in entries) == 200
-    assert len(entries) < 100
+def test_the_audit_log_names_the_file_that_was_deleted(shared_controller):
+    target = "/v1/uploads/results?project=a"
+    shared_controller.change("PUT", target, b"x")
+    shared_controller.change("DELETE", target)
+    shared_controller.change("DELETE", f"{target}&token=hunter2", status=422)
+    assert [(entry["status"], entry["path"]) for entry in shared_controller.listed("audit")
+            if entry["method"] == "DELETE" and "results" in entry["path"]] == [
+        (422, "/v1/uploads/results"), (200, target)]
+
+
+def test_refusals_cannot_fill_the_audit_log(controller):
+    revoked, viewer = issue(controller, "admin"), issue(controller, "viewer")
+    controller.change("DELETE", f"/v1/tokens/{revoked['id']}")
+    tokens = [{"id": None, "token": "unknown"}, revoked, viewer]
+    for token in tokens:
+        for number in range(300):
+            ask(controller, token, "DELETE", f"/v1/jobs/{number}")
+    entries = controller.listed("audit", "limit=1000")
+    for token in tokens:
+        own = [entry for entry in entries if entry["token_id"] == token["id"]]
+        assert sum(entry["requests"] for entry in own) == 300
+        assert len(own) < 300
 
 
 def test_a_database_password_shows_in_no_process_list_or_log(database_host, start_controller):
@@ -261,6 +311,36 @@ def test_tls_serves_only_clients_that_speak_it(start_controller, tmp_path):
     stranger, _ = make_certificate(tmp_path, "theirs")
     assert "certificate" in controller.cli(
         "jobs", SUNWARD_URL=url, SUNWARD_CA_FILE=stranger, status=1).stderr
+
+
+def test_sighup_takes_up_a_renewed_certificate_but_no_broken_one(start_controller, tmp_path):
+    old, renewed = (make_certificate(tmp_path, name) for name in ("old", "renewed"))
+    certificate, key = (shutil.copy(path, f"{path}.live") for path in old)
+    controller = start_controller(arguments=["--tls-cert", certificate, "--tls-key", key])
+
+    def connect(trusted):
+        return http.client.HTTPSConnection(
+            "127.0.0.1", controller.port, context=ssl.create_default_context(cafile=trusted))
+
+    def is_served(connection):
+        connection.request("GET", "/healthz")
+        return json.load(connection.getresponse()) == {"status": "ok"}
+
+    def reload_until(message):
+        controller.process.send_signal(signal.SIGHUP)
+        eventually(lambda: message in controller.log)
+
+    shutil.copy(renewed[0], certificate)
+    reload_until("the old certificate stays")
+    assert "do not match" in controller.log
+    earlier = connect(old[0])
+    assert is_served(earlier)
+
+    shutil.copy(renewed[1], key)
+    reload_until("the certificate is reloaded")
+    assert is_served(connect(renewed[0])) and is_served(earlier)
+    with pytest.raises(ssl.SSLCertVerificationError):
+        is_served(connect(old[0]))
 
 
 def test_a_wrong_certificate_is_named(tmp_path):
