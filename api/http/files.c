@@ -1,12 +1,9 @@
 /* /v1/uploads and /v1/jobs/{id}/outputs. */
 #include "api/http/data.h"
 
-#include <errno.h>
-#include <unistd.h>
-
 #include "api/http/ledger_filter.h"
 #include "api/http/page.h"
-#include "datacenter/stores/store_files.h"
+#include "api/http/spool.h"
 #include "sql/files.h"
 
 #define NAME_LIMIT_BYTES 1024
@@ -28,34 +25,28 @@ static bool reply_list(Request *request, const ListQuery *query, const char *pro
            reply_overfull_page(request, request->id ? "outputs" : "uploads", files, query->limit);
 }
 
-static bool copy_content(Database *database, const StoredFile *file, int scratch, GError **error)
+static bool copy_content(Database *database, const StoredFile *file, FILE *spool, GError **error)
 {
     for (int64_t offset = 0; offset < file->size_bytes;) {
         g_autoptr(GBytes) chunk = files_read_chunk(database, file, offset, error);
         if (!chunk) {
             return false;
         }
-        if (!write_all(scratch, g_bytes_get_data(chunk, NULL), g_bytes_get_size(chunk))) {
-            return fail(error, ERROR_FAILED, "the file cannot be buffered: %s", g_strerror(errno));
-        }
+        fwrite(g_bytes_get_data(chunk, NULL), 1, g_bytes_get_size(chunk), spool);
         offset += (int64_t)g_bytes_get_size(chunk);
     }
     return true;
 }
 
-/* From a scratch file, so that slow readers hold neither memory nor a connection to PostgreSQL. */
 static bool reply_content(Request *request, const FileKey *key, GError **error)
 {
     StoredFile file;
-    int scratch = files_find(request->database, key, &file, error) ? scratch_file_open(error) : -1;
-    if (scratch < 0) {
+    g_autoptr(FILE) spool =
+        files_find(request->database, key, &file, error) ? spool_open(error) : NULL;
+    if (!spool || !copy_content(request->database, &file, spool, error) ||
+        !reply_spool(request, "application/octet-stream", spool, error)) {
         return false;
     }
-    if (!copy_content(request->database, &file, scratch, error)) {
-        close(scratch);
-        return false;
-    }
-    reply_file(request, "application/octet-stream", scratch, file.size_bytes);
     reply_header(request, MHD_HTTP_HEADER_CONTENT_DISPOSITION, "attachment");
     return true;
 }

@@ -14,4 +14,4 @@ bool commit_jobs(Request *const *requests, size_t count, GError **error);
 bool commit_reports(Request *const *requests, size_t count, GError **error);
 
 /* Whether the reservation that the job names exists, and admits it. It needs the database. */
-bool reservation_check_job(const Request *request, const JobSpec *spec, GError **error);
+bool reservation_check_job(Request *request, const JobSpec *spec, GError **error);

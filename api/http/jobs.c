@@ -3,7 +3,9 @@
 #include "api/http/documents.h"
 #include "api/http/handlers.h"
 #include "api/http/job_document.h"
+#include "api/http/ledger_filter.h"
 #include "api/http/page.h"
+#include "api/http/workflows.h"
 #include "sql/job_details.h"
 
 static const Field list_fields[] = {
@@ -35,27 +37,35 @@ static bool reply_jobs(Request *request, const GArray *records, bool more)
     return reply_sheet(request, MHD_HTTP_OK, &sheet);
 }
 
+/* For a filter that found nothing, where a mistyped id would read as a workflow without such jobs.
+ */
+static bool check_workflow(const Request *request, int64_t id, GError **error)
+{
+    json_auto_t *workflow = request_workflow(request, id, error);
+    return workflow != NULL;
+}
+
 bool get_jobs(Request *request, GError **error)
 {
     g_auto(ListQuery) query = {.limit = PAGE_DEFAULT};
     JobPage page;
+    g_autofree char *projects = NULL;
     if (!request_query(request, list_fields, &query, error) ||
         !list_query_states(&query, job_state_names, &page.states, error) ||
-        !list_query_below_id(&query, &page.below_id, error)) {
+        !list_query_below_id(&query, &page.below_id, error) ||
+        !filter_projects(request, query.project, &projects, error)) {
         return false;
     }
-    if (query.project && !caller_settle_project(request->caller, &query.project, error)) {
-        return false;
-    }
-    g_autofree char *own_projects = caller_project_list(request->caller);
-    page.projects = query.project ? query.project : own_projects;
+    page.projects = projects;
     page.workflow = (int64_t)query.workflow;
     page.name_prefix = query.name;
     page.only_at_risk = query.at_risk;
     page.limit = query.limit;
     bool more;
     g_autoptr(GArray) records = jobs_list(request->database, &page, &more, error);
-    return records && reply_jobs(request, records, more);
+    return records &&
+           (records->len > 0 || !page.workflow || check_workflow(request, page.workflow, error)) &&
+           reply_jobs(request, records, more);
 }
 
 bool get_job(Request *request, GError **error)

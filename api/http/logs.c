@@ -1,9 +1,11 @@
 #include "sql/logs.h"
 
-#include "api/http/documents.h"
 #include "api/http/handlers.h"
+#include "api/http/sheet.h"
+#include "api/http/spool.h"
 
 #define STREAM_COUNT 2
+#define SPOOLED_FROM_BYTES (1 << 20)
 #define NOT_RAW (-1)
 #define UTF8_INCOMPLETE ((gunichar)-2)
 #define UTF8_LENGTH_LIMIT 4
@@ -64,26 +66,50 @@ static int count_tasks(const JobRecord *job)
     return (int)tasks;
 }
 
+static void write_logs(Sheet *sheet, const JobRecord *job, const LogQuery *query,
+                       GString *const *logs)
+{
+    bool complete = job_state_is_final(job->state);
+    sheet_number(sheet, "id", (double)job->id);
+    sheet_text(sheet, "state", job_state_names[job->state]);
+    sheet_number(sheet, "task", query->task);
+    sheet_number(sheet, "tasks", count_tasks(job));
+    sheet_flag(sheet, "complete", complete);
+    for (OutputStream stream = 0; stream < STREAM_COUNT; stream++) {
+        if (!complete) {
+            hold_back_partial_character(logs[stream]);
+        }
+        sheet_bytes(sheet, stream_names[stream], logs[stream]);
+        sheet_number(sheet, offset_names[stream],
+                     (double)(query->offsets[stream] + logs[stream]->len));
+    }
+}
+
 static bool reply_streams(Request *request, const JobRecord *job, const LogQuery *query,
                           GError **error)
 {
-    bool complete = job_state_is_final(job->state);
-    json_auto_t *json = json_pack("{sI ss si si sb}", "id", (json_int_t)job->id, "state",
-                                  job_state_names[job->state], "task", query->task, "tasks",
-                                  count_tasks(job), "complete", complete);
-    for (OutputStream stream = 0; stream < STREAM_COUNT; stream++) {
-        g_autoptr(GString) log = read_stream(request, job, query, stream, error);
-        if (!log) {
-            return false;
-        }
-        if (!complete) {
-            hold_back_partial_character(log);
-        }
-        g_autofree char *text = g_utf8_make_valid(log->str, (gssize)log->len);
-        put(json, stream_names[stream], json_string_nocheck(text));
-        put(json, offset_names[stream], json_integer(query->offsets[stream] + (int64_t)log->len));
+    g_autoptr(GString) output = read_stream(request, job, query, STREAM_STDOUT, error);
+    g_autoptr(GString) errors =
+        output ? read_stream(request, job, query, STREAM_STDERR, error) : NULL;
+    if (!errors) {
+        return false;
     }
-    return reply_json(request, MHD_HTTP_OK, g_steal_pointer(&json));
+    GString *const logs[] = {[STREAM_STDOUT] = output, [STREAM_STDERR] = errors};
+    Sheet sheet;
+    if (output->len + errors->len < SPOOLED_FROM_BYTES) {
+        sheet_begin_reply(&sheet);
+        write_logs(&sheet, job, query, logs);
+        return reply_sheet(request, MHD_HTTP_OK, &sheet);
+    }
+    g_autoptr(FILE) spool = spool_open(error);
+    if (!spool) {
+        return false;
+    }
+    sheet = (Sheet){.file = spool};
+    sheet_open(&sheet, NULL, '{');
+    write_logs(&sheet, job, query, logs);
+    sheet_close(&sheet, '}');
+    return reply_spool(request, "application/json", spool, error);
 }
 
 /* The job is read first, so that output is never called complete while some is missing. */

@@ -1,19 +1,14 @@
 /* GET /v1/report: every group of a period, as JSON or CSV. */
-#include <errno.h>
-#include <fcntl.h>
-
 #include "api/http/handlers.h"
 #include "api/http/ledger_filter.h"
 #include "api/http/report_rows.h"
+#include "api/http/spool.h"
 #include "datacenter/formats/stamp.h"
-#include "datacenter/stores/store_files.h"
 #include "models/named_period.h"
 #include "sql/installation.h"
 #include "sql/ledger_scan.h"
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF" /* without which some spreadsheets do not read UTF-8 */
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
 
 typedef struct {
     char *period;
@@ -209,28 +204,20 @@ static bool write_json(Report *report, GError **error)
     return is_written;
 }
 
-/* A report may be larger than the memory to spare, and a failure must come before its first byte.
- */
-static FILE *open_spool(GError **error)
+static bool reply_report(Request *request, Report *report, GError **error)
 {
-    int descriptor = scratch_file_open(error);
-    return descriptor < 0 ? NULL : fdopen(descriptor, "w");
-}
-
-static bool reply_spool(Request *request, FILE *spool, SheetFormat format, GError **error)
-{
-    int descriptor =
-        fflush(spool) == 0 && !ferror(spool) ? fcntl(fileno(spool), F_DUPFD_CLOEXEC, 0) : -1;
-    if (descriptor < 0) {
-        return fail(error, ERROR_FAILED, "cannot write the report in %s: %s", g_get_tmp_dir(),
-                    g_strerror(errno));
+    g_autoptr(FILE) spool = spool_open(error);
+    report->sheet.file = spool;
+    if (!spool || report->query.format == SHEET_JSON) {
+        return spool && write_json(report, error) &&
+               reply_spool(request, "application/json", spool, error);
     }
-    reply_file(request, format == SHEET_JSON ? "application/json" : "text/csv; charset=utf-8",
-               descriptor, ftello(spool));
-    if (format != SHEET_JSON) {
-        reply_header(request, MHD_HTTP_HEADER_CONTENT_DISPOSITION,
-                     "attachment; filename=sunward-report.csv");
+    if (!write_csv(report, error) ||
+        !reply_spool(request, "text/csv; charset=utf-8", spool, error)) {
+        return false;
     }
+    reply_header(request, MHD_HTTP_HEADER_CONTENT_DISPOSITION,
+                 "attachment; filename=sunward-report.csv");
     return true;
 }
 
@@ -249,8 +236,5 @@ bool get_report(Request *request, GError **error)
         return false;
     }
     report.settled_until = installation.settled_until;
-    g_autoptr(FILE) spool = open_spool(error);
-    report.sheet.file = spool;
-    return spool && (report.query.format == SHEET_JSON ? write_json : write_csv)(&report, error) &&
-           reply_spool(request, spool, report.query.format, error);
+    return reply_report(request, &report, error);
 }

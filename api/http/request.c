@@ -199,14 +199,6 @@ bool reply_bytes(Request *request, unsigned status, const char *type, char *byte
     return true;
 }
 
-bool reply_file(Request *request, const char *type, int descriptor, size_t size)
-{
-    request->reply_bytes = size;
-    request->reply_home = REPLY_ON_DISK;
-    reply_response(request, MHD_HTTP_OK, type, MHD_create_response_from_fd64(size, descriptor));
-    return true;
-}
-
 bool reply_constant(Request *request, const char *type, GBytes *bytes)
 {
     const void *data = g_bytes_get_data(bytes, &request->reply_bytes);

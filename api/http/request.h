@@ -128,9 +128,6 @@ static inline char *text_in(const json_t *object, const char *key)
 bool reply_bytes(Request *request, unsigned status, const char *type, char *bytes, size_t size);
 bool reply_json(Request *request, unsigned status, json_t *json);
 
-/* 200 with the first `size` bytes of a file, whose descriptor it takes over. */
-bool reply_file(Request *request, const char *type, int descriptor, size_t size);
-
 /* 200 with bytes that last as long as the process, and are not copied. */
 bool reply_constant(Request *request, const char *type, GBytes *bytes);
 

@@ -88,11 +88,13 @@ bool delete_reservation(Request *request, GError **error)
     return removed && reply_json(request, MHD_HTTP_OK, removed);
 }
 
-bool reservation_check_job(const Request *request, const JobSpec *spec, GError **error)
+bool reservation_check_job(Request *request, const JobSpec *spec, GError **error)
 {
-    json_auto_t *list = list_reservations(request, error);
-    const json_t *found = find_named(list, spec->reservation);
-    if (list && !found) {
+    if (!request->reservations) {
+        request->reservations = list_reservations(request, error);
+    }
+    const json_t *found = find_named(request->reservations, spec->reservation);
+    if (request->reservations && !found) {
         return fail_field(error, "", "reservation", "none is named \"%s\"", spec->reservation);
     }
     g_auto(Reservation) reservation = {0};

@@ -9,6 +9,8 @@
 #define DECIMAL 10
 #define LEAST_PLAIN 1e-4
 #define MOST_PLAIN 1e15
+#define PIECE_BYTES 65536
+#define UTF8_TAIL_LIMIT 3
 
 /* Returns whether a value is to follow. */
 static bool write_key(Sheet *sheet, const char *key)
@@ -96,6 +98,28 @@ void sheet_text(Sheet *sheet, const char *key, const char *text)
     } else if (write_key(sheet, key)) {
         csv_writer_text(sheet->file, text);
     }
+}
+
+static bool continues_character(char byte)
+{
+    return (byte & 0xC0) == 0x80;
+}
+
+/* In pieces, since escapes can make it six times as long. */
+void sheet_bytes(Sheet *sheet, const char *key, const GString *bytes)
+{
+    sheet_plain(sheet, key, "\"");
+    for (size_t start = 0, end; start < bytes->len; start = end) {
+        end = MIN(start + PIECE_BYTES, bytes->len);
+        for (int i = 0; i < UTF8_TAIL_LIMIT && continues_character(bytes->str[end]); i++) {
+            end++;
+        }
+        g_autofree char *text = g_utf8_make_valid(bytes->str + start, (gssize)(end - start));
+        json_auto_t *json = json_string_nocheck(text);
+        g_autofree char *quoted = json_dumps(json, JSON_ENCODE_ANY);
+        fwrite_unlocked(quoted + 1, 1, strlen(quoted) - strlen("\"\""), sheet->file);
+    }
+    putc_unlocked('"', sheet->file);
 }
 
 /* As "%.15g" would, in a fifth of its time, for a number from LEAST_PLAIN to below MOST_PLAIN. The

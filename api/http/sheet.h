@@ -38,6 +38,9 @@ void sheet_number(Sheet *sheet, const char *key, double number);
 void sheet_time(Sheet *sheet, const char *key, Time time);
 void sheet_flag(Sheet *sheet, const char *key, bool flag);
 
+/* For JSON: a text of any length, with U+FFFD for NUL and for bytes that are not UTF-8. */
+void sheet_bytes(Sheet *sheet, const char *key, const GString *bytes);
+
 /* `value` is written as it is. */
 void sheet_plain(Sheet *sheet, const char *key, const char *value);
 

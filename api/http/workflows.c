@@ -27,15 +27,8 @@ static bool admit_member(Request *request, Member *member, const Member *first, 
         json_object_set_new(member->json, "project", json_string(spec->project));
     }
     return admission_check(request->fleet, spec, error) &&
+           (!spec->reservation || reservation_check_job(request, spec, error)) &&
            inputs_measure(request, spec, sizes, error);
-}
-
-/* Each reservation is looked up for the first job that names it. */
-static bool check_reservation(const Request *request, const JobSpec *spec, GHashTable *checked,
-                              GError **error)
-{
-    return !spec->reservation || !g_hash_table_add(checked, spec->reservation) ||
-           reservation_check_job(request, spec, error);
 }
 
 /* `known` holds what has been looked up, by name. */
@@ -86,11 +79,9 @@ static Workflow *read_workflow(Request *request, json_t *json, GError **error)
         return NULL;
     }
     json_auto_t *sizes = json_object();
-    g_autoptr(GHashTable) reservations = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < workflow->members->len; i++) {
         Member *member = workflow_member(workflow, i);
-        if (!admit_member(request, member, workflow_member(workflow, 0), sizes, error) ||
-            !check_reservation(request, &member->spec, reservations, error)) {
+        if (!admit_member(request, member, workflow_member(workflow, 0), sizes, error)) {
             workflow_blame(workflow, member, error);
             return NULL;
         }

@@ -58,6 +58,15 @@ def test_options_are_read_as_people_type_them(api):
     assert 0 <= seconds_of(morning["deadline"]) - seconds_of(morning["submitted"]) <= 86400
 
 
+def test_an_option_that_takes_a_list_may_be_repeated(api):
+    parents = [api.submit(runtime_s=600) for _ in range(3)]
+    job = submitted(api, f"--after={parents[0]}", "--after", f"{parents[1]},{parents[2]}",
+                    "--sites=north", "--sites=south")
+    assert (sorted(api.job(job["id"])["parents"]), job["sites"]) == (parents, ["north", "south"])
+    for parent in parents:
+        api.cancel(parent)
+
+
 @pytest.mark.parametrize("arguments, cause", [
     ("submit true", "--runtime"), ("submit --runtime 1h", "usage"),
     ("submit --runtime 1:30 true", "--runtime"),
@@ -65,6 +74,7 @@ def test_options_are_read_as_people_type_them(api):
     ("submit --runtime 1 --deadline soon true", "--deadline"),
     ("submit --runtime 1 --cores 99 true", "never fit"), ("jobs --state done", "state"),
     ("jobs 999999", "no job 999999"), ("cancel ../policy", "not a job's id"),
+    ("jobs --workflow 999999", "no workflow 999999"),
     ("policy --virtual-tax -1", "at least 0"), ("policy --site north", "--virtual-tax"),
 ])
 def test_bad_input_gives_status_2(api, arguments, cause):

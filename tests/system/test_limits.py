@@ -113,11 +113,35 @@ def begin_get(controller, path):
     return client, int(client.recv(100).split()[1])
 
 
-def test_replies_that_wait_for_one_token_are_bounded_and_others_still_pass(capped):
-    job = capped.wait(capped.submit())["id"]
-    capped.sql(f"INSERT INTO log_chunks (job_id, attempt, rank, stream, end_offset, bytes) VALUES"
-               f" ({job}, 1, 0, 1, {16 * MIB}, convert_to(repeat('x', {16 * MIB}), 'UTF8'))")
-    path = f"/v1/jobs/{job}/logs?raw=stderr"
+def job_with_log(controller, piece, count):
+    """Its standard error holds `piece` so many times."""
+    job = controller.wait(controller.submit())["id"]
+    controller.sql(
+        f"INSERT INTO log_chunks (job_id, attempt, rank, stream, end_offset, bytes) VALUES ({job},"
+        f" 1, 0, 1, {len(piece.encode()) * count}, convert_to(repeat('{piece}', {count}), 'UTF8'))")
+    return job
+
+
+@pytest.fixture(scope="module")
+def full_log(capped):
+    return f"/v1/jobs/{job_with_log(capped, 'x', 16 * MIB)}/logs"
+
+
+def test_a_large_log_waits_on_disk_with_every_character_whole(capped, full_log):
+    piece, count = '\x01"é日\U0001f600', 200_000
+    job = job_with_log(capped, piece, count)
+    assert capped.logs(job)["stderr"] == piece * count
+    client, _ = begin_get(capped, full_log)
+    with client:
+        sizes = []
+        for descriptor in Path(f"/proc/{capped.process.pid}/fd").iterdir():
+            with contextlib.suppress(OSError):
+                sizes.append(descriptor.stat().st_size)
+        assert max(sizes) > 16 * MIB
+
+
+def test_replies_that_wait_for_one_token_are_bounded_and_others_still_pass(capped, full_log):
+    path = f"{full_log}?raw=stderr"
     with contextlib.ExitStack() as stack:
         statuses = []
         for _ in range(18):

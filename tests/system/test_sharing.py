@@ -245,6 +245,9 @@ def test_a_reservation_is_made_kept_and_given_up(controller):
     for fields in ({"reservation": "clas", "project": "c"}, {"reservation": "class"}):
         spec = {"command": ["true"], "runtime_s": 1, **fields}
         assert controller.change("POST", "/v1/jobs", spec, 422)["field"] == "reservation"
+    fits = {"command": ["true"], "runtime_s": 1, "project": "c", "reservation": "class"}
+    batch = {"jobs": [fits, {**fits, "sites": ["south"]}]}
+    assert "is at north" in controller.change("POST", "/v1/workflows", batch, 422)["detail"]
 
     outsider = controller.submit(sites=["north"], runtime_s=3000)
     assert reason_of(controller, outsider) == "The free cores are held for a reservation."
