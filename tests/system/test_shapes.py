@@ -80,6 +80,10 @@ def test_a_suspended_job_outlives_a_restart(start_controller):
     api.restart()
     assert [entry["id"] for entry in api.jobs("state=suspended")] in (ids, ids[::-1])
     assert "suspended" in api.cli("explain", str(ids[0])).stdout
+    runs = api.get("/v1/timeline")["runs"]
+    assert {run["job"] for run in runs if run["state"] == "suspended"} == set(ids)
+    loads = api.get("/v1/load")["sites"]
+    assert sum(hour["planned_w"] for load in loads for hour in load["series"]) > 0
     api.cancel(ids[1])
     api.wait(ids[1], "cancelled")
     forecast([1, 1, 1, 900, 900, 900, 900, 900])
