@@ -9,7 +9,8 @@
 // clang-format off
 #define PRICED_EACH(DO)                                                                            \
     DO("carbon_g") "," DO("energy_cost") "," DO("carbon_tax") "," DO("corporation_tax") ","        \
-    DO("carbon_saved_g") "," DO("cost_saved")
+    DO("carbon_saved_g") "," DO("cost_saved") "," DO("energy_j") "," DO("onsite_j") ","            \
+    DO("water_l")
 #define TAKE_GIVEN(column) column " = given." column
 
 static const char take_sql[] =
@@ -31,20 +32,40 @@ static const char read_sql[] =
 
 static const char save_sql[] =
     "UPDATE ledger SET estimated = given.estimated, traits = given.traits, " PRICED_EACH(TAKE_GIVEN)
-    " FROM unnest($1::tid[], $2, $3, $4, $5, $6, $7, $8, $9)"
+    " FROM unnest($1::tid[], $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)"
     "  AS given (place, estimated, traits, " PRICED_EACH(COLUMN_NAME) ") WHERE ledger.ctid = place";
 // clang-format on
 
+/* Cooling and generation are shared by a site's whole load, which the ledger lacks for a cluster.
+ */
+static bool knows_whole_load(const Fleet *fleet, const Site *site)
+{
+    for (int i = 0; i < site->pool_count; i++) {
+        if (fleet->pools[site->first_pool + i].driver == DRIVER_SLURM) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* The ledger does not say when in its first hour a site began, and so what its load was then. */
 static bool read_site_energy(Database *database, const Fleet *fleet, Correction *correction,
                              GError **error)
 {
-    static const char sql[] = "SELECT site, sum(it_energy_j)::float8 AS it_j FROM ledger_by_site"
-                              " WHERE span_s = 3600 AND start = $1 GROUP BY site";
+    static const char sql[] =
+        "SELECT site, sum(it_energy_j) FILTER (WHERE start = $1)::float8 AS it_j,"
+        " min(start) = $1 AS is_first FROM ledger_by_site"
+        " WHERE span_s = 3600 AND start IN ($1, $1 - interval '1 hour')"
+        " GROUP BY site HAVING max(start) = $1";
     g_autoptr(PGresult) rows = query(database, sql, VALUES(as_time(correction->hour)), error);
     FOR_EACH_ROW (row, rows) {
         int site = fleet_find_site(fleet, row_text(row, "site"));
-        if (site != NO_INDEX) {
-            correction->site_it_j[site] = row_number(row, "it_j");
+        if (site == NO_INDEX) {
+            continue;
+        }
+        correction->site_it_j[site] = row_number(row, "it_j");
+        if (row_bool(row, "is_first") || !knows_whole_load(fleet, &fleet->sites[site])) {
+            correction->stale[site] &= 1U << QUANTITY_CARBON | 1U << QUANTITY_PRICE;
         }
     }
     return rows != NULL;
@@ -63,10 +84,13 @@ bool corrections_take(Database *database, const Fleet *fleet, int64_t version,
         int site = fleet_find_site(fleet, row_text(row, "site"));
         Time finish = row_time(row, "finish");
         correction->hour = row_time(row, "hour");
-        correction->until = MAX(correction->until, finish);
-        if (site != NO_INDEX && correction->hour < finish) {
-            correction->stale[site] |= 1U << row_choice(row, "quantity", quantity_names);
+        Quantity quantity = row_choice(row, "quantity", quantity_names);
+        if (site == NO_INDEX ||
+            (quantity_is_weather(quantity) && !cooling_plant(fleet->sites[site].cooling))) {
+            continue;
         }
+        correction->until = MAX(correction->until, finish);
+        correction->stale[site] |= correction->hour < finish ? 1U << quantity : 0;
     }
     return rows && read_site_energy(database, fleet, correction, error);
 }
@@ -179,7 +203,9 @@ bool corrections_save(Database *database, const GArray *entries, GError **error)
                   VALUES(as_text(entry->place), as_bool(entry->estimated), as_int(entry->traits),
                          as_number(figures->carbon_g), as_number(figures->energy_cost),
                          as_number(figures->carbon_tax), as_number(figures->corporation_tax),
-                         as_number(figures->carbon_saved_g), as_number(figures->cost_saved)));
+                         as_number(figures->carbon_saved_g), as_number(figures->cost_saved),
+                         as_int(figures->energy_j), as_int(figures->onsite_j),
+                         as_number(figures->water_l)));
     }
     return batch_run(database, save_sql, batch, error);
 }

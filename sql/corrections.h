@@ -34,5 +34,5 @@ typedef struct {
 GArray *corrections_read(Database *database, const Fleet *fleet, const Correction *correction,
                          GError **error);
 
-/* Stores what a price or an intensity decides of each. */
+/* Stores what the signals decide of each. */
 bool corrections_save(Database *database, const GArray *entries, GError **error);

@@ -98,15 +98,13 @@ static bool announce(Database *database, SeriesName name, const Provenance *prov
            query_notify(database, NOTICE_WORLD, error);
 }
 
-/* Weather and generation bear on energy, which no correction changes. */
 static bool mark_ledger(Database *database, SeriesName name, Period change, GError **error)
 {
     static const char sql[] =
         "INSERT INTO ledger_corrections SELECT series_version, $1, $2, greatest($3, coalesce("
         " (SELECT min(start) FROM ledger_by_site WHERE span_s = 3600), $5)), $4 FROM world";
     Time now = wall_clock();
-    return (name.quantity != QUANTITY_CARBON && name.quantity != QUANTITY_PRICE) ||
-           change.from > now + LEADER_LAG_S ||
+    return change.from > now + LEADER_LAG_S ||
            query_run(database, sql,
                      VALUES(NAME_VALUES(name), as_time(time_floor(change.from, HOUR_S)),
                             as_time(change.to), as_time(time_floor(now, HOUR_S) - HOUR_S)),

@@ -132,6 +132,41 @@ def test_late_actuals_correct_the_ledger(start_controller):
     assert (after["energy_kwh"], after["revenue"]) == (before["energy_kwh"], before["revenue"])
 
 
+def test_late_weather_and_generation_correct_the_ledger(start_controller):
+    """North learns late what south has known all along, and must end up with the same hours."""
+    config = simulated_config()
+    north, south = config["sites"]
+    same = {"cooling": {"plant": "water-economizer"}, "carbon": {"constant": 300},
+            "price": {"constant": 80}}
+    north.update(same, weather=BY_PUT, generation=BY_PUT)
+    south.update(same, weather={"constant": {"temperature_c": 33, "humidity_percent": 60}},
+                 generation={"constant": 100})
+    api = start_controller(config)
+    start = this_hour() - 4 * HOUR
+    api.sql("SELECT pg_terminate_backend(pid) FROM pg_locks WHERE locktype = 'advisory';"
+            "TRUNCATE ledger, ledger_by_site;"
+            f"UPDATE installation SET settled_until = '{stamp(start + HOUR - 60)}'")
+
+    def totals(site, first=1, last=3):
+        query = f"?from={stamp(start + first * HOUR)}&to={stamp(start + last * HOUR)}&site={site}"
+        return {**api.get(f"/v1/dashboard/carbon{query}")["totals"],
+                **api.get(f"/v1/dashboard/profit{query}")["totals"]}
+
+    api.wait(api.submit(runtime_s=1))  # whose end settles the ledger
+    eventually(lambda: totals("north", 3, 4)["energy_kwh"])
+    before, first_minute, known = totals("north"), totals("north", 0, 1), totals("south")
+    assert before["estimated"] and before["energy_kwh"] < 0.99 * known["energy_kwh"]
+    for quantity, value in [("temperature", 33), ("humidity", 60), ("generation", 100)]:
+        put(api, "north", quantity, lasting(start, value))
+    eventually(lambda: api.sql("SELECT count(*) FROM ledger_corrections") == "0")
+    after = totals("north")
+    assert not after["estimated"]
+    for key in ("it_energy_kwh", "energy_kwh", "onsite_energy_kwh", "water_l", "carbon_kg",
+                "energy_cost"):
+        assert after[key] == pytest.approx(known[key], rel=1e-4) and known[key] > 0, key
+    assert totals("north", 0, 1) == first_minute
+
+
 @pytest.mark.parametrize("size", [
     {"runtime_s": 2, "cores_per_task": 8},
     {"runtime_s": 4, "cores_per_task": 4,
