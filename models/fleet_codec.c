@@ -9,6 +9,9 @@
 #include "models/route.h"
 #include "models/stores.h"
 
+#define REAL_WAKE_S (5 * MINUTE_S)
+#define REAL_SLEEP_W 10
+
 typedef struct {
     char *currency;
     json_t *policy;
@@ -125,14 +128,44 @@ static bool add_sites(Fleet *fleet, const json_t *sites, GError **error)
     return host_groups_lay_out(groups, error);
 }
 
-static bool add_models(Fleet *fleet, json_t *models, GError **error)
+static bool is_switched_off_for_real(const json_t *sites, const char *model)
+{
+    for (size_t site = 0; site < json_array_size(sites); site++) {
+        const json_t *groups = json_object_get(json_array_get(sites, site), "hosts");
+        for (size_t i = 0; i < json_array_size(groups); i++) {
+            const json_t *group = json_array_get(groups, i);
+            if (json_is_object(json_object_get(group, "power")) &&
+                g_strcmp0(json_string_value(json_object_get(group, "model")), model) == 0) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+/* A real server takes minutes to boot, and its BMC stays on. With zeros, jobs would be late. */
+static void assume_real_sleep(ServerModel *model, const json_t *json)
+{
+    if (!json_is_number(json_object_get(json, "wake_s"))) {
+        model->wake_s = REAL_WAKE_S;
+    }
+    if (!json_is_number(json_object_get(json, "sleep_w"))) {
+        model->sleep_w = MIN(REAL_SLEEP_W, server_idle_w(model));
+    }
+}
+
+static bool add_models(Fleet *fleet, json_t *models, const json_t *sites, GError **error)
 {
     fleet->models = g_new0(ServerModel, json_object_size(models));
     const char *name;
     json_t *json;
     json_object_foreach (models, name, json) {
-        if (!server_from_json(name, json, &fleet->models[fleet->model_count++], error)) {
+        ServerModel *model = &fleet->models[fleet->model_count++];
+        if (!server_from_json(name, json, model, error)) {
             return false;
+        }
+        if (is_switched_off_for_real(sites, name)) {
+            assume_real_sleep(model, json);
         }
     }
     return true;
@@ -204,13 +237,13 @@ Fleet *fleet_from_json(const json_t *json, FleetUse use, GError **error)
     fleet->use = use;
     fleet->hosts_by_name = g_hash_table_new(g_str_hash, g_str_equal);
     Document document = {.currency = g_strdup("USD")};
-    bool built = codec_decode(document_fields, json, "", &document, error) &&
-                 policy_from_json(document.policy, &fleet->policy, error) &&
-                 check_forecast(fleet, error) && add_models(fleet, document.server_models, error) &&
-                 add_images(fleet, document.images, error) &&
-                 add_sites(fleet, document.sites, error) &&
-                 data_settings_decode(fleet, document.data, error) &&
-                 add_vm_settings(fleet, &document, error);
+    bool built =
+        codec_decode(document_fields, json, "", &document, error) &&
+        policy_from_json(document.policy, &fleet->policy, error) && check_forecast(fleet, error) &&
+        add_models(fleet, document.server_models, document.sites, error) &&
+        add_images(fleet, document.images, error) && add_sites(fleet, document.sites, error) &&
+        data_settings_decode(fleet, document.data, error) &&
+        add_vm_settings(fleet, &document, error);
     fleet->currency = g_steal_pointer(&document.currency);
     fleet->sharing_source = g_steal_pointer(&document.sharing);
     fleet->workload = g_steal_pointer(&document.workload);

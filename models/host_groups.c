@@ -106,6 +106,14 @@ static bool claim_names(HostGroups *builder, HostGroup *group, const char *path,
     return true;
 }
 
+/* One address for several hosts would send a VM to the wrong machine. */
+static bool check_tells_apart(const HostGroup *group, const char *key, const char *uri,
+                              const char *path, GError **error)
+{
+    return !uri || group->count == 1 || strstr(uri, HOST_PLACEHOLDER) ||
+           fail_field(error, path, key, "must tell the group's hosts apart with " HOST_PLACEHOLDER);
+}
+
 static bool check_uris(HostGroups *builder, const HostGroup *group, const char *path,
                        GError **error)
 {
@@ -123,7 +131,8 @@ static bool check_uris(HostGroups *builder, const HostGroup *group, const char *
                               name);
         }
     }
-    return true;
+    return check_tells_apart(group, "peer_uri", group->peer_uri, path, error) &&
+           check_tells_apart(group, "migration_uri", group->migration_uri, path, error);
 }
 
 static bool claim_power_targets(HostGroups *builder, const HostGroup *group, const char *off,

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#define EVERY_PROJECT "*"
+
 typedef struct {
     DataSettings settings;
     char *api_site;
@@ -38,6 +40,10 @@ static bool add_store(const Fleet *fleet, const char *name, const json_t *json, 
     }
     if (!codec_decode(store_fields, json, path, store, error)) {
         return false;
+    }
+    if (store->writable && !store->projects && fleet->use == FLEET_SERVED) {
+        /* Projects would read and replace each other's outputs, so they must be named. */
+        store->projects = g_new0(char *, 1);
     }
     store->site = fleet_find_site(fleet, store->site_name);
     if (store->site == NO_INDEX) {
@@ -100,8 +106,9 @@ static const Store *find_store(const Fleet *fleet, const char *name)
 
 bool store_admits(const Store *store, const char *project)
 {
-    return !store->projects ||
-           (project && g_strv_contains((const char *const *)store->projects, project));
+    const char *const *projects = (const char *const *)store->projects;
+    return !projects || g_strv_contains(projects, EVERY_PROJECT) ||
+           (project ? g_strv_contains(projects, project) : !*projects);
 }
 
 const Store *store_for_file(const Fleet *fleet, const JobSpec *spec, Direction direction,
@@ -109,7 +116,8 @@ const Store *store_for_file(const Fleet *fleet, const JobSpec *spec, Direction d
 {
     const Store *store = find_store(fleet, file->store);
     if (!store || !store_admits(store, spec->project)) {
-        fail(error, ERROR_NOT_FOUND, "the job's project has no store named \"%s\"", file->store);
+        fail(error, ERROR_NOT_FOUND, "the job's project has no store named \"%s\"%s", file->store,
+             spec->project ? "; a writable one must list it under projects" : "");
         return NULL;
     }
     if (direction == DIRECTION_OUTPUT && !store->writable) {

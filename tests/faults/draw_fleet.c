@@ -206,7 +206,7 @@ static json_t *draw_document(Trial *trial)
         draw_json("{'server_models': {}, 'sites': [], 'balancing': {'round_interval_s': 3600},"
                   " 'network': {'host_gbit_per_s': 10, 'links': []},"
                   " 'data': {'stores': {'archive': {'site': 'a', 'directory': '/archive',"
-                  " 'writable': true}}}}");
+                  " 'writable': true, 'projects': ['*']}}}}");
     json_t *small = draw_json("{'cores': 4, 'memory_gib': 16, 'frequencies_ghz': [2, %g],"
                               " 'power_w': [%d, %d], 'sleep_w': 10, 'wake_s': %d}",
                               TOP_GHZ, IDLE_W, IDLE_W + SPAN_W, draw(trial, 1, 120));

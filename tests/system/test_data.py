@@ -66,7 +66,7 @@ def test_an_upload_belongs_to_its_project(controller):
     assert post_job(controller, headers=blue, inputs=secret).status == 422
     assert post_job(controller, "?dry_run=true", red, inputs=secret).status == 200
     stores = controller.request("GET", "/v1/stores", None, blue).json["stores"]
-    assert [store["name"] for store in stores] == ["archive", "results"]
+    assert [store["name"] for store in stores] == ["archive"]
 
 
 def test_an_output_belongs_to_the_project_of_its_job(controller):

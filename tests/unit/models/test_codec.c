@@ -1,5 +1,6 @@
 #include "models/admission.h"
 #include "models/carbon_policy.h"
+#include "models/stores.h"
 
 static json_t *parse(const char *text)
 {
@@ -97,6 +98,54 @@ static void test_a_site_keeps_its_own_tax(void)
     assert_names(error, "sites.b", "no site");
 }
 
+/* Of two libvirt hosts. Each text holds more keys, with a comma before each. */
+static Fleet *fleet_with(const char *model, const char *group, const char *top, GError **error)
+{
+    g_autofree char *text = g_strdup_printf(
+        "{'server_models': {'m': {'cores': 8, 'memory_gib': 2, 'frequencies_ghz': [1],"
+        " 'power_w': [100, 180]%s}}, 'sites': [{'name': 'a', 'carbon': {}, 'price': {},"
+        " 'cooling': {'pue': 1}, 'hosts': [{'name': 'h', 'model': 'm', 'count': 2,"
+        " 'uri': 'qemu://{host}/system'%s}]}]%s}",
+        model, group, top);
+    json_auto_t *json = parse(text);
+    return fleet_from_json(json, FLEET_SERVED, error);
+}
+
+static void test_two_hosts_cannot_receive_at_one_address(void)
+{
+    g_autoptr(GError) peer = NULL;
+    g_autoptr(GError) memory = NULL;
+    g_assert_null(fleet_with("", ", 'peer_uri': 'qemu://h-1/system'", "", &peer));
+    g_assert_null(fleet_with("", ", 'migration_uri': 'tcp://h-1'", "", &memory));
+    assert_names(peer, "sites[0].hosts[0].peer_uri", "{host}");
+    assert_names(memory, "sites[0].hosts[0].migration_uri", "{host}");
+}
+
+static void test_a_real_host_takes_time_to_wake(void)
+{
+    const char *power = ", 'power': {'off_command': ['{host}'], 'on_command': ['{host}']}";
+    const char *sleep = ", 'policy': {'host_sleep': true}";
+    g_autoptr(Fleet) unstated = fleet_with("", power, sleep, NULL);
+    g_autoptr(Fleet) stated = fleet_with(", 'wake_s': 0, 'sleep_w': 0", power, sleep, NULL);
+    g_assert_cmpint(pool_overhead_s(unstated->pools) - pool_overhead_s(stated->pools), ==, 300);
+    g_assert_cmpfloat(unstated->models->sleep_w, ==, 10);
+    g_assert_cmpfloat(stated->models->sleep_w, ==, 0);
+}
+
+static void test_projects_share_a_writable_store_only_if_it_says_so(void)
+{
+    g_autoptr(Fleet) fleet = fleet_with(
+        "", "",
+        ", 'data': {'stores': {'read': {'site': 'a', 'directory': '.'},"
+        " 'own': {'site': 'a', 'directory': '.', 'writable': true},"
+        " 'open': {'site': 'a', 'directory': '.', 'writable': true, 'projects': ['*']}}}",
+        NULL);
+    for (const Store *store = fleet->data->stores; store < fleet->data->stores + 3; store++) {
+        g_assert_true(store_admits(store, NULL));
+        g_assert_cmpint(store_admits(store, "red"), ==, !g_str_equal(store->name, "own"));
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -104,5 +153,9 @@ int main(int argc, char **argv)
     g_test_add_func("/codec/round-trip", test_a_job_survives_its_own_encoding);
     g_test_add_func("/codec/uris", test_hosts_get_their_own_uris);
     g_test_add_func("/codec/site-tax", test_a_site_keeps_its_own_tax);
+    g_test_add_func("/codec/receivers", test_two_hosts_cannot_receive_at_one_address);
+    g_test_add_func("/codec/real-sleep", test_a_real_host_takes_time_to_wake);
+    g_test_add_func("/codec/writable-stores",
+                    test_projects_share_a_writable_store_only_if_it_says_so);
     return g_test_run();
 }
