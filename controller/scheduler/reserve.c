@@ -84,6 +84,29 @@ static bool keep_placement(Planner *planner, Ticket *ticket)
     return true;
 }
 
+/* In a full pool, hosts that were chosen afresh would leave many a restored job without its slot.
+ * The stored ones may be out of date, or have left the fleet. */
+static void keep_planned_hosts(Planner *planner, Ticket *ticket)
+{
+    const Job *job = ticket->job;
+    Booking *booking = &ticket->booking;
+    int tasks = 0;
+    for (int i = 0; job && i < job->planned_share_count; i++) {
+        if (job->planned_shares[i].host == NO_INDEX) {
+            return;
+        }
+        tasks += job->planned_shares[i].tasks;
+    }
+    if (tasks != booking->demand->tasks || booking->placement.pool == NO_INDEX) {
+        return;
+    }
+    timeline_pin(planner->timeline, booking->placement.pool);
+    booking_set_hosts(booking, job->planned_shares, job->planned_share_count);
+    if (!timeline_own_hosts_fit(planner->timeline, booking) || !keep_placement(planner, ticket)) {
+        booking_drop_hosts(booking);
+    }
+}
+
 void reserve_again(Planner *planner, Ticket *ticket)
 {
     if (!keep_placement(planner, ticket)) {
@@ -155,6 +178,10 @@ void reserve_waiting(Planner *planner)
         }
     }
     /* After a restart, the jobs that held a slot get it back before any other is placed. */
+    for (GList *link = planner->arrivals.head, *next; link; link = next) {
+        next = link->next;
+        keep_planned_hosts(planner, link->data);
+    }
     for (GList *link = planner->arrivals.head, *next; link; link = next) {
         next = link->next;
         keep_placement(planner, link->data);
