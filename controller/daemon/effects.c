@@ -1,35 +1,54 @@
 #include "controller/daemon/effects.h"
 
+#include <sys/resource.h>
+#include <unistd.h>
+
 #include "controller/core/round.h"
 #include "controller/scheduler/replan.h"
 #include "datacenter/libvirt/libvirt_driver.h"
 #include "datacenter/simulated/simulated.h"
 #include "datacenter/slurm/slurm_driver.h"
 
+#define PLANNING_NICENESS 10 /* so that requests and turns go first */
+
+/* Makes one plan at a time, each on a new thread, since a pool would pass its niceness on. */
+typedef struct {
+    Effects *effects;
+    GThread *thread;
+    Event result;
+} Planning;
+
 struct Effects {
     const Fleet *fleet;
     const DriverSink *sink;
     Driver *drivers[DRIVER_KIND_COUNT]; /* NULL for a kind that no host has */
-    GThreadPool *planner;
-    GThreadPool *balancer; /* its own, so that a long round holds up no job */
+    Planning planner;
+    Planning balancer;     /* its own, so that a long round holds up no job */
     atomic_bool is_ending; /* a large replan takes minutes, and nobody would read it */
-    int planning;          /* atomic: how many of the two kinds are under way */
+    atomic_int planning;   /* how many of the two are under way */
 };
 
-static void make_plan(void *replan, void *context)
+static void *make_plan(void *context)
 {
-    const DriverSink *sink = ((Effects *)context)->sink;
-    replan_run(replan);
-    g_atomic_int_add(&((Effects *)context)->planning, -1);
-    sink->event(sink->context, &(Event){.kind = EVENT_PLAN_READY, .replan = replan});
+    const Planning *planning = context;
+    Effects *effects = planning->effects;
+    setpriority(PRIO_PROCESS, gettid(), getpriority(PRIO_PROCESS, 0) + PLANNING_NICENESS);
+    if (planning->result.replan) {
+        replan_run(planning->result.replan);
+    } else {
+        round_run(planning->result.round);
+    }
+    effects->planning--;
+    effects->sink->event(effects->sink->context, &planning->result);
+    return NULL;
 }
 
-static void run_round(void *round, void *context)
+static void start_planning(Effects *effects, Planning *planning, Event result)
 {
-    const DriverSink *sink = ((Effects *)context)->sink;
-    round_run(round);
-    g_atomic_int_add(&((Effects *)context)->planning, -1);
-    sink->event(sink->context, &(Event){.kind = EVENT_ROUND_READY, .round = round});
+    g_clear_pointer(&planning->thread, g_thread_join);
+    *planning = (Planning){effects, .result = result};
+    effects->planning++;
+    planning->thread = g_thread_new("plan", make_plan, planning);
 }
 
 Effects *effects_new(const Fleet *fleet, const char *installation, const DriverSink *sink,
@@ -38,8 +57,6 @@ Effects *effects_new(const Fleet *fleet, const char *installation, const DriverS
     Effects *effects = g_new0(Effects, 1);
     effects->fleet = fleet;
     effects->sink = sink;
-    effects->planner = g_thread_pool_new(make_plan, effects, 1, TRUE, NULL);
-    effects->balancer = g_thread_pool_new(run_round, effects, 1, TRUE, NULL);
     for (const Pool *pool = fleet->pools; pool < fleet->pools + fleet->pool_count; pool++) {
         Driver **driver = &effects->drivers[pool->driver];
         if (!*driver) {
@@ -65,8 +82,8 @@ void effects_free(Effects *effects)
             effects->drivers[kind]->free(effects->drivers[kind]);
         }
     }
-    g_thread_pool_free(effects->planner, FALSE, TRUE);
-    g_thread_pool_free(effects->balancer, FALSE, TRUE);
+    g_clear_pointer(&effects->planner.thread, g_thread_join);
+    g_clear_pointer(&effects->balancer.thread, g_thread_join);
     g_free(effects);
 }
 
@@ -79,12 +96,12 @@ void effects_disown(Effects *effects, int host, const char *domain, bool has_end
 void effects_carry_out(Effects *effects, const Command *command)
 {
     if (command->kind == COMMAND_REPLAN) {
-        g_atomic_int_inc(&effects->planning);
         replan_heed(command->replan, &effects->is_ending);
-        g_thread_pool_push(effects->planner, command->replan, NULL);
+        start_planning(effects, &effects->planner,
+                       (Event){.kind = EVENT_PLAN_READY, .replan = command->replan});
     } else if (command->kind == COMMAND_BALANCE) {
-        g_atomic_int_inc(&effects->planning);
-        g_thread_pool_push(effects->balancer, command->round, NULL);
+        start_planning(effects, &effects->balancer,
+                       (Event){.kind = EVENT_ROUND_READY, .round = command->round});
     } else {
         drivers_carry_out(effects->drivers, effects->fleet, command);
     }
@@ -92,7 +109,7 @@ void effects_carry_out(Effects *effects, const Command *command)
 
 bool effects_are_planning(const Effects *effects)
 {
-    return g_atomic_int_get(&effects->planning) > 0;
+    return effects->planning > 0;
 }
 
 void effects_drop(const Command *command)

@@ -27,6 +27,8 @@
 #include "sql/standings.h"
 
 #define CLAIM_LIMIT 1000 /* new jobs a turn, so that a burst holds nothing else up */
+#define STREAM_JOBS 4    /* with so many in a turn, more are on their way */
+#define GATHER_US (10 * G_TIME_SPAN_MILLISECOND)
 #define SETTLE_INTERVAL_S MINUTE_S
 #define SETTLED_ROWS_PER_S 50 /* so a fleet with many hosts and VMs settles less often */
 #define SMALL_FLEET_ROWS 200  /* few enough to settle every second */
@@ -53,6 +55,7 @@ struct Leader {
     int standing_rows; /* what a settlement writes to the ledger, jobs apart */
     Time next_settling;
     Time next_turn;
+    bool gathers; /* a stream of jobs is taken in fewer turns, since each has a fixed cost */
 };
 
 /* What one turn took in, to be stored with what the core made of it. */
@@ -427,6 +430,7 @@ bool leader_turn(Leader *leader, GError **error)
     if (!stored || !strays_review(leader->strays, turn.mail.events, error)) {
         return false;
     }
+    leader->gathers = turn.new_ids->len >= STREAM_JOBS && turn.new_ids->len < CLAIM_LIMIT;
     Time drivers_due = effects_advance(leader->effects, turn.now);
     leader->next_turn = MIN(MIN(core_due, drivers_due), leader->next_settling);
     leader->next_turn = MIN(leader->next_turn, metering_due(leader->metering));
@@ -451,6 +455,9 @@ void leader_wait(const Leader *leader, int stop_fd)
         {.fd = inbox_socket(leader->inbox), .events = POLLIN},
         {.fd = database_socket(leader->database), .events = POLLIN},
     };
+    if (leader->gathers) {
+        g_usleep(GATHER_US);
+    }
     gint64 left_us = leader->next_turn * G_USEC_PER_SEC - g_get_real_time();
     if (!leader->notices && left_us > 0) {
         left_us = MIN(left_us, SETTLE_INTERVAL_S * G_TIME_SPAN_SECOND);
