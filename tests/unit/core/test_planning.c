@@ -245,6 +245,29 @@ static void test_the_start_rate_holds_across_a_restart(void)
     g_assert_cmpint(start_of(world, id), >=, MINUTE_S);
 }
 
+static void test_a_full_pool_keeps_its_plan_across_a_restart(void)
+{
+    enum {
+        JOBS = 300
+    };
+    g_autoptr(JobWorld) world = one_site("'scheduler': 'cpa-greedy'", GREEN_AT_SIX, 10, "");
+    for (int i = 0; i < JOBS; i++) {
+        job_world_submit(
+            world, -1, "{'runtime_s': %d, 'tasks': %d, 'cores_per_task': %d, 'deadline': '%s'}",
+            600 + i * 977 % 5000, 1 + i % 3, 1 + i * 7 % 11 % 4, job_world_time(2 * DAY_S).text);
+        job_world_run_until(world, 20 * (Time)i);
+    }
+    Placement before[JOBS];
+    for (int i = 0; i < JOBS; i++) {
+        before[i] = job_world_job(world, i + 1)->placement;
+    }
+    job_world_restart(world, 0);
+    job_world_run_until(world, world->now - WORLD_START + 10);
+    for (int i = 0; i < JOBS; i++) {
+        g_assert_cmpint(job_world_job(world, i + 1)->placement.start, ==, before[i].start);
+    }
+}
+
 static void test_a_quote_promises_no_slot_behind_a_backlog(void)
 {
     g_autoptr(JobWorld) world = slowable_host("");
@@ -360,6 +383,7 @@ int main(int argc, char **argv)
                              "met", "greenest+easy", "least-carbon+easy",
                              "most-profit+conservative", NULL},
             "faults", test_every_job_runs_once_through_faults);
+    g_test_add_func("/planning/restart", test_a_full_pool_keeps_its_plan_across_a_restart);
     g_test_add_func("/planning/quote", test_a_quote_agrees_with_the_ledger);
     g_test_add_func("/planning/urgent", test_cpa_moves_a_patient_job_for_an_urgent_one);
     g_test_add_data_func("/planning/crowd/exact", GINT_TO_POINTER(1000),
