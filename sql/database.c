@@ -8,6 +8,7 @@
 #include "sql/reply.h"
 
 #define BINARY 1
+#define COPY_TRAILER "\377\377"
 #define SQLSTATE_CLASS_LENGTH 2
 #define SLOW_FAILURE_US G_TIME_SPAN_SECOND
 
@@ -124,7 +125,7 @@ static PGresult *take_result(Database *database, bool is_sent, GError **error)
     }
     ExecStatusType status = PQresultStatus(result);
     bool is_good = status == PGRES_COMMAND_OK || status == PGRES_TUPLES_OK ||
-                   fail_with(database, result, error);
+                   status == PGRES_COPY_IN || fail_with(database, result, error);
     return is_good ? g_steal_pointer(&result) : NULL;
 }
 
@@ -156,6 +157,24 @@ PGresult *database_execute(Database *database, const char *sql, const Parameters
     bool is_sent = PQsendQueryPrepared(database->connection, name, parameters->count,
                                        parameters->bytes, parameters->sizes, formats, BINARY);
     return take_result(database, is_sent, error);
+}
+
+bool copy_send(Database *database, GString *rows, GError **error)
+{
+    bool is_sent = PQputCopyData(database->connection, rows->str, (int)rows->len) > 0;
+    g_string_truncate(rows, 0);
+    g_autoptr(PGresult) result = take_result(database, is_sent, error);
+    return result != NULL;
+}
+
+bool copy_end(Database *database, GString *rows, GError **error)
+{
+    g_string_append(rows, COPY_TRAILER);
+    g_autoptr(PGresult) result =
+        copy_send(database, rows, error)
+            ? take_result(database, PQputCopyEnd(database->connection, NULL) > 0, error)
+            : NULL;
+    return result != NULL;
 }
 
 int database_socket(const Database *database)

@@ -98,6 +98,26 @@ typedef struct {
     uint32_t lower_bound;
 } ArrayHeader;
 
+static ArrayHeader array_header(ValueKind kind, int length)
+{
+    return (ArrayHeader){
+        .dimensions = g_htonl(1),
+        .element_type = g_htonl(type_ids[kind].scalar),
+        .length = g_htonl(length),
+        .lower_bound = g_htonl(1),
+    };
+}
+
+/* An array's elements and a copied row's fields have the same form. */
+static void append_value(GString *bytes, const Value *value)
+{
+    uint32_t size = g_htonl(value->null ? NULL_SIZE : (int)value->size);
+    g_string_append_len(bytes, (const char *)&size, sizeof size);
+    if (!value->null) {
+        g_string_append_len(bytes, value_bytes(value), (gssize)value->size);
+    }
+}
+
 struct Batch {
     int row_count;
     int column_count;
@@ -127,11 +147,7 @@ void batch_add(Batch *batch, const Value *values)
             batch->columns[i] = g_string_set_size(g_string_new(NULL), sizeof(ArrayHeader));
             batch->column_count++;
         }
-        uint32_t size = g_htonl(values[i].null ? NULL_SIZE : (int)values[i].size);
-        g_string_append_len(batch->columns[i], (const char *)&size, sizeof size);
-        if (!values[i].null) {
-            g_string_append_len(batch->columns[i], value_bytes(&values[i]), values[i].size);
-        }
+        append_value(batch->columns[i], &values[i]);
     }
     batch->row_count++;
 }
@@ -143,12 +159,7 @@ PGresult *batch_query(Database *database, const char *sql, Batch *batch, GError 
     }
     Parameters parameters = {.count = batch->column_count};
     for (int i = 0; i < batch->column_count; i++) {
-        ArrayHeader header = {
-            .dimensions = g_htonl(1),
-            .element_type = g_htonl(type_ids[batch->kinds[i]].scalar),
-            .length = g_htonl(batch->row_count),
-            .lower_bound = g_htonl(1),
-        };
+        ArrayHeader header = array_header(batch->kinds[i], batch->row_count);
         memcpy(batch->columns[i]->str, &header, sizeof header);
         parameters.types[i] = type_ids[batch->kinds[i]].array;
         parameters.bytes[i] = batch->columns[i]->str;
@@ -161,6 +172,43 @@ bool batch_run(Database *database, const char *sql, Batch *batch, GError **error
 {
     g_autoptr(PGresult) result = batch_query(database, sql, batch, error);
     return result != NULL;
+}
+
+GString *copy_rows_new(void)
+{
+    static const char header[] = "PGCOPY\n\377\r\n\0"
+                                 "\0\0\0\0"  /* flags */
+                                 "\0\0\0\0"; /* the length of extensions */
+    return g_string_new_len(header, sizeof header - 1);
+}
+
+void copy_rows_add(GString *rows, const Value *values)
+{
+    uint16_t count = 0;
+    while (values[count].kind != VALUE_END) {
+        count++;
+    }
+    g_string_append_len(rows, (const char *)&(uint16_t){g_htons(count)}, sizeof count);
+    for (const Value *value = values; value < values + count; value++) {
+        append_value(rows, value);
+    }
+}
+
+Value as_narrow_int(int value, uint32_t *room)
+{
+    *room = g_htonl(value);
+    return as_bytes(room, sizeof *room);
+}
+
+Value as_int_array(const GArray *numbers, GString *room)
+{
+    ArrayHeader header = array_header(VALUE_INT, (int)numbers->len);
+    g_string_append_len(g_string_truncate(room, 0), (const char *)&header, sizeof header);
+    for (guint i = 0; i < numbers->len; i++) {
+        Value number = as_int(g_array_index(numbers, int64_t, i));
+        append_value(room, &number);
+    }
+    return null_unless(numbers->len > 0, as_bytes(room->str, room->len));
 }
 
 bool rows_found(const PGresult *rows, const char *kind, int64_t id, GError **error)

@@ -61,6 +61,22 @@ void batch_add(Batch *batch, const Value *values);
 PGresult *batch_query(Database *database, const char *sql, Batch *batch, GError **error);
 bool batch_run(Database *database, const char *sql, Batch *batch, GError **error);
 
+/* Rows for a COPY FROM STDIN in the binary format, which stores many sooner than a batch does. Its
+ * values must have their columns' very types. */
+GString *copy_rows_new(void);
+void copy_rows_add(GString *rows, const Value *values);
+
+/* For a column of the type integer. The value borrows `room`. */
+Value as_narrow_int(int value, uint32_t *room);
+
+/* `numbers` (int64_t) as a bigint[], or null if there are none. The value borrows `room`. */
+Value as_int_array(const GArray *numbers, GString *room);
+
+/* After query_script has begun the COPY, these send the rows and empty them. The session is good
+ * for nothing else until copy_end. */
+bool copy_send(Database *database, GString *rows, GError **error);
+bool copy_end(Database *database, GString *rows, GError **error);
+
 /* False if the query failed, or with ERROR_NOT_FOUND if it gave no row for this `kind` and `id`. */
 bool rows_found(const PGresult *rows, const char *kind, int64_t id, GError **error);
 

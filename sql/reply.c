@@ -56,6 +56,9 @@ PGresult *reply_await(PGconn *connection, const char *url, bool is_patient, GErr
     g_autoptr(PGresult) last = NULL;
     while (await_result(&wait, error)) {
         PGresult *next = PQgetResult(connection);
+        if (PQresultStatus(next) == PGRES_COPY_IN) {
+            return next;
+        }
         /* A server that ends the session says why first. */
         if (!next || (last && PQresultStatus(last) == PGRES_FATAL_ERROR)) {
             PQclear(next);

@@ -86,6 +86,14 @@ json_t *workflows_read(Database *database, int64_t id, const char *projects, GEr
     return json_incref(json_array_get(list, 0));
 }
 
+json_t *workflows_read_new(Database *database, int64_t id, GError **error)
+{
+    static const char sql[] = "SELECT *, json_build_object('new', job_count)::text AS counts"
+                              " FROM workflows WHERE id = $1";
+    g_autoptr(PGresult) rows = query(database, sql, VALUES(as_int(id)), error);
+    return rows_found(rows, "workflow", id, error) ? row_workflow((Row){rows, 0}) : NULL;
+}
+
 bool workflows_cancel(Database *database, int64_t id, GError **error)
 {
     /* The leader locks many of these rows in another order. Never waiting for one while holding

@@ -44,5 +44,8 @@ json_t *workflows_list(Database *database, const WorkflowPage *page, GError **er
 /* ERROR_NOT_FOUND unless it exists in one of `projects`. */
 json_t *workflows_read(Database *database, int64_t id, const char *projects, GError **error);
 
+/* As it was when it was submitted, which takes no counting. */
+json_t *workflows_read_new(Database *database, int64_t id, GError **error);
+
 /* As jobs_cancel, for each of its jobs. */
 bool workflows_cancel(Database *database, int64_t id, GError **error);

@@ -3,7 +3,7 @@
 #include "sql/query.h"
 #include "sql/workflows.h"
 
-#define ROWS_PER_STATEMENT 5000
+#define SENT_BYTES 32768 /* the database stores so much while the next is made */
 
 static const char workflow_sql[] =
     "INSERT INTO workflows (id, kind, name, project, submitted, deadline, job_count,"
@@ -11,13 +11,10 @@ static const char workflow_sql[] =
     " ON CONFLICT (idempotency_key) DO NOTHING RETURNING id";
 
 static const char jobs_sql[] =
-    "INSERT INTO jobs (id, submitted, spec, project, deadline, workflow_id, cohort_id, parents,"
-    "  array_index, head_s, tail_s, due)"
-    " SELECT unnest($1), unnest($2), unnest($3), unnest($4), unnest($5), unnest($6), unnest($7),"
-    "  unnest($8)::bigint[], unnest($9), unnest($10), unnest($11), unnest($12)";
+    "COPY jobs (id, submitted, spec, project, deadline, workflow_id, cohort_id, parents,"
+    " array_index, head_s, tail_s, due) FROM STDIN (FORMAT binary)";
 
-static const char cohorts_sql[] = "INSERT INTO cohorts (id, parents, shared)"
-                                  " SELECT unnest($1), unnest($2)::bigint[], unnest($3)";
+static const char cohorts_sql[] = "COPY cohorts (id, parents, shared) FROM STDIN (FORMAT binary)";
 
 typedef struct {
     Database *database;
@@ -25,23 +22,22 @@ typedef struct {
     const Workflow *workflow;
     GHashTable *outside;   /* an Outside, by its id */
     int64_t *wait_cohorts; /* for each wait that is shared, once it is stored */
-    Batch *jobs;
-    Batch *cohorts;
-    Batch *sent;     /* the jobs before those */
-    GThread *sender; /* has the database to itself while it stores them; returns its error */
+    GString *jobs;
+    GString *cohorts;
+    GArray *parents; /* int64_t: those of the member at hand */
+    GString *room;   /* for their value */
     int64_t link_count;
 } Writer;
 
 /* A job, array or workflow that was submitted before. */
 typedef struct {
     int64_t id;
-    char *jobs; /* their ids, with commas between */
-    int64_t count;
+    GArray *jobs; /* int64_t */
 } Outside;
 
 static void outside_free(void *data)
 {
-    g_free(((Outside *)data)->jobs);
+    g_array_unref(((Outside *)data)->jobs);
     g_free(data);
 }
 
@@ -49,8 +45,10 @@ static void writer_clear(Writer *writer)
 {
     g_hash_table_unref(writer->outside);
     g_free(writer->wait_cohorts);
-    batch_free(writer->jobs);
-    batch_free(writer->cohorts);
+    g_string_free(writer->jobs, TRUE);
+    g_string_free(writer->cohorts, TRUE);
+    g_array_unref(writer->parents);
+    g_string_free(writer->room, TRUE);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Writer, writer_clear)
 
@@ -62,28 +60,33 @@ static bool count_links(Writer *writer, int64_t count, GError **error)
                       WORKFLOW_LINK_LIMIT);
 }
 
+static void take_ids(GArray *ids, const PGresult *rows, int first)
+{
+    for (Row row = {rows, first}; row.index < PQntuples(rows); row.index++) {
+        g_array_append_vals(ids, &(int64_t){row_int(row, "id")}, 1);
+    }
+}
+
 /* What the caller may not see is refused in the words for what does not exist. */
 static bool find_outside(Writer *writer, int64_t id, GError **error)
 {
-    static const char sql[] = "SELECT string_agg(id::text, ',') AS jobs, count(*) AS count,"
-                              "  bool_and($2 IS NULL OR coalesce("
-                              "   project = ANY(string_to_array($2, ',')), false)) AS is_visible"
-                              " FROM (SELECT id, project FROM jobs WHERE id = $1 UNION ALL"
-                              "  SELECT id, project FROM jobs WHERE workflow_id = $1) AS found";
+    static const char sql[] = "SELECT id FROM (SELECT id, project FROM jobs WHERE id = $1 UNION ALL"
+                              "  SELECT id, project FROM jobs WHERE workflow_id = $1) AS found"
+                              " WHERE $2 IS NULL OR project = ANY(string_to_array($2, ','))";
     if (g_hash_table_contains(writer->outside, &id)) {
         return true;
     }
     g_autoptr(PGresult) rows =
         query(writer->database, sql,
               VALUES(as_int(id), as_text(writer->submission->visible_projects)), error);
-    Row row = {rows, 0};
-    if (!rows || !row_bool(row, "is_visible")) {
+    if (PQntuples(rows) == 0) {
         return rows && fail_field(error, "", "after", "there is no job %" PRId64, id);
     }
     Outside *outside = g_new(Outside, 1);
-    *outside = (Outside){id, g_strdup(row_text(row, "jobs")), row_int(row, "count")};
+    *outside = (Outside){id, g_array_new(FALSE, FALSE, sizeof(int64_t))};
+    take_ids(outside->jobs, rows, 0);
     g_hash_table_insert(writer->outside, &outside->id, outside);
-    return count_links(writer, outside->count, error);
+    return count_links(writer, outside->jobs->len, error);
 }
 
 static bool find_all_outside(Writer *writer, GError **error)
@@ -112,30 +115,24 @@ static int64_t job_id(const Writer *writer, const Member *member, int task)
     return g_array_index(writer->submission->ids, int64_t, member->first_job + task);
 }
 
-/* Appends the array of ids that the member waits for, or nothing. */
-static bool list_parents(Writer *writer, const Member *member, GString *text, GError **error)
+static bool list_parents(Writer *writer, const Member *member, GError **error)
 {
     const Wait *wait = member_wait(writer->workflow, member);
+    const GArray *ids = writer->submission->ids;
     for (guint i = 0; wait && i < wait->links->len; i++) {
         int64_t link = g_array_index(wait->links, int64_t, i);
-        const Outside *outside =
-            link < 0 ? g_hash_table_lookup(writer->outside, &(int64_t){-link}) : NULL;
-        const Member *parent = outside ? NULL : workflow_member(writer->workflow, link);
-        if (!count_links(writer, outside ? outside->count : member_job_count(parent), error)) {
+        guint count = writer->parents->len;
+        if (link < 0) {
+            const Outside *outside = g_hash_table_lookup(writer->outside, &(int64_t){-link});
+            g_array_append_vals(writer->parents, outside->jobs->data, outside->jobs->len);
+        } else {
+            const Member *parent = workflow_member(writer->workflow, link);
+            g_array_append_vals(writer->parents, &g_array_index(ids, int64_t, parent->first_job),
+                                member_job_count(parent));
+        }
+        if (!count_links(writer, writer->parents->len - count, error)) {
             return false;
         }
-        if (outside) {
-            g_string_append(g_string_append_c(text, ','), outside->jobs);
-        }
-        for (int task = 0; parent && task < member_job_count(parent); task++) {
-            char digits[sizeof ",9223372036854775807"];
-            g_snprintf(digits, sizeof digits, ",%" PRId64, job_id(writer, parent, task));
-            g_string_append(text, digits);
-        }
-    }
-    if (wait) {
-        text->str[0] = '{';
-        g_string_append_c(text, '}');
     }
     return true;
 }
@@ -151,62 +148,33 @@ static char *take_shared(json_t *spec)
     return json_to_text(shared);
 }
 
-/* Sets `cohort` if the member shares one, and otherwise leaves its parents in `parents`. */
-static bool add_cohort(Writer *writer, Member *member, int64_t *cohort, GString *parents,
-                       GError **error)
+/* Sets `cohort` if the member shares one, and otherwise leaves its parents in the writer. */
+static bool add_cohort(Writer *writer, Member *member, int64_t *cohort, GError **error)
 {
     const Wait *wait = member_wait(writer->workflow, member);
     bool is_array = member->array.count > 0;
     int64_t *shared_cohort =
         !is_array && wait && wait->users > 1 ? &writer->wait_cohorts[member->wait] : NULL;
+    g_array_set_size(writer->parents, 0);
     *cohort = shared_cohort ? *shared_cohort : 0;
     if (*cohort) {
         return true;
     }
-    if (!list_parents(writer, member, parents, error)) {
+    if (!list_parents(writer, member, error)) {
         return false;
     }
     if (is_array || shared_cohort) {
         const WorkflowSubmission *submission = writer->submission;
         *cohort = submission->kind == KIND_ARRAY ? submission->id : job_id(writer, member, 0);
         g_autofree char *shared = is_array ? take_shared(member->json) : NULL;
-        batch_add(writer->cohorts,
-                  VALUES(as_int(*cohort), as_text(wait ? parents->str : NULL), as_text(shared)));
-        g_string_truncate(parents, 0);
+        copy_rows_add(
+            writer->cohorts,
+            VALUES(as_int(*cohort), as_int_array(writer->parents, writer->room), as_text(shared)));
+        g_array_set_size(writer->parents, 0);
     }
     if (shared_cohort) {
         *shared_cohort = *cohort;
     }
-    return true;
-}
-
-static void *store_sent(void *context)
-{
-    Writer *writer = context;
-    GError *error = NULL;
-    batch_run(writer->database, jobs_sql, writer->sent, &error);
-    return error;
-}
-
-static bool await_sender(Writer *writer, GError **error)
-{
-    GError *cause = writer->sender ? g_thread_join(g_steal_pointer(&writer->sender)) : NULL;
-    g_clear_pointer(&writer->sent, batch_free);
-    if (cause) {
-        g_propagate_error(error, cause);
-    }
-    return !cause;
-}
-
-/* The database stores these rows while the next are made. */
-static bool send_jobs(Writer *writer, GError **error)
-{
-    if (!await_sender(writer, error)) {
-        return false;
-    }
-    writer->sent = writer->jobs;
-    writer->jobs = batch_new();
-    writer->sender = g_thread_new("api", store_sent, writer);
     return true;
 }
 
@@ -221,11 +189,11 @@ static char *spec_to_text(const Writer *writer, Member *member)
     return json_to_text(member->json);
 }
 
-static bool add_member(Writer *writer, Member *member, GString *parents, GError **error)
+static bool add_member(Writer *writer, Member *member, GError **error)
 {
     const WorkflowSubmission *submission = writer->submission;
     int64_t cohort;
-    if (!add_cohort(writer, member, &cohort, g_string_truncate(parents, 0), error)) {
+    if (!add_cohort(writer, member, &cohort, error)) {
         return false;
     }
     g_autofree char *spec_text = spec_to_text(writer, member);
@@ -236,16 +204,17 @@ static bool add_member(Writer *writer, Member *member, GString *parents, GError 
     g_autoptr(GArray) indices = member_indices(member);
     for (int task = 0; task < member_job_count(member); task++) {
         StepTiming timing = member_timing(member, task, &submission->pace);
-        batch_add(writer->jobs,
-                  VALUES(as_int(job_id(writer, member, task)), as_time(member->submitted), spec,
-                         as_text(member->spec.project), as_time(member->spec.deadline),
-                         null_unless(submission->kind != KIND_JOB, as_int(submission->id)),
-                         null_unless(cohort != 0, as_int(cohort)),
-                         as_text(parents->len ? parents->str : NULL),
-                         null_unless(indices != NULL,
-                                     as_int(indices ? g_array_index(indices, int, task) : 0)),
-                         as_number(timing.head_s), as_number(timing.tail_s), as_time(timing.due)));
-        if ((member->first_job + task + 1) % ROWS_PER_STATEMENT == 0 && !send_jobs(writer, error)) {
+        uint32_t room;
+        Value index = as_narrow_int(indices ? g_array_index(indices, int, task) : 0, &room);
+        copy_rows_add(writer->jobs,
+                      VALUES(as_int(job_id(writer, member, task)), as_time(member->submitted), spec,
+                             as_text(member->spec.project), as_time(member->spec.deadline),
+                             null_unless(submission->kind != KIND_JOB, as_int(submission->id)),
+                             null_unless(cohort != 0, as_int(cohort)),
+                             as_int_array(writer->parents, writer->room),
+                             null_unless(indices != NULL, index), as_number(timing.head_s),
+                             as_number(timing.tail_s), as_time(timing.due)));
+        if (writer->jobs->len >= SENT_BYTES && !copy_send(writer->database, writer->jobs, error)) {
             return false;
         }
     }
@@ -254,23 +223,18 @@ static bool add_member(Writer *writer, Member *member, GString *parents, GError 
 
 static bool add_members(Writer *writer, GError **error)
 {
-    g_autoptr(GString) parents = g_string_new(NULL);
+    Database *database = writer->database;
+    if (!query_script(database, jobs_sql, error)) {
+        return false;
+    }
     for (guint i = 0; i < writer->workflow->order->len; i++) {
-        if (!add_member(writer, workflow_in_order(writer->workflow, i), parents, error)) {
-            await_sender(writer, NULL);
+        if (!add_member(writer, workflow_in_order(writer->workflow, i), error)) {
+            copy_end(database, writer->jobs, NULL);
             return false;
         }
     }
-    return await_sender(writer, error) &&
-           batch_run(writer->database, jobs_sql, writer->jobs, error) &&
-           batch_run(writer->database, cohorts_sql, writer->cohorts, error);
-}
-
-static void take_ids(WorkflowSubmission *submission, const PGresult *rows, int first)
-{
-    for (Row row = {rows, first}; row.index < PQntuples(rows); row.index++) {
-        g_array_append_vals(submission->ids, &(int64_t){row_int(row, "id")}, 1);
-    }
+    return copy_end(database, writer->jobs, error) && query_script(database, cohorts_sql, error) &&
+           copy_end(database, writer->cohorts, error);
 }
 
 /* They are drawn after those outside have been found, and so are higher. */
@@ -282,7 +246,7 @@ static bool draw_ids(Database *database, WorkflowSubmission *submission, GError 
               VALUES(as_int(own_ids + submission->workflow->job_count)), error);
     if (rows) {
         submission->id = row_int((Row){rows, 0}, "id");
-        take_ids(submission, rows, own_ids);
+        take_ids(submission->ids, rows, own_ids);
     }
     return rows != NULL;
 }
@@ -328,7 +292,7 @@ static bool replay(Database *database, WorkflowSubmission *submission, GError **
         query(database, "SELECT id FROM jobs WHERE workflow_id = $1 ORDER BY id",
               VALUES(as_int(submission->id)), error);
     g_array_set_size(submission->ids, 0);
-    take_ids(submission, rows, 0);
+    take_ids(submission->ids, rows, 0);
     return rows != NULL;
 }
 
@@ -341,8 +305,10 @@ bool workflows_submit(Database *database, WorkflowSubmission *submission, bool o
         .workflow = submission->workflow,
         .outside = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, outside_free),
         .wait_cohorts = g_new0(int64_t, submission->workflow->waits->len),
-        .jobs = batch_new(),
-        .cohorts = batch_new(),
+        .jobs = copy_rows_new(),
+        .cohorts = copy_rows_new(),
+        .parents = g_array_new(FALSE, FALSE, sizeof(int64_t)),
+        .room = g_string_new(NULL),
     };
     submission->ids = g_array_new(FALSE, FALSE, sizeof(int64_t));
     bool is_found = find_all_outside(&writer, error);
