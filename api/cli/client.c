@@ -137,7 +137,8 @@ GString *client_fetch(Client *client, const ClientRequest *request, GError **err
         if (body) {
             return body;
         }
-        if (cause->code != ERROR_UNAVAILABLE || g_get_monotonic_time() >= deadline_us) {
+        if (!g_error_matches(cause, SUNWARD_ERROR, ERROR_UNAVAILABLE) ||
+            g_get_monotonic_time() >= deadline_us) {
             g_propagate_error(error, g_steal_pointer(&cause));
             return NULL;
         }

@@ -173,7 +173,7 @@ def test_no_reply_to_one_project_names_anything_of_another(controller):
         "/v1/jobs?name=can", f"/v1/jobs?workflow={array}"]
     for target in set(targets):
         assert b"canary" not in ask(controller, ours, "GET", target).body, target
-    assert b"canary" in ask(controller, theirs, "GET", "/v1/report?group_by=job").body
+    assert b"canary" in ask(controller, theirs, "GET", f"{ledger[0]}?group_by=project").body
     for target in (f"/v1/dashboard/carbon?job={ended}", f"/v1/jobs?workflow={array}",
                    "/v1/projects/canary", "/v1/reservations/canary", "/v1/uploads/canary"):
         assert ask(controller, ours, "GET", target).status == 404, target
