@@ -13,19 +13,51 @@ report() {
     printf '%s %(%s)T %s\n' "$1" -1 "${*:2}" >>status
 }
 
+await_slurmctld() {
+    while squeue --me --name="$SLURM_JOB_NAME" &>/dev/null; (($? == 1)); do
+        sleep 1
+    done
+}
+
+# srun needs slurmctld only to start the tasks. Each task signs a roll before its command begins, so
+# removing an empty roll proves that none has, and keeps a late one from it.
+run_tasks() {
+    local try tries=10 options=()
+    for ((try = 1; try <= tries; try++)); do
+        mkdir "roll-$try"
+        srun --ntasks="$SLURM_NTASKS" --cpus-per-task="$SLURM_CPUS_PER_TASK" --kill-on-bad-exit=1 \
+            --wait=0 --input=none "${options[@]}" /bin/bash task.sh "roll-$try" "$start_facts" &
+        wait $!
+        rmdir "roll-$try" 2>/dev/null || return 0
+        await_slurmctld
+        # A step that never began may still hold the CPUs. One that is asked for before the nodes
+        # have registered again would sleep for minutes, which only the last try may.
+        options=(--overlap)
+        ((try + 1 < tries)) && options+=(--immediate=2)
+    done
+    return 1
+}
+
+# Slurm signals one process after another, so a command may end before its task.sh hears why.
+is_being_ended() {
+    [[ $(timeout 5 squeue --noheader --jobs="$SLURM_JOB_ID" --format=%T 2>/dev/null) =~ \
+        COMPLETING|CANCELLED|NODE_FAIL|PREEMPTED|TIMEOUT ]]
+}
+
 grep -qsw userspace /sys/devices/system/cpu/cpu0/cpufreq/scaling_available_governors
-report started "$SLURM_JOB_ID" $(($? == 0))
+start_facts="$SLURM_JOB_ID $(($? == 0))"
 trap 'report stopped; exit 143' TERM
 mkdir work successes
-srun --ntasks="$SLURM_NTASKS" --cpus-per-task="$SLURM_CPUS_PER_TASK" --kill-on-bad-exit=1 \
-    --wait=0 --input=none /bin/bash task.sh &
-wait $!
+# The first rank reports the start, unless the failure of another ends it too soon.
+run_tasks && [[ ! -s status ]] && report started "$start_facts"
 trap - TERM
 
 # srun can end with 0 when a node has failed, so only the tasks' own word counts.
 shopt -s nullglob
 successes=(successes/*)
-if [[ -s failure ]] && read -r code <failure; then
+if is_being_ended; then
+    report stopped
+elif [[ -s failure ]] && read -r code <failure; then
     report exited "$code"
 elif ((${#successes[@]} == SLURM_NTASKS)); then
     code=0

@@ -5,10 +5,10 @@
 #include "datacenter/slurm/order.h"
 #include "models/driver.h"
 
-/* What batch.sh has written. A time is TIME_NEVER until it has happened. */
+/* What batch.sh and task.sh have written. A time is TIME_NEVER until it has happened. */
 typedef struct {
     bool is_prepared;
-    bool is_claimed; /* the command has begun, or never will */
+    bool is_claimed; /* a batch script has taken it on, or none ever will */
     Time started;
     int64_t slurm_id;
     bool can_set_frequency;

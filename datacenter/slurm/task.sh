@@ -1,7 +1,10 @@
 #!/bin/bash
 # Runs one task, in the attempt's folder. Its variables have names that no job may set.
+# usage: task.sh ROLL START_FACTS, which batch.sh explains
 SUNWARD_FOLDER=$PWD
 export SUNWARD_RANK=$SLURM_PROCID
+: >"$1/$SUNWARD_RANK" || exit
+((SUNWARD_RANK > 0)) || printf 'started %(%s)T %s\n' -1 "$2" >>status
 
 # Copies up to the limit without buffering, then discards, so that the command can write on.
 keep() {
@@ -30,10 +33,12 @@ run() {
 
 # It outlives the command, which Slurm may otherwise lose track of.
 trap 'SUNWARD_WAS_ENDED=yes' TERM
-exec 3> >(exec >"$SUNWARD_RANK.stdout" 2>/dev/null && keep)
+exec 5>"$SUNWARD_RANK.stdout" 6>"$SUNWARD_RANK.stderr"
+exec 3> >(exec >&5 2>/dev/null && keep)
 keepers=($!)
-exec 4> >(exec >"$SUNWARD_RANK.stderr" 2>/dev/null 3>&- && keep)
+exec 4> >(exec >&6 2>/dev/null 3>&- && keep)
 keepers+=($!)
+exec 5>&- 6>&-
 
 # In a process group of its own, so that what it leaves running can be ended.
 set -m

@@ -5,6 +5,7 @@ import ctypes
 import os
 import pwd
 import shutil
+import signal
 import subprocess
 import tempfile
 from pathlib import Path
@@ -96,6 +97,18 @@ class Cluster:
         daemon = self.daemons.pop(name)
         daemon.kill() if kill else daemon.terminate()
         daemon.wait(PATIENCE_S)
+
+    @contextlib.contextmanager
+    def nodes_frozen(self):
+        """Their jobs run on, and get no signal from slurmctld."""
+        nodes = [self.daemons[f"n{number}"] for number in range(1, NODES + 1)]
+        for node in nodes:
+            node.send_signal(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            for node in nodes:
+                node.send_signal(signal.SIGCONT)
 
     def forget_all_jobs(self):
         self.stop("slurmctld")
