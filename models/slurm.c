@@ -14,6 +14,7 @@ static const Field settings_fields[] = {
     {FIELD(SlurmSettings, qos, FIELD_NAME)},
     {FIELD(SlurmSettings, conf, FIELD_TEXT), .min = 1},
     {FIELD(SlurmSettings, bin, FIELD_TEXT), .min = 1},
+    {FIELD(SlurmSettings, projects, FIELD_TEXTS)},
     {FIELD(SlurmSettings, max_time_s, FIELD_INT), .min = MINUTE_S, .max = YEAR_S},
     {FIELD(SlurmSettings, poll_s, FIELD_INT), .min = 1, .max = HOUR_S},
     {FIELD(SlurmSettings, trust_submitters, FIELD_BOOL)},
@@ -31,6 +32,8 @@ static const struct {
     [LACK_MOVES] = {"migratable", "cannot move a running job"},
     [LACK_SHAPES] = {"shape", "cannot change a job's size"},
     [LACK_TIME] = {"runtime_s", "cannot run a job for longer than its max_time_s"},
+    [LACK_PRIVACY] = {"project", "cannot keep projects apart, and takes only those that "
+                                 "slurm.projects lists"},
 };
 
 static bool check_absolute(const char *path, const char *key, const char *value, GError **error)
@@ -75,6 +78,13 @@ void slurm_settings_free(SlurmSettings *settings)
     }
 }
 
+static bool may_share_account(const SlurmSettings *settings, const char *project)
+{
+    return !project || settings->trust_submitters ||
+           (settings->projects &&
+            g_strv_contains((const char *const *)settings->projects, project));
+}
+
 SlurmLack slurm_lack(const Pool *pool, const JobSpec *spec)
 {
     if (!pool_is_slurm(pool)) {
@@ -90,6 +100,7 @@ SlurmLack slurm_lack(const Pool *pool, const JobSpec *spec)
         [LACK_SHAPES] = spec->shape != NULL,
         [LACK_TIME] =
             max_time_s > 0 && spec->runtime_s * model_runtime_ratio(spec, pool->model) > max_time_s,
+        [LACK_PRIVACY] = !may_share_account(pool->slurm, spec->project),
     };
     for (SlurmLack lack = 0; lack < G_N_ELEMENTS(needs); lack++) {
         if (needs[lack]) {

@@ -12,8 +12,9 @@ struct SlurmSettings {
     char *partition; /* NULL for the default one */
     char *account;
     char *qos;
-    char *conf; /* slurm.conf, or NULL */
-    char *bin;  /* the directory of Slurm's commands, or NULL */
+    char *conf;      /* slurm.conf, or NULL */
+    char *bin;       /* the directory of Slurm's commands, or NULL */
+    char **projects; /* whose jobs may share the account, beside those of no project; or NULL */
     int max_time_s;
     int poll_s;
     bool trust_submitters;
@@ -33,6 +34,7 @@ typedef enum {
     LACK_MOVES,
     LACK_SHAPES,
     LACK_TIME,
+    LACK_PRIVACY,
 } SlurmLack;
 
 /* LACK_NONE for a pool of any other driver. */

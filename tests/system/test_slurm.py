@@ -77,18 +77,23 @@ def cluster():
 
 @pytest.fixture(scope="module")
 def gates(cluster):
-    """While the file `before` or `after` exists there, sbatch stops at that side of its work."""
+    """While the file `before` or `after` exists there, sbatch stops at that side of its work.
+    While `step` does, srun stops before its own."""
     return cluster.directory()
 
 
 @pytest.fixture(scope="module")
 def running_controller(cluster, gates, tmp_path_factory):
-    tools = cluster.tools(sbatch=f"""
-        pause() {{ while [ -e {gates}/$1 ]; do touch {gates}/$1.reached; sleep 0.1; done; }}
+    pause = f"pause() {{ while [ -e {gates}/$1 ]; do touch {gates}/$1.reached; sleep 0.1; done; }}"
+    tools = cluster.tools(sbatch=f"""{pause}
         [ -e {gates}/before ] && mv {gates}/before {gates}/first && pause first
         /usr/bin/sbatch "$@" >/dev/null || exit
-        pause after""")
-    controller = Controller(tmp_path_factory.mktemp("slurm"), slurm_config(cluster, bin=tools))
+        pause after""", srun=f"""{pause}
+        [ -e {gates}/step ] || exec /usr/bin/srun "$@"
+        pause step
+        /usr/bin/srun "$@" || {{ touch {gates}/step.failed; exit 1; }}""")
+    controller = Controller(tmp_path_factory.mktemp("slurm"),
+                            slurm_config(cluster, bin=tools, projects=["physics"]))
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CONTROLLER_SECRET", "hunter2")
         patch.setenv("SBATCH_PARTITION", "elsewhere")
@@ -106,9 +111,10 @@ def controller(cluster, running_controller):
 
 def test_exit_codes_streams_and_ranks(controller):
     failing = submit_script(controller, "echo out; printf 'a\\0\\377' >&2; sleep 100 & exit 7")
-    missing = controller.submit(["no-such=program"])
-    killed = submit_script(controller, "kill -9 $$")
-    one_fails = submit_script(controller, "[ $SUNWARD_RANK = 1 ] && exit 5; sleep 100", tasks=2)
+    missing = controller.submit(["no-such=program"], **HERE)
+    killed = submit_script(controller, "kill -9 $$", **HERE)
+    one_fails = submit_script(controller, "[ $SUNWARD_RANK = 1 ] && exit 5; sleep 100", tasks=2,
+                              **HERE)
     ranks = submit_script(controller, "echo $SUNWARD_RANK/$SUNWARD_TASKS $SLURMD_NODENAME",
                           tasks=2, cores_per_task=3, memory_gib=1, **HERE)
     job = finish(controller, failing)
@@ -156,6 +162,15 @@ def test_a_job_gains_nothing_of_the_controller(cluster, controller):
     job = finish(controller, linker)
     assert (job["state"], job["stdout"], job["stderr"]) == ("succeeded", "", "")
     assert readable.exists()
+
+
+def test_only_listed_projects_share_the_account(controller):
+    listed, other = controller.submit(project="physics", **HERE), controller.submit(project="arts")
+    reply = controller.request("POST", "/v1/jobs", {"command": ["true"], "runtime_s": 1,
+                                                    "project": "arts", **HERE})
+    assert "project: hpc is a Slurm cluster, which cannot keep" in reply.json["detail"]
+    assert [(job["site"], job["state"]) for job in map(controller.wait, (listed, other))] == [
+        ("hpc", "succeeded"), ("south", "succeeded")]
 
 
 def test_output_past_the_limit(controller):
@@ -207,6 +222,7 @@ def test_a_full_cluster_is_queued_for_and_waiting_is_not_charged(cluster, contro
     elsewhere = controller.wait(controller.submit())
     verdict, = controller.get(f"/v1/jobs/{elsewhere['id']}/explanation")["ruled_out"]
     assert (elsewhere["site"], verdict["site"], verdict["rule"]) == ("south", "hpc", "capacity")
+    eventually(lambda: slurm_ids(cluster, controller, withdrawn))
     controller.cancel(withdrawn)
     job = finish(controller, withdrawn)
     assert (job["state"], job["stdout"], job["figures"]) == ("cancelled", "", None)
@@ -275,6 +291,34 @@ def test_a_job_runs_through_restarts_of_both_controllers(cluster, controller):
     assert it_joules(job) == CORE_W * run_seconds(job)
 
 
+def test_slurmctld_stops_between_the_batch_script_and_its_tasks(cluster, controller, gates):
+    (gates / "step").touch()
+    job_id = submit_script(controller, "echo ran", **HERE)
+    eventually((gates / "step.reached").exists)
+    cluster.stop("slurmctld")
+    (gates / "step").unlink()
+    eventually((gates / "step.failed").exists)
+    restarted = time_from_now(0)
+    cluster.start_controller()
+    job = finish(controller, job_id)
+    assert (job["state"], job["stdout"], len(job["attempts"])) == ("succeeded", "ran\n", 1)
+    assert job["attempts"][0]["started"] >= restarted
+
+
+def test_an_exit_counts_for_nothing_once_slurm_is_ending_the_job(cluster, controller):
+    """As when a command answers its signal before the scripts around it have had theirs."""
+    go = cluster.directory() / "go"
+    job_id = submit_script(controller, f"echo ready; until [ -e {go} ]; do sleep 0.1; done", **HERE)
+    await_output(controller, job_id, "ready")
+    slurm_id, = slurm_ids(cluster, controller, job_id)
+    folder, = folders(controller)
+    with cluster.nodes_frozen():
+        cluster.run("scancel", slurm_id)
+        go.touch()
+        eventually(lambda: (folder / "status").read_text().count("\n") == 2)
+    assert finish(controller, job_id)["outcome"] == "cancelled"
+
+
 def test_a_failed_node_reruns_only_what_may_run_twice(cluster, controller):
     seen = cluster.directory() / "seen"
     once = submit_script(controller, "trap 'exit 0' TERM; echo ready; sleep 100 & wait", **HERE)
@@ -312,6 +356,8 @@ def test_begin_time_frequency_and_measured_energy(cluster, start_controller, has
     begin = time_from_now(2)
     slowed = submit_script(controller, "sleep 1", cpu_bound=0, not_before=begin,
                            deadline=time_from_now(7200), **HERE)
+    # Or the other job could find first that the nodes have no governor.
+    eventually(lambda: slurm_ids(cluster, controller, slowed))
     whole_node = submit_script(controller, "sleep 2", cores_per_task=NODE_CORES, **HERE)
     job = finish(controller, slowed)
     record = cluster.run("scontrol", "show", "job", *slurm_ids(cluster, controller, slowed))
@@ -351,7 +397,7 @@ def test_a_controller_that_is_the_service_account(cluster):
                "group": account.pw_gid}
     try:
         controller.start(**options)
-        eventually(lambda: "read its tokens" in controller.get("/v1/hosts/hpc-1")["message"])
+        eventually(lambda: "read its tokens" in str(controller.get("/v1/hosts/hpc-1")["message"]))
         job_id = controller.submit(**HERE)
         controller.stop()
         assert folders(controller) == []
