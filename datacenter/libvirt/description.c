@@ -1,11 +1,16 @@
 #include "datacenter/libvirt/description.h"
 
 #define DEVICES "/domain/devices/"
+#define NOTE_IN(namespace) "/domain/metadata/*[starts-with(namespace-uri(), '" namespace "')]"
 
 static const struct {
     const char *expression;
     const char *clause;
 } obstacles[] = {
+    {NOTE_IN("http://openstack.org/xmlns/libvirt/nova/"), "OpenStack manages it"},
+    {NOTE_IN("http://ovirt.org/vm/"), "oVirt manages it"},
+    {NOTE_IN("http://opennebula.org/xmlns/libvirt/"), "OpenNebula manages it"},
+    {NOTE_IN("http://kubevirt.io"), "KubeVirt manages it"},
     {DEVICES "hostdev | " DEVICES "interface[@type='hostdev' or @type='vdpa'] | " DEVICES
              "input[@type='passthrough' or @type='evdev'] | " DEVICES
              "tpm/backend[@type='passthrough'] | " DEVICES "*[@type='dev'] | " DEVICES

@@ -26,6 +26,20 @@ static void test_obstacles(void)
     g_assert_null(description_obstacle(plain));
 }
 
+static xmlDoc *domain_noted_by(const char *namespace)
+{
+    return xml_take(g_strdup_printf(
+        "<domain><metadata><its:note xmlns:its='%s'/></metadata></domain>", namespace));
+}
+
+static void test_other_managers(void)
+{
+    g_autoptr(xmlDoc) instance = domain_noted_by("http://openstack.org/xmlns/libvirt/nova/1.1");
+    g_assert_cmpstr(description_obstacle(instance), ==, "OpenStack manages it");
+    g_autoptr(xmlDoc) installed = domain_noted_by("http://libosinfo.org/xmlns/libvirt/domain/1.0");
+    g_assert_null(description_obstacle(installed));
+}
+
 static void test_disks(void)
 {
     g_autoptr(xmlDoc) domain = domain_with(
@@ -106,6 +120,7 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/moves/obstacles", test_obstacles);
+    g_test_add_func("/moves/other-managers", test_other_managers);
     g_test_add_func("/moves/disks", test_disks);
     g_test_add_func("/moves/nothing-is-guessed", test_nothing_is_guessed);
     g_test_add_func("/moves/switch-over", test_switch_over);
