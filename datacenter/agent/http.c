@@ -8,12 +8,14 @@
 #define TIMEOUT_S 10L
 #define REPLY_LIMIT_BYTES (1024UL * 1024)
 #define MS_PER_S 1000
+#define HTTP_UNAUTHORIZED 401
 
 struct HttpPeer {
     HttpSettings settings;
     CURLM *client;
     Web *web;
     char *secret;
+    double refused_until_s; /* of uptime; it ends with the secret */
     bool busy;
 };
 
@@ -22,6 +24,7 @@ static bool load_secret(HttpPeer *peer, GError **error)
     const char *path = peer->settings.secret_file;
     char *secret = path ? web_read_secret(path, peer->settings.secret_is_login, error) : NULL;
     if (secret) {
+        peer->refused_until_s = g_strcmp0(secret, peer->secret) == 0 ? peer->refused_until_s : 0;
         g_free(peer->secret);
         peer->secret = secret;
     }
@@ -77,12 +80,23 @@ bool http_is_busy(const HttpPeer *peer)
     return peer->busy;
 }
 
+bool http_is_locked_out(HttpPeer *peer)
+{
+    if (uptime_s() < peer->refused_until_s) {
+        load_secret(peer, NULL);
+    }
+    return uptime_s() < peer->refused_until_s;
+}
+
 static void finish(HttpPeer *peer, CURLcode result)
 {
     g_autoptr(GError) error = NULL;
     const WebReply *reply = web_finish(peer->web, result, &error);
     curl_multi_remove_handle(peer->client, web_handle(peer->web));
     peer->busy = false;
+    if (reply && reply->status == HTTP_UNAUTHORIZED) {
+        peer->refused_until_s = uptime_s() + HOUR_S;
+    }
     json_auto_t *body = reply ? json_loadb(reply->body->str, reply->body->len, 0, NULL) : NULL;
     if (reply && !web_succeeded(reply)) {
         const char *detail = json_string_value(json_object_get(body, "detail"));

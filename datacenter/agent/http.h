@@ -29,6 +29,9 @@ void http_send(HttpPeer *peer, const char *path, const json_t *body);
 
 bool http_is_busy(const HttpPeer *peer);
 
+/* Whether the peer has refused the secret that its file holds now, within the last hour. */
+bool http_is_locked_out(HttpPeer *peer);
+
 /* Hands out replies. Returns after one, at `until_s` of uptime, or when `file` (or -1) is
  * readable; true in the last case. */
 bool http_wait(CURLM *client, double until_s, int file);

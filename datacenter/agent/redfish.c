@@ -61,7 +61,7 @@ static void on_reply(void *data, const json_t *resource, const GError *error)
 {
     Redfish *redfish = data;
     double power_w = watts_in(resource);
-    if (isnan(power_w)) {
+    if (isnan(power_w) && !http_is_locked_out(redfish->peer)) {
         add_leads(redfish, resource);
         if (redfish->leads.length > 0 && redfish->requests < REQUEST_LIMIT) {
             request(redfish, g_queue_pop_head(&redfish->leads));
@@ -116,9 +116,10 @@ bool redfish_is_busy(const Redfish *redfish)
     return redfish->peer && http_is_busy(redfish->peer);
 }
 
+/* A BMC locks an account after a few wrong passwords, and the controller may need it for a wake. */
 void redfish_poll(Redfish *redfish)
 {
-    if (redfish->peer && !redfish_is_busy(redfish)) {
+    if (redfish->peer && !redfish_is_busy(redfish) && !http_is_locked_out(redfish->peer)) {
         redfish->requests = 0;
         request(redfish, g_strdup(isnan(redfish->power_w) ? redfish->first_path : redfish->path));
     }

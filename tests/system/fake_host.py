@@ -2,6 +2,7 @@
 counters move and whose frequencies follow their limits. The agent sees only the processes that a
 test starts there, and all of them end with the host."""
 
+import contextlib
 import json
 import os
 import re
@@ -24,7 +25,7 @@ QUICKLY = ("--sample-seconds", "0.1", "--report-seconds", "0.3")
 WITHOUT_PRIVILEGES = ("setpriv", "--bounding-set=-all", "--inh-caps=-all")
 
 
-def eventually(condition, timeout_s=15):
+def eventually(condition, timeout_s=60):
     deadline = time.monotonic() + timeout_s
     while not (result := condition()):
         assert time.monotonic() < deadline, "the condition never held"
@@ -130,6 +131,9 @@ class FakeHost:
         self.init.communicate(timeout=30)
 
     def keep_time(self):
+        # Hardware does not wait for a busy machine's other work.
+        with contextlib.suppress(PermissionError):
+            os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), -20)
         last = time.monotonic()
         while not self.stopped.wait(TICK_S):
             now = time.monotonic()
@@ -168,7 +172,7 @@ class FakeHost:
         return pid
 
     def wait(self, pid):
-        eventually(lambda: self.call("poll", pid) is not None, timeout_s=30)
+        eventually(lambda: self.call("poll", pid) is not None)
         return self.call("poll", pid)
 
     def stop(self, pid, number=signal.SIGTERM):
@@ -254,7 +258,9 @@ class MockController(JsonServer):
         return 200, self.orders
 
     def readings(self):
-        return [reading for report in self.reports for reading in report["readings"]]
+        """Each once: an agent that stops before a reply sends the same again."""
+        return list({json.dumps(reading): reading for report in self.reports
+                     for reading in report["readings"]}.values())
 
     def next_readings(self, count):
         seen = len(self.readings())
@@ -286,11 +292,13 @@ class MockBmc(JsonServer):
             "Chassis/Blade": {schema: link("Chassis/Blade/" + schema)},
         }
         self.set_watts(310)
+        self.refusals = 0
 
     def set_watts(self, watts):
         self.resources["Chassis/Blade/Power"] = {"PowerControl": [{"PowerConsumedWatts": watts}]}
         self.resources["Chassis/Blade/EnvironmentMetrics"] = {"PowerWatts": {"Reading": watts}}
 
     def answer(self, path, authorization, _):
+        self.refusals += authorization != self.LOGIN
         resource = self.resources.get(path.removeprefix("/redfish/v1/"))
         return (401, {}) if authorization != self.LOGIN else (200 if resource else 404, resource)

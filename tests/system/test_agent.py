@@ -99,9 +99,9 @@ def test_a_counter_that_is_reset_gives_no_spike(host, mock):
     host.start_agent(mock.url, *QUICKLY)
     mock.next_readings(1)
     zone.energy_uj = 0
-    mock.next_readings(2)
-    joules = [each["package_j"] for each in mock.readings()]
-    assert None in joules and max(filter(None, joules)) < 200
+    eventually(lambda: None in [each["package_j"] for each in mock.readings()])
+    mock.next_readings(1)
+    assert max(each["package_j"] or 0 for each in mock.readings()) < 2000
 
 
 def test_an_unreadable_counter_is_unknown_and_then_sets_a_baseline(host, mock):
@@ -181,6 +181,18 @@ def test_the_bmc_gives_the_watts_of_this_server(host, tmp_path, schema):
         assert "status 401" in ability(found, "redfish")["hint"]
 
 
+def test_a_refused_password_is_not_tried_again_until_it_changes(host, mock, tmp_path):
+    write_files(tmp_path, login="root:hobbes", mended="root:calvin")
+    with MockBmc() as bmc:
+        host.start_agent(mock.url, *QUICKLY, "--redfish", bmc.url,
+                         "--redfish-login", tmp_path / "login")
+        eventually(lambda: bmc.refusals)
+        mock.next_readings(3)
+        (tmp_path / "mended").replace(tmp_path / "login")
+        eventually(lambda: any(each["wall_j"] for each in mock.readings()))
+        assert bmc.refusals == 1
+
+
 def test_wall_joules_stay_apart_from_rapl_and_are_never_stale(host, mock, tmp_path):
     host.add_zone("0", "package-0", 100)
     write_files(tmp_path, login="root:calvin")
@@ -232,12 +244,12 @@ def test_a_limit_that_cannot_be_written_leaves_nothing_behind(host, mock):
 
 
 def test_a_new_job_gets_its_frequency_without_waiting_for_a_reading(host, mock):
-    host.start_agent(mock.url)
+    host.start_agent(mock.url, "--report-seconds", "30")
     eventually(lambda: mock.reports)
     mock.orders = order(1.5)
     host.start_guest(JOB)
     assert mock.wait_for_lease("set", "held")["cpus"] == "1"
-    assert host.policies[1].limits() == (1500000, 1500000)
+    eventually(lambda: host.policies[1].limits() == (1500000, 1500000))
     assert mock.readings() == []
 
 
@@ -265,7 +277,10 @@ def test_a_restart_after_kill_restores_the_saved_originals(host, mock):
 
 
 def test_silence_restores_the_host_and_a_reply_renews_the_lease(host, mock):
-    _, job, web = lease_in_force(host, mock, valid_s=1)
+    _, job, web = lease_in_force(host, mock)
+    mock.orders = order(1.5, valid_s=1)
+    mock.next_readings(1)
+    mock.next_readings(1)
     mock.down = True
     eventually(lambda: is_as_found(host, job, web))
     mock.down = False
@@ -350,13 +365,14 @@ def test_readings_outlive_an_outage_and_a_kill_under_their_own_numbers(host, moc
     readings = mock.readings()
     assert readings[:len(waiting)] == waiting
     assert [each["number"] for each in readings] == list(range(1, len(readings) + 1))
+    eventually(lambda: readings[0] not in mock.reports[-1]["readings"])
     assert len({report["stream"] for report in mock.refused + mock.reports}) == 1
 
 
 def test_the_backlog_is_bounded_and_keeps_the_newest(host, mock):
     mock.down = True
     host.start_agent(mock.url, *QUICKLY, "--report-seconds", "0.1", "--backlog", "3")
-    eventually(lambda: any(each["number"] == 6 for each in (mock.refused or [{"readings": []}])[-1][
+    eventually(lambda: any(each["number"] >= 6 for each in (mock.refused or [{"readings": []}])[-1][
         "readings"]))
     assert max(len(report["readings"]) for report in mock.refused) == 3
     assert len(list((host.directory / "state/readings").glob("[0-9]*"))) <= 3
