@@ -7,6 +7,7 @@
 /* How long output is awaited from children that outlive the command, or before a removal. */
 #define DRAIN_TIME (2 * G_TIME_SPAN_SECOND)
 #define LAUNCHER_CHECK_INTERVAL (10 * G_TIME_SPAN_SECOND)
+#define LONGEST_REST G_TIME_SPAN_MINUTE
 
 static GTimeSpan launch(Task *task)
 {
@@ -74,14 +75,18 @@ static bool read_status(Task *task, GError **error)
     return true;
 }
 
-static GTimeSpan handle_follow_error(Task *task, const GError *error)
+static GTimeSpan handle_follow_error(Task *task, gint64 begun_us, const GError *error)
 {
     if (g_error_matches(error, SUNWARD_ERROR, ERROR_NOT_FOUND) ||
         g_error_matches(error, SUNWARD_ERROR, ERROR_CONFLICT)) {
         return task_give_up(task, OUTCOME_LOST, "the guest lost track of the command: %s",
                             error->message);
     }
-    return task_keep_waiting(task);
+    /* Asking a silent guest holds one of its host's few calls for seconds, which others need. */
+    task->unanswered += elapsed(begun_us);
+    GTimeSpan delay = task_keep_waiting(task);
+    return task->phase == PHASE_MARKED ? MAX(delay, MIN(task->unanswered / 2, LONGEST_REST))
+                                       : delay;
 }
 
 static GTimeSpan note_exit(Task *task)
@@ -102,8 +107,9 @@ GTimeSpan task_follow(Task *task)
     if (!task->domain) {
         return task_give_up_on_dead_vm(task);
     }
+    gint64 begun_us = g_get_monotonic_time();
     if (!read_status(task, &error)) {
-        return handle_follow_error(task, error);
+        return handle_follow_error(task, begun_us, error);
     }
     if (!status->started) {
         return launch(task);
@@ -113,8 +119,9 @@ GTimeSpan task_follow(Task *task)
     OutputProgress progress =
         guest_command_read_output(&task->command, task->domain, task->gang->reporter, &error);
     if (progress == OUTPUT_FAILED) {
-        return handle_follow_error(task, error);
+        return handle_follow_error(task, begun_us, error);
     }
+    task->unanswered = 0;
     if (progress == OUTPUT_MORE) {
         return 0;
     }

@@ -47,6 +47,7 @@ struct Task {
     gint64 waiting_since_us;
     gint64 active_at_us;
     gint64 launcher_checked_us;
+    GTimeSpan unanswered; /* spent on calls that failed, since its guest last answered */
 
     /* task_change.c's own: */
     ChangePart done_part;
