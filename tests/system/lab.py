@@ -30,19 +30,23 @@ class Host:
     def domains(self, which="--all"):
         return self.virsh("list", which, "--name").split()
 
+    def ask_agent(self, domain, command, **arguments):
+        request = json.dumps({"execute": command, "arguments": arguments})
+        reply = self.virsh("qemu-agent-command", "--timeout", 60, domain, request)
+        return json.loads(reply)["return"]
+
+    def spawn(self, domain, script):
+        """Starts a script in a guest, and returns its pid there."""
+        program = {"path": "/bin/sh", "arg": ["-c", script], "capture-output": True}
+        return self.ask_agent(domain, "guest-exec", **program)["pid"]
+
     def shell(self, domain, script):
         """Runs a script in a guest, and returns what it prints."""
-        def ask(command, **arguments):
-            request = json.dumps({"execute": command, "arguments": arguments})
-            reply = self.virsh("qemu-agent-command", "--timeout", 60, domain, request)
-            return json.loads(reply)["return"]
-
         def ended():
-            status = ask("guest-exec-status", pid=pid)
+            status = self.ask_agent(domain, "guest-exec-status", pid=pid)
             return status["exited"] and status
 
-        program = {"path": "/bin/sh", "arg": ["-c", script], "capture-output": True}
-        pid = ask("guest-exec", **program)["pid"]
+        pid = self.spawn(domain, script)
         return base64.b64decode(eventually(ended).get("out-data", "")).decode()
 
     def volumes(self):

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from controller import PATIENCE_S, SUNWARD, Controller, eventually
+from controller import PATIENCE_S, SUNWARD, Controller, eventually, seconds_of
 from lab import (BOOT_PATIENCE_S, GUEST, Lab, await_output, build_disk, finish, hosts_up, run,
                  submit_script)
 
@@ -125,8 +125,10 @@ def test_cancel_during_boot(controller, lab):
 
 
 def test_time_limit_does_not_count_boot(controller):
-    job = finish(controller, submit_script(controller, "echo began; sleep 1000", time_limit_s=2))
+    job = finish(controller, submit_script(controller, "echo began; sleep 1000", time_limit_s=5))
     assert (job["state"], job["outcome"], job["stdout"]) == ("failed", "time_limit", "began\n")
+    attempt, = job["attempts"]
+    assert seconds_of(attempt["exited"]) - seconds_of(attempt["started"]) >= 5
 
 
 @pytest.mark.parametrize("image, cause", [

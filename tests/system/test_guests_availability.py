@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from controller import SUNWARD, eventually, simulated_site, time_from_now
+from controller import SUNWARD, eventually, simulated_site
 from job_lab import await_line, guests_of, job_fleet, leftovers
 from lab import BOOT_PATIENCE_S, finish, hosts_up, submit_script
 from postgres import Postgres, back_up, frozen, restored_copy, sql, term_of
@@ -101,8 +101,11 @@ def test_a_restore_adopts_replaces_or_spares_each_vm(network, server, start_cont
     api = await_hosts(start_controller(two_sites(network), ["--database", url]))
     running = submit_script(api, SLEEP, sites=["near"])
     adopted = await_guest(network, running)
-    waiting = submit_script(api, SLEEP, not_before=time_from_now(5))
+    near = f"/v1/hosts/{adopted.host.name}"
+    api.change("PATCH", near, {"drained": True})
+    waiting = submit_script(api, SLEEP, sites=["near"])
     dump = back_up(url, tmp_path / "backup")
+    api.change("PATCH", near, {"drained": False})
     lost = submit_script(api, SLEEP, sites=["near"])
     spared = await_guest(network, lost)
     assert await_guest(network, waiting).host == network.hosts[0]

@@ -5,7 +5,7 @@ from datetime import datetime
 
 import pytest
 
-from controller import Controller, eventually
+from controller import Controller, eventually, seconds_of
 from lab import BOOT_PATIENCE_S, Lab, await_output, finish, hosts_up, submit_script
 
 # Prints how often it has run in this guest and which boot that is, then waits to be released.
@@ -65,10 +65,6 @@ def assert_ran_once(job, first_line):
     assert (job["exit_code"], job["stdout"], len(job["attempts"])) == (9, first_line + "1\n", 1)
 
 
-def seconds(text):
-    return datetime.fromisoformat(text).timestamp()
-
-
 def test_adoption_at_each_stage(controller, host):
     job_id = submit_script(controller, WITNESS, sites=["site1"])
     domain, = eventually(lambda: host.domains("--state-running"))
@@ -91,7 +87,7 @@ def test_adoption_at_each_stage(controller, host):
     controller.start()
     job = finish(controller, job_id)
     assert_ran_once(job, first_line)
-    assert before_exit - 2 <= seconds(job["attempts"][0]["exited"]) <= after_exit + 2
+    assert before_exit - 2 <= seconds_of(job["attempts"][0]["exited"]) <= after_exit + 2
 
 
 @pytest.mark.parametrize("restart_vm", [False, True])
@@ -136,8 +132,8 @@ def test_job_rides_out_restarts_of_libvirtd_and_the_agent(controller, host):
     finally:
         host.bring_up()
     eventually(lambda: all(hosts_up(controller)))
-    guest_shell(host, """exec >/dev/null 2>&1
-                         (sleep 1; kill $(cat /run/qemu-ga.pid); sleep 1; touch /released) &""")
+    host.spawn(*host.domains(), """exec >/dev/null 2>&1
+        (sleep 1; kill $(cat /run/qemu-ga.pid); sleep 1; touch /released) &""")
     assert_ran_once(finish(controller, job_id), first_line)
 
 

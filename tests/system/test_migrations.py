@@ -1,5 +1,6 @@
 """Real web VMs: how they are found and moved, and why some cannot move."""
 
+import json
 import subprocess
 
 import pytest
@@ -49,11 +50,14 @@ def test_a_person_moves_a_vm_with_tls_and_a_cap(web, manage):
     controller = manage(web, migration={"max_mib_per_s": cap_mib_per_s})
     here, there = web.route()
     move = start_copying(controller, web, there)
-    assert "objlibvirt_migrate_tls0" in here.virsh("qemu-monitor-command", web.name,
-                                                   '{"execute": "query-migrate-parameters"}')
-    assert there.domains("--state-paused") == ["web"]
-    assert (controller.vm("web")["host"], controller.vm("web")["also_on"]) == (here.name, None)
-    assert 0 < controller.migration(move)["progress"] < 1
+    with there.frozen(web):  # or the move could end before it has been looked at
+        parameters = json.loads(here.virsh("qemu-monitor-command", web.name,
+                                           '{"execute": "query-migrate-parameters"}'))["return"]
+        assert (parameters["tls-creds"], parameters["max-bandwidth"]) == (
+            "objlibvirt_migrate_tls0", cap_mib_per_s * MIB)
+        assert there.domains("--state-paused") == ["web"]
+        assert (controller.vm("web")["host"], controller.vm("web")["also_on"]) == (here.name, None)
+        assert 0 < controller.migration(move)["progress"] < 1
     done = assert_ends(controller, move, "succeeded", web, there)
     assert 50 * MIB < done["sent_bytes"] < 1.2 * cap_mib_per_s * MIB * done["duration_s"]
     assert 0 < done["downtime_s"] < done["duration_s"]
