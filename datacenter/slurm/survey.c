@@ -9,6 +9,10 @@
 /* Of the waiting jobs, in Slurm's order. */
 #define WAITING_LIMIT 5000
 
+/* Beyond any cluster, and low enough that no sum overflows. */
+#define COUNT_LIMIT (G_MAXINT / 4)
+#define DURATION_LIMIT_S ((Time)10 * YEAR_S)
+
 static const char *const ended_states[] = {
     "BOOT_FAIL", "CANCELLED",     "COMPLETED", "DEADLINE", "FAILED",
     "NODE_FAIL", "OUT_OF_MEMORY", "PREEMPTED", "TIMEOUT",  NULL,
@@ -16,6 +20,9 @@ static const char *const ended_states[] = {
 
 /* Why a job may wait that starts as soon as there is room. */
 static const char *const ready_reasons[] = {"None", "Priority", "Resources", NULL};
+
+static const char *const usable_states[] = {"idle",       "mixed",   "allocated",
+                                            "completing", "planned", NULL};
 
 /* Cuts the next line of `*text` that has `count` fields. The last may hold the separator. */
 static bool next_row(char **text, char **fields, int count)
@@ -40,12 +47,17 @@ static int64_t number_of(const char *text)
 static int count_of(const char *text)
 {
     int64_t number = number_of(text);
-    return (int)CLAMP(number, 0, G_MAXINT / 2);
+    return (int)CLAMP(number, 0, COUNT_LIMIT);
+}
+
+static void add_count(int *sum, int count)
+{
+    *sum = MIN(*sum + count, COUNT_LIMIT);
 }
 
 static Time time_of(const char *text)
 {
-    return g_ascii_isdigit(*text) ? number_of(text) : TIME_NEVER;
+    return g_ascii_isdigit(*text) ? MIN(number_of(text), TIME_NEVER) : TIME_NEVER;
 }
 
 /* From [[D-]H:]M:S. TIME_NEVER for a word such as UNLIMITED. */
@@ -58,9 +70,10 @@ static Time duration_of(const char *text)
     g_auto(GStrv) parts = g_strsplit(dash ? dash + 1 : text, ":", -1);
     Time seconds = 0;
     for (char **part = parts; *part; part++) {
-        seconds = seconds * MINUTE_S + count_of(*part);
+        seconds = MIN(seconds, DURATION_LIMIT_S) * MINUTE_S + count_of(*part);
     }
-    return seconds + (dash ? (Time)count_of(text) * DAY_S : 0);
+    seconds += dash ? (Time)count_of(text) * DAY_S : 0;
+    return MIN(seconds, DURATION_LIMIT_S);
 }
 
 static bool has_setting(const char *settings, const char *pattern)
@@ -93,8 +106,8 @@ static bool is_this_machine(const char *host)
 /* A trailing * marks a node that does not answer, and $ one under maintenance. */
 static bool takes_jobs(const char *state)
 {
-    return g_regex_match_simple("^(idle|mixed|allocated|completing|planned)[+~#%!-]?$", state,
-                                G_REGEX_RAW, 0);
+    g_autofree char *word = g_strndup(state, strcspn(state, "+~#%!-"));
+    return strlen(state) <= strlen(word) + 1 && g_strv_contains(usable_states, word);
 }
 
 enum {
@@ -122,8 +135,8 @@ static void add_node(Survey *survey, char *const *fields, const Pool *pool)
     survey->most_node_cores = MAX(survey->most_node_cores, cores);
     if (takes_jobs(fields[NODE_STATE])) {
         survey->usable_nodes += cores >= pool->model->cores;
-        survey->usable_cores += cores;
-        survey->busy_cores += count_of(fields[NODE_USE]);
+        add_count(&survey->usable_cores, cores);
+        add_count(&survey->busy_cores, count_of(fields[NODE_USE]));
     }
 }
 
@@ -245,22 +258,24 @@ static bool read_queue(const Surveyor *surveyor, Survey *survey, GHashTable *boo
                                NULL};
     g_autofree char *text = tools_run(surveyor->tools, arguments, NULL, error);
     char *fields[JOB_REASON + 1];
-    int64_t unseen_cores = survey->busy_cores;
+    int seen_cores = 0;
     guint running = 0;
     for (char *rest = text; next_row(&rest, fields, G_N_ELEMENTS(fields));) {
         int own_cores = GPOINTER_TO_INT(g_hash_table_lookup(booked, fields[JOB_ID]));
         if (!g_str_equal(fields[JOB_STATE], "PENDING")) {
             bool has_limit = duration_of(fields[JOB_LIMIT]) != TIME_NEVER;
             Time end = has_limit ? time_of(fields[JOB_END]) : TIME_NEVER;
-            add_running(survey, count_of(fields[JOB_CORES]) - own_cores,
+            int seen_before = seen_cores;
+            add_count(&seen_cores, count_of(fields[JOB_CORES]));
+            add_running(survey, seen_cores - seen_before - own_cores,
                         end == TIME_NEVER ? time_ceil(now, HOUR_S) + UNLIMITED_JOB_S : end);
-            unseen_cores -= count_of(fields[JOB_CORES]);
             running++;
         } else if (survey->loads->len < running + WAITING_LIMIT) {
             add_waiting(survey, fields, own_cores > 0);
         }
     }
-    add_running(survey, (int)MAX(unseen_cores, 0), time_floor(now, HOUR_S) + 2 * UNSEEN_JOB_S);
+    add_running(survey, survey->busy_cores - seen_cores,
+                time_floor(now, HOUR_S) + 2 * UNSEEN_JOB_S);
     return text != NULL;
 }
 

@@ -12,7 +12,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     bool waits = false;
     json_auto_t *job = sbatch_read(input_write("input.sh", data, size), &waits, &error);
     input_check_verdict(job, &error);
-    g_autofree char *text = g_strndup(size ? (const char *)data : "", size);
+    g_autofree char *text = input_text(data, size);
     for (size_t i = 0; i < G_N_ELEMENTS(readers); i++) {
         json_auto_t *value = readers[i](text, &error);
         input_check_verdict(value, &error);

@@ -26,6 +26,28 @@ const char *input_write(const char *name, const void *data, size_t size)
     return name;
 }
 
+char *input_text(const uint8_t *data, size_t size)
+{
+    return g_strndup(size ? (const char *)data : "", size);
+}
+
+InputParts input_split(const uint8_t *data, size_t size)
+{
+    g_autofree char *text = input_text(data, size);
+    char **texts = g_strsplit(text, "--\n", -1);
+    return (InputParts){texts, texts};
+}
+
+void input_parts_clear(InputParts *parts)
+{
+    g_clear_pointer(&parts->texts, g_strfreev);
+}
+
+const char *input_next_part(InputParts *parts)
+{
+    return *parts->next ? *parts->next++ : NULL;
+}
+
 void input_check_verdict(bool succeeded, GError **error)
 {
     g_assert_true(succeeded == (*error == NULL));

@@ -1,0 +1,1 @@
+<move key='key' persistent='1' autostart='0'><copy from='/a' to='/b'/><copy to='/c'/></move>
