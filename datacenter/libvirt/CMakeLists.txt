@@ -1,5 +1,5 @@
 pkg_check_modules(LIBVIRT REQUIRED IMPORTED_TARGET GLOBAL libvirt libvirt-qemu libxml-2.0)
-sunward_part(libvirt_driver models power PkgConfig::LIBVIRT)
+sunward_part(libvirt_driver models power process PkgConfig::LIBVIRT)
 
 # Only what the program itself exports comes before GLib, so each one gets this object.
 add_library(stale_watch OBJECT guard/stale_watch.c)

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "datacenter/process/child.h"
 #include "models/admission.h"
 #include "models/course.h"
 #include "models/job_environment.h"
@@ -43,15 +44,6 @@ void task_order_clear(TaskOrder *order)
     g_slist_free(order->forgone);
 }
 
-G_GNUC_PRINTF(2, 3) static void add(GStrvBuilder *argv, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    g_strv_builder_add(argv, text);
-}
-
 /* To Slurm, each task is a node of its own. */
 static void add_numbers(GStrvBuilder *argv, const TaskOrder *order, int rank)
 {
@@ -71,7 +63,7 @@ static void add_numbers(GStrvBuilder *argv, const TaskOrder *order, int rank)
         {"SLURM_CPUS_ON_NODE", order->cores},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++) {
-        add(argv, "%s=%" PRId64, numbers[i].name, numbers[i].value);
+        add_word(argv, "%s=%" PRId64, numbers[i].name, numbers[i].value);
     }
 }
 
@@ -82,8 +74,8 @@ static void add_peers(GStrvBuilder *argv, const TaskOrder *order)
         Peer peer = job_network_peer(&order->network, rank);
         g_string_append_printf(addresses, "%s%s", rank ? " " : "", peer.address);
     }
-    add(argv, "SUNWARD_PEERS=%s", addresses->str);
-    add(argv, "SLURM_JOB_NODELIST=" JOB_NETWORK_NAME "[0-%d]", order->tasks - 1);
+    add_word(argv, "SUNWARD_PEERS=%s", addresses->str);
+    add_word(argv, "SLURM_JOB_NODELIST=" JOB_NETWORK_NAME "[0-%d]", order->tasks - 1);
 }
 
 /* env would take such a name for a variable or an option. */
@@ -121,7 +113,7 @@ char **task_order_argv(const TaskOrder *order, int rank, const char *files)
     }
     if (order->script) {
         add_interpreter(argv, order->script);
-        add(argv, "%s.script", files);
+        add_word(argv, "%s.script", files);
     } else {
         add_program(argv, order->spec.command[0]);
     }

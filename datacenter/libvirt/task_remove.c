@@ -13,7 +13,8 @@ static void read_last_output(Task *task)
 
 static bool is_forgone(const Task *task, const Hypervisor *host)
 {
-    return g_slist_find(g_atomic_pointer_get(&task->order->forgone), host) != NULL;
+    /* GLib's macro takes nothing const. */
+    return g_slist_find(g_atomic_pointer_get((GSList **)&task->order->forgone), host) != NULL;
 }
 
 /* Whether there is nothing more to wait for there. */

@@ -1,1 +1,1 @@
-sunward_part(power web)
+sunward_part(power process web)

@@ -2,9 +2,9 @@
 
 #include <signal.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include "datacenter/power/redfish.h"
+#include "datacenter/process/child.h"
 
 struct PowerSwitch {
     Redfish redfish; /* its url is NULL for commands */
@@ -46,16 +46,6 @@ void power_switch_free(PowerSwitch *power_switch)
     g_free(power_switch);
 }
 
-/* The controller blocks and ignores signals that a command expects to work. */
-static void detach(G_GNUC_UNUSED void *unused)
-{
-    sigset_t none;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
-    signal(SIGPIPE, SIG_DFL);
-    setsid();
-}
-
 bool power_switch_press(PowerSwitch *power_switch, bool on, GError **error)
 {
     if (power_switch->redfish.url) {
@@ -67,7 +57,7 @@ bool power_switch_press(PowerSwitch *power_switch, bool on, GError **error)
     return g_spawn_async(
                power_switch->directory, on ? power_switch->on_command : power_switch->off_command,
                NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL,
-               detach, NULL, &power_switch->child, &problem) ||
+               detach_child, NULL, &power_switch->child, &problem) ||
            fail(error, ERROR_FAILED, "its %s: %s", power_switch->command_name, problem->message);
 }
 

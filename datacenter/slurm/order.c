@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "datacenter/process/child.h"
 #include "models/job_environment.h"
 
 #define KHZ_PER_GHZ 1e6
@@ -20,24 +21,15 @@ const char *order_script(const char *path)
     return g_bytes_get_data(bytes, NULL);
 }
 
-G_GNUC_PRINTF(2, 3) static void add(GStrvBuilder *words, const char *format, ...)
-{
-    va_list values;
-    va_start(values, format);
-    g_autofree char *word = g_strdup_vprintf(format, values);
-    va_end(values);
-    g_strv_builder_add(words, word);
-}
-
 static char **arguments_of(const Job *job, const char *folder)
 {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     const char *script = job_script(job);
     if (script && !g_str_has_prefix(script, "#!")) {
-        add(words, "/bin/sh");
+        add_word(words, "/bin/sh");
     }
     if (script) {
-        add(words, "%s/script", folder);
+        add_word(words, "%s/script", folder);
     }
     g_strv_builder_addv(words, (const char **)job->spec.command + (script != NULL));
     return g_strv_builder_end(words);
@@ -49,9 +41,9 @@ static char **environment_of(const Job *job)
     g_autoptr(GStrvBuilder) variables = g_strv_builder_new();
     g_auto(GStrv) common = g_environ_unsetenv(job_environment(job), "SLURM_JOB_ID");
     g_strv_builder_addv(variables, (const char **)common);
-    add(variables, "SUNWARD_JOB_ID=%" PRId64, job->id);
-    add(variables, "SUNWARD_TASKS=%d", job->spec.tasks);
-    add(variables, "SUNWARD_CORES=%d", job->spec.cores_per_task);
+    add_word(variables, "SUNWARD_JOB_ID=%" PRId64, job->id);
+    add_word(variables, "SUNWARD_TASKS=%d", job->spec.tasks);
+    add_word(variables, "SUNWARD_CORES=%d", job->spec.cores_per_task);
     return g_strv_builder_end(variables);
 }
 
@@ -105,9 +97,9 @@ static void add_time(GStrvBuilder *words, const Order *order, const SlurmSetting
 {
     Time limit_s = MIN(order->limit_s, survey->max_time_s);
     limit_s = settings->max_time_s > 0 ? MIN(limit_s, settings->max_time_s) : limit_s;
-    add(words, "--time=%" PRId64,
-        limit_s == TIME_NEVER ? 0 : time_ceil(limit_s, MINUTE_S) / MINUTE_S);
-    add(words, "--begin=%.*s", (int)sizeof(TimeText) - 2, time_format(order->begin).text);
+    add_word(words, "--time=%" PRId64,
+             limit_s == TIME_NEVER ? 0 : time_ceil(limit_s, MINUTE_S) / MINUTE_S);
+    add_word(words, "--begin=%.*s", (int)sizeof(TimeText) - 2, time_format(order->begin).text);
 }
 
 char **order_submission(const Order *order, const SlurmSettings *settings, const Survey *survey,
@@ -117,23 +109,23 @@ char **order_submission(const Order *order, const SlurmSettings *settings, const
     /* ALL is the few variables of tools.c. NONE would have the node run a login shell. */
     g_strv_builder_add_many(words, "sbatch", "--no-requeue", "--export=ALL", "--propagate=NONE",
                             "--output=slurm.log", "--open-mode=append", NULL);
-    add(words, "--job-name=%s", order->name);
-    add(words, "--chdir=%s", order->folder);
-    add(words, "--partition=%s", survey->partition);
-    add(words, "--ntasks=%d", order->tasks);
-    add(words, "--cpus-per-task=%d", order->cores_per_task);
+    add_word(words, "--job-name=%s", order->name);
+    add_word(words, "--chdir=%s", order->folder);
+    add_word(words, "--partition=%s", survey->partition);
+    add_word(words, "--ntasks=%d", order->tasks);
+    add_word(words, "--cpus-per-task=%d", order->cores_per_task);
     add_time(words, order, settings, survey);
     if (order->core_memory_mib > 0) {
-        add(words, "--mem-per-cpu=%dM", order->core_memory_mib);
+        add_word(words, "--mem-per-cpu=%dM", order->core_memory_mib);
     }
     if (sets_frequency && order->frequency_khz > 0) {
-        add(words, "--cpu-freq=%d", order->frequency_khz);
+        add_word(words, "--cpu-freq=%d", order->frequency_khz);
     }
     if (settings->account) {
-        add(words, "--account=%s", settings->account);
+        add_word(words, "--account=%s", settings->account);
     }
     if (settings->qos) {
-        add(words, "--qos=%s", settings->qos);
+        add_word(words, "--qos=%s", settings->qos);
     }
     return g_strv_builder_end(words);
 }

@@ -10,6 +10,7 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include "datacenter/process/child.h"
 #include "models/driver.h"
 
 #define TIME_LIMIT_S 60
@@ -122,15 +123,10 @@ bool tools_enter_account(const Tools *tools, GError **error)
            fail(error, ERROR_FORBIDDEN, "the controller may not act as the service account");
 }
 
-/* The controller blocks and ignores signals that a command expects to work. */
 static void prepare_child(void *data)
 {
     const Tools *tools = data;
-    sigset_t none;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
-    signal(SIGPIPE, SIG_DFL);
-    setsid();
+    detach_child(NULL);
     if (tools->switches && (setgroups(tools->group_count, tools->groups) != 0 ||
                             setgid(tools->group) != 0 || setuid(tools->user) != 0)) {
         _exit(EXIT_FAILURE);
