@@ -193,7 +193,7 @@ def test_a_project_neither_sees_nor_waits_for_anothers(api):
         assert problem["detail"] == f"after: there is no job {hidden}"
     for method in ("GET", "DELETE"):
         assert api.request(method, f"/v1/workflows/{theirs['id']}", headers=own).status == 404
-    assert api.request("GET", f"/v1/jobs?workflow={theirs['id']}", headers=own).json["jobs"] == []
+    assert api.request("GET", f"/v1/jobs?workflow={theirs['id']}", headers=own).status == 404
     post(api, [{**QUICK, "project": "theirs"}], status=403, headers=own)
     mine = post(api, [LONG, LONG], headers=own)
     listed = api.request("GET", "/v1/workflows", headers=own).json["workflows"]
