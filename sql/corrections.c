@@ -6,6 +6,8 @@
 #include "sql/job_rows.h"
 #include "sql/tallies.h"
 
+#define PIECE_ROWS 250 /* some tens of milliseconds */
+
 // clang-format off
 #define PRICED_EACH(DO)                                                                            \
     DO("carbon_g") "," DO("energy_cost") "," DO("carbon_tax") "," DO("corporation_tax") ","        \
@@ -13,22 +15,29 @@
     DO("water_l")
 #define TAKE_GIVEN(column) column " = given." column
 
-static const char take_sql[] =
-    "WITH due AS (SELECT * FROM ledger_corrections WHERE version <= $1 AND hour ="
-    "  (SELECT min(hour) FROM ledger_corrections WHERE version <= $1)),"
-    " advanced AS (UPDATE ledger_corrections SET hour = hour + interval '1 hour'"
-    "  WHERE version <= $1 AND hour IN (SELECT hour FROM due) AND hour < $2),"
-    " finished AS (DELETE FROM ledger_corrections"
-    "  WHERE version <= $1 AND hour IN (SELECT hour FROM due) AND hour >= $2)"
-    " SELECT * FROM due";
+#define ROW_KEY "host, owner, job_id, vm_uuid, site"
+#define BEFORE_ALL_KEYS "{\"\",idle,-1,\"\",\"\"}"
+
+static const char find_sql[] =
+    "SELECT * FROM ledger_corrections WHERE version <= $1 AND hour ="
+    " (SELECT min(hour) FROM ledger_corrections WHERE version <= $1)";
+
+static const char finish_sql[] =
+    "WITH advanced AS (UPDATE ledger_corrections SET hour = hour + interval '1 hour'"
+    "  WHERE version <= $1 AND hour = $2 AND hour < $3)"
+    " DELETE FROM ledger_corrections WHERE version <= $1 AND hour = $2 AND hour >= $3";
 
 static const char read_sql[] =
-    "SELECT ledger.*, ledger.ctid::text AS place, job.*, run.* FROM ledger LEFT JOIN LATERAL"
+    "SELECT ledger.*, job.*, run.*, ARRAY[host, owner::text, job_id::text, vm_uuid, site]::text AS key"
+    " FROM (SELECT *, ctid::text AS place FROM ledger WHERE start = $1 AND (" ROW_KEY ") >"
+    "   (($2::text[])[1], ($2::text[])[2]::owner_kind, ($2::text[])[3]::bigint, ($2::text[])[4],"
+    "    ($2::text[])[5])"
+    "  ORDER BY " ROW_KEY " LIMIT " G_STRINGIFY(PIECE_ROWS) ") AS ledger LEFT JOIN LATERAL"
     " (SELECT spec, submitted, model, driver, head_s FROM jobs WHERE id = ledger.job_id) AS job"
     " ON true LEFT JOIN LATERAL (SELECT " ATTEMPT_COLUMNS " FROM attempts"
     "  WHERE attempts.job_id = ledger.job_id AND ledger.job_id <> 0"
     "  AND launched < $1 + interval '1 hour' ORDER BY number DESC LIMIT 1) AS run ON true"
-    " WHERE start = $1 AND (ledger.site = ANY (string_to_array($2, ',')) OR submitted < $3)";
+    " ORDER BY " ROW_KEY;
 
 static const char save_sql[] =
     "UPDATE ledger SET estimated = given.estimated, traits = given.traits, " PRICED_EACH(TAKE_GIVEN)
@@ -71,15 +80,14 @@ static bool read_site_energy(Database *database, const Fleet *fleet, Correction 
     return rows != NULL;
 }
 
-bool corrections_take(Database *database, const Fleet *fleet, int64_t version,
+bool corrections_find(Database *database, const Fleet *fleet, int64_t version,
                       Correction *correction, GError **error)
 {
-    *correction = (Correction){.hour = TIME_NEVER,
+    *correction = (Correction){.version = version,
+                               .hour = TIME_NEVER,
                                .stale = g_new0(unsigned, fleet->site_count),
                                .site_it_j = g_new0(double, fleet->site_count)};
-    g_autoptr(PGresult) rows =
-        query(database, take_sql,
-              VALUES(as_int(version), as_time(time_floor(wall_clock(), HOUR_S))), error);
+    g_autoptr(PGresult) rows = query(database, find_sql, VALUES(as_int(version)), error);
     FOR_EACH_ROW (row, rows) {
         int site = fleet_find_site(fleet, row_text(row, "site"));
         Time finish = row_time(row, "finish");
@@ -146,32 +154,30 @@ static void entry_clear(void *element)
     g_clear_pointer(&entry->job, job_free);
 }
 
-static char *stale_sites(const Fleet *fleet, const Correction *correction)
+static bool is_touched(const Correction *correction, Row row, int site)
 {
-    GString *names = g_string_new(NULL);
-    for (int site = 0; site < fleet->site_count; site++) {
-        if (correction->stale[site]) {
-            g_string_append_printf(names, "%s,", fleet->sites[site].name);
-        }
-    }
-    return g_string_free(names, FALSE);
+    return site != NO_INDEX &&
+           (correction->stale[site] || row_time(row, "submitted") < correction->until);
 }
 
 GArray *corrections_read(Database *database, const Fleet *fleet, const Correction *correction,
-                         GError **error)
+                         char **last_key, GError **error)
 {
-    g_autofree char *sites = stale_sites(fleet, correction);
+    g_autofree char *after = g_steal_pointer(last_key);
     g_autoptr(PGresult) rows =
         query(database, read_sql,
-              VALUES(as_time(correction->hour), as_text(sites), as_time(correction->until)), error);
+              VALUES(as_time(correction->hour), as_text(after ? after : BEFORE_ALL_KEYS)), error);
     if (!rows) {
         return NULL;
+    }
+    if (PQntuples(rows) == PIECE_ROWS) {
+        *last_key = g_strdup(row_text((Row){rows, PIECE_ROWS - 1}, "key"));
     }
     GArray *entries = g_array_new(FALSE, FALSE, sizeof(StoredEntry));
     g_array_set_clear_func(entries, entry_clear);
     FOR_EACH_ROW (row, rows) {
         int site = fleet_find_site(fleet, row_text(row, "site"));
-        if (site == NO_INDEX) {
+        if (!is_touched(correction, row, site)) {
             continue;
         }
         Tally tally = row_tally(row);
@@ -208,4 +214,12 @@ bool corrections_save(Database *database, const GArray *entries, GError **error)
                          as_number(figures->water_l)));
     }
     return batch_run(database, save_sql, batch, error);
+}
+
+bool corrections_finish_hour(Database *database, const Correction *correction, GError **error)
+{
+    return query_run(database, finish_sql,
+                     VALUES(as_int(correction->version), as_time(correction->hour),
+                            as_time(time_floor(wall_clock(), HOUR_S))),
+                     error);
 }

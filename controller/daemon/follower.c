@@ -14,6 +14,7 @@ void follower_clear(Follower *follower)
 {
     fleet_free(follower->fleet);
     fleet_free(follower->latest);
+    g_free(follower->last_key);
 }
 
 void follower_offer(Follower *follower, const Fleet *latest)
@@ -74,20 +75,25 @@ static void reprice_all(const Fleet *fleet, const Correction *correction, Time s
 
 bool follower_correct(Follower *follower, Database *database, Time settled_until, GError **error)
 {
+    if (follower->sweep_version == follower->corrected_version) {
+        follower->sweep_version = follower->settled_version;
+    }
     g_auto(Correction) correction = {0};
     if (!database_begin(database, error) ||
-        !corrections_take(database, follower->fleet, follower->settled_version, &correction,
-                          error)) {
+        !corrections_find(database, follower->fleet, follower->sweep_version, &correction, error)) {
         return false;
     }
     if (correction.hour == TIME_NEVER) {
-        follower->corrected_version = follower->settled_version;
+        follower->corrected_version = follower->sweep_version;
         return database_commit(database, error);
     }
-    g_autoptr(GArray) entries = corrections_read(database, follower->fleet, &correction, error);
+    g_autoptr(GArray) entries =
+        corrections_read(database, follower->fleet, &correction, &follower->last_key, error);
     if (!entries) {
         return false;
     }
     reprice_all(follower->fleet, &correction, settled_until, entries);
-    return corrections_save(database, entries, error) && database_commit(database, error);
+    return corrections_save(database, entries, error) &&
+           (follower->last_key || corrections_finish_hour(database, &correction, error)) &&
+           database_commit(database, error);
 }

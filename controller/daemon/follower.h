@@ -10,6 +10,8 @@ typedef struct {
     Fleet *latest;             /* that it has yet to follow, or NULL */
     int64_t settled_version;   /* the core holds nothing unstored that older series have priced */
     int64_t corrected_version; /* nor does the stored ledger hold anything */
+    int64_t sweep_version; /* being corrected; later ones wait, so that every hour gets its turn */
+    char *last_key;        /* how far the sweep has come within its hour */
 } Follower;
 
 Follower follower_new(const Fleet *fleet);
@@ -31,5 +33,5 @@ static inline bool follower_has_corrections(const Follower *follower)
     return follower->corrected_version < follower->settled_version;
 }
 
-/* Corrects one hour of the ledger, so that a long correction holds no turn up. */
+/* Corrects a few rows of the ledger, so that a long correction holds no turn up. */
 bool follower_correct(Follower *follower, Database *database, Time settled_until, GError **error);

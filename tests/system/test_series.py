@@ -107,6 +107,11 @@ def test_late_actuals_correct_the_ledger(start_controller):
         return {**api.get(f"/v1/dashboard/carbon{query}")["totals"],
                 **api.get(f"/v1/dashboard/profit{query}")["totals"]}
 
+    # An hour with more rows than one turn corrects.
+    eventually(lambda: api.sql(f"""INSERT INTO ledger SELECT copy.* FROM ledger,
+        generate_series(1, 600) AS number,
+        jsonb_populate_record(ledger, jsonb_build_object('host', 'gone-' || number)) AS copy
+        WHERE ledger.host = 'north-1' AND ledger.start = '{stamp(start + HOUR)}' RETURNING 1"""))
     before = totals(f"job={job}")
     assert before["estimated"] and before["carbon_kg"] == pytest.approx(before["energy_kwh"] * 0.48,
                                                                         rel=1e-2)

@@ -26,6 +26,7 @@ HOSTS = 50
 METERED_HOSTS = 20
 VMS = 40
 RELOAD_S = 20
+REVISION_S = 300
 PRINTED_SAMPLES = 60
 GROWTH_LIMIT_PERCENT = 5
 
@@ -87,8 +88,9 @@ class Load:
         self.api.change("POST", f"/v1/hosts/east-{host + 1}/reports",
                         agent_report(host, tick + 1, int(time.time()), METERED_HOSTS))
 
-    def series(self, _):
-        start = this_hour() - HOUR
+    def series(self, tick):
+        """Forecasts, and now and then a revision of the hours that the ledger has priced."""
+        start = this_hour() + (-HOUR if tick % REVISION_S == 0 else HOUR)
         points = [{"start": stamp(start + hour * HOUR), "end": stamp(start + (hour + 1) * HOUR),
                    "value": self.draw.uniform(20, 800)} for hour in range(24)]
         self.api.change("PUT", f"/v1/sites/{self.draw.choice(SITES)}/series",
@@ -116,7 +118,7 @@ class Load:
 
     def step(self, tick):
         for period_s, act in ((1, self.jobs), (1, self.reports), (3, self.workflows),
-                              (5, self.events), (5, self.vms), (7, self.series), (10, self.pages)):
+                              (5, self.events), (5, self.vms), (6, self.series), (10, self.pages)):
             if tick % period_s == 0:
                 act(tick)
 
