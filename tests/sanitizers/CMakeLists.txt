@@ -7,3 +7,8 @@ if(SUNWARD_SANITIZE MATCHES thread)
   target_link_options(glib_locks INTERFACE ${wrappers})
   target_link_libraries(models PUBLIC glib_locks)
 endif()
+
+# A sanitizer looks up the XDR functions that it wraps at the start, before the engine is loaded.
+if(SUNWARD_SANITIZE)
+  target_link_libraries(sunward PRIVATE -Wl,--no-as-needed virt)
+endif()

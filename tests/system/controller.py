@@ -18,6 +18,8 @@ import replies
 
 ROOT = Path(__file__).resolve().parents[2]
 SUNWARD = str(Path(os.environ.get("SUNWARD_BIN", ROOT / "build" / "sunward")).resolve())
+# A sanitizer reserves terabytes of addresses, which no memory cap or emulator allows.
+IS_SANITIZED = Path(SUNWARD).exists() and b"san.so" in Path(SUNWARD).read_bytes()
 FINAL_STATES = ("succeeded", "failed", "cancelled")
 MIGRATION_ENDS = ("succeeded", "failed", "aborted")
 COSTS = ("energy_cost", "carbon_tax", "operating_cost", "sales_tax", "corporation_tax")

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from controller import Controller, eventually, simulated_config
+from controller import IS_SANITIZED, Controller, eventually, simulated_config
 
 MIB = 1 << 20
 MEMORY_CAP_BYTES = 1024 * MIB
@@ -23,7 +23,7 @@ BATCH = b'{"jobs": [' + SPEC + b"]}"
 def capped(tmp_path_factory):
     with Controller(tmp_path_factory.mktemp("capped"), simulated_config()) as controller:
         pid = controller.process.pid
-        if "san.so" not in Path(f"/proc/{pid}/maps").read_text():  # sanitizers reserve terabytes
+        if not IS_SANITIZED:
             resource.prlimit(pid, resource.RLIMIT_DATA, (MEMORY_CAP_BYTES, MEMORY_CAP_BYTES))
         yield controller
         assert controller.request("POST", "/v1/jobs", SPEC).status == 201

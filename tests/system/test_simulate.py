@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from controller import ROOT, SUNWARD, seconds_of
+from controller import IS_SANITIZED, ROOT, SUNWARD, seconds_of
 
 EXAMPLE = ROOT / "deploy" / "examples" / "three-sites.yaml"
 DATA = Path(os.environ.get("SUNWARD_DATA", "unset"))
@@ -65,6 +65,7 @@ def test_a_run_repeats_exactly_and_cpa_is_the_default():
     assert simulate(EXAMPLE) == simulate(EXAMPLE, "--scheduler", "cpa")
 
 
+@pytest.mark.skipif(IS_SANITIZED, reason="a sanitizer does not run under qemu-user")
 def test_a_cpu_without_avx_makes_the_same_decisions(tmp_path):
     simulate(EXAMPLE, "--schedule", tmp_path / "here.csv")
     subprocess.run(["qemu-x86_64", "-cpu", "Nehalem", SUNWARD, "simulate", EXAMPLE,
