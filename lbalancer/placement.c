@@ -107,15 +107,17 @@ double placement_peak_cost(const Placement *placement, int site, double more_w)
            MAX(placement->sites[site].added_w + more_w - billed->peak_room_w, 0);
 }
 
-static void follow_draw(Placement *placement, int host)
+double placement_draw_w(const Placement *placement, int host)
 {
-    const Bin *bin = &placement->problem->bins[host];
-    Occupancy *occupancy = &placement->hosts[host];
-    double more_w = bin_power_w(bin, &occupancy->load, occupancy->count > 0) - occupancy->draw_w;
-    placement->cost += placement_peak_cost(placement, bin->site, more_w) -
-                       placement_peak_cost(placement, bin->site, 0);
-    placement->sites[bin->site].added_w += more_w;
-    occupancy->draw_w += more_w;
+    const Occupancy *occupancy = &placement->hosts[host];
+    return bin_power_w(&placement->problem->bins[host], &occupancy->load, occupancy->count > 0);
+}
+
+static void add_draw(Placement *placement, int site, double more_w)
+{
+    placement->cost +=
+        placement_peak_cost(placement, site, more_w) - placement_peak_cost(placement, site, 0);
+    placement->sites[site].added_w += more_w;
 }
 
 static void reprice(Placement *placement, int host)
@@ -128,10 +130,12 @@ static void reprice(Placement *placement, int host)
 
 void placement_book(Placement *placement, int vm, int host, int sign)
 {
+    const Bin *bin = &placement->problem->bins[host];
+    double before_w = bin->has_peak ? placement_draw_w(placement, host) : 0;
     add_load(placement, vm, host, sign);
     reprice(placement, host);
-    if (placement->problem->bins[host].has_peak) {
-        follow_draw(placement, host);
+    if (bin->has_peak) {
+        add_draw(placement, bin->site, placement_draw_w(placement, host) - before_w);
     }
 }
 
@@ -230,10 +234,6 @@ Placement *placement_new(const Problem *problem)
         }
     }
     for (int host = 0; host < problem->bin_count; host++) {
-        const Bin *bin = &problem->bins[host];
-        Occupancy *occupancy = &placement->hosts[host];
-        occupancy->draw_w =
-            bin->has_peak ? bin_power_w(bin, &occupancy->load, occupancy->count > 0) : 0;
         reprice(placement, host);
     }
     return placement;

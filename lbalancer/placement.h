@@ -6,11 +6,10 @@
 typedef struct {
     Load load;
     double cost;
-    double draw_w; /* as predicted; kept only under a demand charge */
-    int count;     /* of its VMs, with those in flight to it */
-    int arrivals;  /* those whose home is elsewhere */
-    int first;     /* of the list of its VMs, or NO_INDEX */
-    int slot;      /* in the list of awake hosts */
+    int count;    /* of its VMs, with those in flight to it */
+    int arrivals; /* those whose home is elsewhere */
+    int first;    /* of the list of its VMs, or NO_INDEX */
+    int slot;     /* in the list of awake hosts */
 } Occupancy;
 
 typedef struct {
@@ -65,6 +64,9 @@ static inline Rule placement_check_load(const Problem *problem, const Bin *bin, 
     bool risky = load_peak_ghz(load, problem->deviations) > bin->capacity_ghz + SIZE_TOLERANCE;
     return risky ? RULE_OVERLOAD_RISK : RULE_NONE;
 }
+
+/* What the host is predicted to draw. */
+double placement_draw_w(const Placement *placement, int host);
 
 /* What the site's demand charge rises by, were it to draw `more_w` beyond this placement. */
 double placement_peak_cost(const Placement *placement, int site, double more_w);

@@ -154,7 +154,7 @@ bool search_allows(Search *search, const Placement *placement, int vm, int host)
 static double added_peak_cost(const Placement *placement, int host, const Load *load)
 {
     const Bin *bin = &placement->problem->bins[host];
-    double more_w = bin_power_w(bin, load, true) - placement->hosts[host].draw_w;
+    double more_w = bin_power_w(bin, load, true) - placement_draw_w(placement, host);
     return placement_peak_cost(placement, bin->site, more_w) -
            placement_peak_cost(placement, bin->site, 0);
 }
