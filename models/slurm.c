@@ -80,9 +80,9 @@ void slurm_settings_free(SlurmSettings *settings)
 
 static bool may_share_account(const SlurmSettings *settings, const char *project)
 {
+    const char *const *listed = (const char *const *)settings->projects;
     return !project || settings->trust_submitters ||
-           (settings->projects &&
-            g_strv_contains((const char *const *)settings->projects, project));
+           (listed && (g_strv_contains(listed, project) || g_strv_contains(listed, "*")));
 }
 
 SlurmLack slurm_lack(const Pool *pool, const JobSpec *spec)

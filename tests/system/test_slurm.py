@@ -377,8 +377,9 @@ def test_begin_time_frequency_and_measured_energy(cluster, start_controller, has
 def test_a_refused_job_fails_with_slurms_words(cluster, start_controller):
     config = slurm_config(cluster)
     config["server_models"]["blade"]["memory_gib"] = 64
+    settings_of(config)["projects"] = ["*"]
     controller = start_controller(config)
-    job = controller.wait(controller.submit(memory_gib=60, **HERE))
+    job = controller.wait(controller.submit(memory_gib=60, project="any", **HERE))
     assert (job["state"], job["figures"]) == ("failed", None)
     assert "Memory specification can not be satisfied" in job["reason"]
     Path(settings_of(config)["directory"]).chmod(0o777)
