@@ -55,8 +55,6 @@ extern const Part order_parts[];
 extern const Part placement_parts[];
 extern const Part backfilling_parts[];
 
-void line_place_waiting(Planner *planner);
-
 /* The run that the demand would get if no job were ahead of it. */
 bool line_quote(Planner *planner, const Demand *demand, Option *option);
 

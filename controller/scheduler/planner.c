@@ -303,6 +303,9 @@ void planner_remove(Planner *planner, Ticket *ticket)
     }
     if (booking_is_held(booking)) {
         planner->pools[booking->placement.pool].freed |= booking->placement.end > planner->now;
+        if (!booking->running) {
+            crowding_note_room(planner->crowding, booking->placement.pool);
+        }
         timeline_release(planner->timeline, booking);
     }
     if (booking->running) {
@@ -318,16 +321,6 @@ void planner_remove(Planner *planner, Ticket *ticket)
     ticket_set_timer(ticket, NULL, 0);
 }
 
-/* Books a site's waiting jobs again in their order, so that a delay pushes the queue back. */
-static void mend_site(Planner *planner, int site)
-{
-    g_autoptr(GPtrArray) waiting = g_ptr_array_new();
-    timeline_reset_site(planner->timeline, site, waiting);
-    for (guint i = 0; i < waiting->len; i++) {
-        reserve_again(planner, waiting->pdata[i]);
-    }
-}
-
 void planner_follow_hosts(Planner *planner)
 {
     if (planner->gate) {
@@ -340,6 +333,7 @@ void planner_follow_hosts(Planner *planner)
             planner->sites_changed[site] = false;
             waiting = waiting ? waiting : g_ptr_array_new();
             timeline_reset_site(planner->timeline, site, waiting);
+            crowding_forget(planner->crowding);
             steering_follow_site(planner, site);
         }
     }
@@ -393,7 +387,8 @@ void planner_catch_up(Planner *planner)
  */
 static bool waits_for_replan(const Planner *planner, const Placement *placement)
 {
-    return placement->frequency_ghz <
+    return planner->review.lead_s == 0 &&
+           placement->frequency_ghz <
                server_top_ghz(planner->fleet->pools[placement->pool].model) &&
            planner->now < placement->start + REPLAN_WAIT_LIMIT_S && review_is_at_hand(planner);
 }
@@ -411,7 +406,7 @@ static void launch_due(Planner *planner)
             timeline_book(planner->timeline, booking);
         }
         if (timeline_is_overbooked(planner->timeline, booking)) {
-            mend_site(planner, planner->fleet->pools[booking->placement.pool].site);
+            mend_blocked_start(planner, ticket);
         } else if (ticket->steering && steering_review_start(planner, ticket->steering)) {
             continue;
         } else if (ticket->steering && timeline_is_overbooked(planner->timeline, booking)) {

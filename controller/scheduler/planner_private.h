@@ -7,6 +7,7 @@
 #include "controller/scheduler/occupancy.h"
 #include "controller/scheduler/planner.h"
 #include "controller/scheduler/quick_search.h"
+#include "controller/scheduler/scheduler_placers.h"
 #include "models/standing.h"
 
 /* A job is booked this long before its not_before, so that it has a day of starts to choose from.
@@ -30,6 +31,7 @@ typedef struct {
     bool has_prices;
     int fruitless; /* urgent replans in a row that helped no late job */
     Time last_at;
+    Time lead_s;    /* a replan leaves alone what starts within this */
     guint waiting;  /* jobs, at that time */
     Time priced_at; /* 0 if the prices are of no use */
     guint priced_for;
@@ -123,8 +125,10 @@ void site_caps_refresh(Planner *planner);
 /* Whether a replan is under way or due. */
 bool review_is_at_hand(const Planner *planner);
 
+/* mend.c: the ticket is due, and overbooked. */
+void mend_blocked_start(Planner *planner, Ticket *ticket);
+
 /* reserve.c: every job gets a booking as it arrives. */
-void reserve_waiting(Planner *planner);
 void reserve_track(Planner *planner, Ticket *ticket);
 bool reserve_is_deferred(const Planner *planner, const Demand *demand, const Placement *placement);
 void reserve_again(Planner *planner, Ticket *ticket);

@@ -6,11 +6,6 @@
 
 #define INITIAL_CAPACITY 8
 
-static bool covers(Amount free, Amount need)
-{
-    return free.units >= need.units && free.memory >= need.memory;
-}
-
 void profile_reset(Profile *profile, Amount total)
 {
     if (!profile->steps) {
@@ -134,7 +129,7 @@ int profile_room(const Profile *profile, Time from, Time to, Amount each, int li
     const Step *step = profile->steps + profile_find(profile, from);
     Amount least = step->free;
     for (; step < end && step->time < to; step++) {
-        if (!covers(step->free, each)) {
+        if (!amount_covers(step->free, each)) {
             return 0;
         }
         least.units = MIN(least.units, step->free.units);
@@ -155,7 +150,7 @@ bool profile_next_starts(const Profile *profile, Amount need, Time duration_s, S
     const Step *step = profile->steps + profile_find(profile, starts->first);
     Time latest_end = starts->last + duration_s;
     for (Time first = starts->first; first <= starts->last; first = step->time) {
-        while (step < end && step->time < latest_end && covers(step->free, need)) {
+        while (step < end && step->time < latest_end && amount_covers(step->free, need)) {
             step++;
         }
         Time free_until = step < end ? MIN(step->time, latest_end) : latest_end;
@@ -163,7 +158,7 @@ bool profile_next_starts(const Profile *profile, Amount need, Time duration_s, S
             *starts = (Starts){first, free_until - duration_s};
             return true;
         }
-        while (step < end && step->time <= starts->last && !covers(step->free, need)) {
+        while (step < end && step->time <= starts->last && !amount_covers(step->free, need)) {
             step++;
         }
         if (step == end) {

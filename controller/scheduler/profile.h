@@ -9,6 +9,11 @@ typedef struct {
     int memory;
 } Amount;
 
+static inline bool amount_covers(Amount free, Amount need)
+{
+    return free.units >= need.units && free.memory >= need.memory;
+}
+
 typedef struct {
     Time time; /* holds from here to the next step; the last holds for ever */
     Amount free;

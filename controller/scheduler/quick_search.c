@@ -2,9 +2,17 @@
 
 #include <math.h>
 
+#include "controller/scheduler/caps.h"
+
 /* Sizes count as alike within a factor of four. */
 #define SIZE_CLASSES 6
 #define SHAPES (SIZE_CLASSES * SIZE_CLASSES)
+
+/* For the earliest start, tasks, their widths and minutes count as alike within a factor of two.
+ * A job of few tasks is quick to search for exactly, and fills the gaps that others miss. */
+#define DOUBLINGS 10
+#define FINE_SHAPES (DOUBLINGS * DOUBLINGS * DOUBLINGS)
+#define FEW_TASKS 3
 
 /* A pool's best run so far. */
 typedef struct {
@@ -18,6 +26,8 @@ struct Crowding {
     const Fleet *fleet;
     /* By pool and shape: NULL, or how many slots before each are full. */
     int **full_before;
+    /* By pool: NULL, or for each fine shape the time until which it has found no room. */
+    Time **full_until;
     int *frequencies; /* by pool: the one that won last, which is likely to win again */
     Bid *bids;        /* by pool; scratch */
 };
@@ -26,7 +36,8 @@ Crowding *crowding_new(const Fleet *fleet)
 {
     Crowding *crowding = g_new(Crowding, 1);
     *crowding = (Crowding){fleet, g_new0(int *, fleet->pool_count *SHAPES),
-                           g_new(int, fleet->pool_count), g_new(Bid, fleet->pool_count)};
+                           g_new0(Time *, fleet->pool_count), g_new(int, fleet->pool_count),
+                           g_new(Bid, fleet->pool_count)};
     crowding_forget(crowding);
     return crowding;
 }
@@ -39,7 +50,13 @@ void crowding_forget(Crowding *crowding)
     }
     for (int pool = 0; pool < fleet->pool_count; pool++) {
         crowding->frequencies[pool] = fleet->pools[pool].model->frequencies_ghz.count - 1;
+        crowding_note_room(crowding, pool);
     }
+}
+
+void crowding_note_room(Crowding *crowding, int pool)
+{
+    g_clear_pointer(&crowding->full_until[pool], g_free);
 }
 
 void crowding_free(Crowding *crowding)
@@ -47,6 +64,7 @@ void crowding_free(Crowding *crowding)
     if (crowding) {
         crowding_forget(crowding);
         g_free(crowding->full_before);
+        g_free(crowding->full_until);
         g_free(crowding->frequencies);
         g_free(crowding->bids);
         g_free(crowding);
@@ -177,4 +195,56 @@ bool quick_search(const Search *search, const Demand *demand, Time due, Option *
         }
         open_bid(&quest, leader, &bids[leader]);
     }
+}
+
+static int doublings(double size)
+{
+    return MIN((int)g_bit_storage((gulong)size) - 1, DOUBLINGS - 1);
+}
+
+static Time *full_until(const Search *search, const Demand *demand, int pool)
+{
+    Time **times = &search->crowding->full_until[pool];
+    *times = *times ? *times : g_new0(Time, FINE_SHAPES);
+    double task_cores = demand_footprint(demand, search->fleet, pool) / demand->tasks;
+    int size = doublings(demand->tasks) * DOUBLINGS + doublings(task_cores);
+    return &(*times)[size * DOUBLINGS + doublings(demand->runtime_s / MINUTE_S)];
+}
+
+bool quick_first_start(const Search *search, const Request *request, Starts starts, Time *start)
+{
+    Timeline *timeline = search->timeline;
+    Time *until = full_until(search, request->demand, request->pool);
+    bool is_exact = request->demand->tasks <= FEW_TASKS || *until <= starts.first;
+    if (!is_exact && starts.first <= starts.last &&
+        timeline_first_start(timeline, request, search->now, (Starts){starts.first, starts.first},
+                             start)) {
+        return true;
+    }
+    bool leaves_no_gap = starts.first <= MAX(*until, search->now + MINUTE_S);
+    starts.first = is_exact ? starts.first : *until;
+    bool found = timeline_first_start(timeline, request, search->now, starts, start);
+    Time full = found ? *start - 1 : starts.last;
+    /* A quota or a reservation that kept this job back says nothing about others. */
+    if (leaves_no_gap && full < search->now + YEAR_S &&
+        timeline_obstacle(timeline, request, full) == CAP_KIND_COUNT) {
+        *until = MAX(*until, full);
+    }
+    return found;
+}
+
+int quick_soonest_pool(const Search *search, const Demand *demand)
+{
+    int soonest = NO_INDEX;
+    Time least = TIME_NEVER;
+    for (int index = 0; demand->tasks > FEW_TASKS && index < search->fleet->pool_count; index++) {
+        const Pool *pool = &search->fleet->pools[index];
+        if (search_may_use(search, demand, index)) {
+            Time end = MAX(*full_until(search, demand, index), search->now) +
+                       demand_duration_s(demand, pool, server_top_ghz(pool->model));
+            soonest = end < least ? index : soonest;
+            least = MIN(end, least);
+        }
+    }
+    return soonest;
 }

@@ -2,10 +2,15 @@
 
 #include <math.h>
 
+#include "controller/scheduler/quick_search.h"
 #include "models/compare.h"
 
 /* Jobs with less than this share of the mean work keep their place while it is free. */
 #define NEGLIGIBLE_SHARE 0.1
+
+/* On an overloaded fleet each job that goes back moves many others, and they more. A crowd stops
+ * that after this share of its size, and falls back on its old plan. */
+#define EVICTED_SHARE 0.5
 
 Time entry_promise(const Entry *entry)
 {
@@ -139,11 +144,20 @@ static bool place_cheaply(const Search *search, Entry *entry, double negligible_
     return found && book_if_promised(search, entry, &option.placement);
 }
 
-static bool place_early(const Search *search, Entry *entry)
+static bool book_earliest(const Search *search, Entry *entry)
 {
     Option option;
     return search_earliest(search, entry->booking.demand, TIME_NEVER, &option) &&
            book_if_promised(search, entry, &option.placement);
+}
+
+/* In a crowd, one pool that keeps the promise spares the search of all the others. */
+static bool place_early(const Search *search, Entry *entry)
+{
+    Search likely = *search;
+    likely.pool = search->crowding ? quick_soonest_pool(search, entry->booking.demand) : NO_INDEX;
+    return (likely.pool != NO_INDEX && book_earliest(&likely, entry)) ||
+           book_earliest(search, entry);
 }
 
 static bool is_unwanted(const Search *search)
@@ -154,9 +168,11 @@ static bool is_unwanted(const Search *search)
 static bool place_all(const Search *search, Entry **entries, int count, bool in_haste)
 {
     double negligible_core_s = negligible_work(entries, count);
+    int evictions_left = search->crowding ? (int)(EVICTED_SHARE * count) : G_MAXINT;
     g_auto(GQueue) evicted = G_QUEUE_INIT;
     for (int next = 0; next < count || evicted.length > 0;) {
-        if (is_unwanted(search)) {
+        evictions_left -= evicted.length > 0;
+        if (is_unwanted(search) || evictions_left < 0) {
             return false;
         }
         Entry *entry = evicted.length > 0 ? g_queue_pop_head(&evicted) : entries[next++];
@@ -165,6 +181,29 @@ static bool place_all(const Search *search, Entry **entries, int count, bool in_
         if (!placed && !anchor(search, entry, &evicted)) {
             return false;
         }
+    }
+    return true;
+}
+
+/* For a crowd that found no new plan. False for any other. */
+static bool fall_back(const Search *search, Entry **entries, int count)
+{
+    if (!search->crowding || is_unwanted(search)) {
+        return false;
+    }
+    crowding_forget(search->crowding);
+    for (int i = 0; i < count; i++) {
+        if (booking_is_held(&entries[i]->booking)) {
+            timeline_release(search->timeline, &entries[i]->booking);
+        }
+        restore(entries[i]);
+    }
+    qsort(entries, count, sizeof *entries, booking_compare_starts);
+    for (int i = 0; i < count; i++) {
+        if (entries[i]->share_count_before > 0) {
+            timeline_pin(search->timeline, entries[i]->before.pool);
+        }
+        timeline_book(search->timeline, &entries[i]->booking);
     }
     return true;
 }
@@ -179,7 +218,27 @@ bool repack(const Search *search, Entry **entries, int count)
         entries[i]->goes_first = is_hurried(entries[i]);
     }
     qsort(entries, count, sizeof *entries, compare_entries);
-    return place_all(search, entries, count, false);
+    return place_all(search, entries, count, false) || fall_back(search, entries, count);
+}
+
+/* The entries are booked, and in order of start. Each job in turn ends as early in its pool as the
+ * others allow. */
+static bool close_ranks(const Search *search, Entry **entries, int count)
+{
+    for (int i = 0; i < count && !is_unwanted(search); i++) {
+        Booking *booking = &entries[i]->booking;
+        Search own_pool = *search;
+        own_pool.pool = booking->placement.pool;
+        Option option;
+        timeline_release(search->timeline, booking);
+        if (search_earliest(&own_pool, booking->demand, TIME_NEVER, &option) &&
+            option.placement.end < booking->placement.end) {
+            timeline_book_at(search->timeline, booking, &option.placement);
+        } else {
+            timeline_book(search->timeline, booking);
+        }
+    }
+    return !is_unwanted(search);
 }
 
 bool repack_in_haste(const Search *search, Entry **entries, int count)
@@ -192,7 +251,8 @@ bool repack_in_haste(const Search *search, Entry **entries, int count)
         entry->goes_first = entry->is_anchored = false;
     }
     qsort(entries, count, sizeof *entries, compare_entries);
-    return place_all(search, entries, count, true);
+    return place_all(search, entries, count, true) ||
+           (fall_back(search, entries, count) && close_ranks(search, entries, count));
 }
 
 void repack_refine(const Search *search, Entry **entries, int count)

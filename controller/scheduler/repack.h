@@ -19,10 +19,12 @@ Time entry_promise(const Entry *entry);
 
 /* Books the entries, none of which is booked yet. A job that finds no place in time goes back to
  * where it was, and moves others out of its way; since the old places fit together, that always
- * ends in a plan. False only if they did not, or the plan is no longer wanted. */
+ * ends in a plan. False only if they did not, or the plan is no longer wanted. A crowd in which
+ * that goes on for long keeps its old places. */
 bool repack(const Search *search, Entry **entries, int count);
 
-/* The same with no thought of cost: by deadline, each as early and as fast as it can. */
+/* The same with no thought of cost: by deadline, each as early and as fast as it can. A crowd that
+ * keeps its old order then moves up in it. */
 bool repack_in_haste(const Search *search, Entry **entries, int count);
 
 /* Moves each booked entry that is worth the effort to its best place, given all the others. */

@@ -123,6 +123,9 @@ static void try_haste(Replan *replan, const Search *search, Entry **entries, int
         timeline_release(search->timeline, booking);
         booking_swap_places(booking, &thrifty[i]);
     }
+    if (search->crowding) {
+        crowding_forget(search->crowding);
+    }
     bool is_better = repack_in_haste(search, entries, count) && avoidably_late(replan) < late;
     if (is_better) {
         polish(replan, search, entries, count);

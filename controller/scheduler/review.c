@@ -20,6 +20,10 @@
 #define WARM_MARKET_ROUNDS 20
 #define QUEUE_GROWTH 1.5
 
+/* A crowd's tight plan no longer fits if jobs start while it is made. After one such loss, plans
+ * begin ahead by this many times what the last one took. */
+#define LEAD_RATIO 3
+
 bool planner_has_budget(const Planner *planner)
 {
     return !isnan(planner->budget.limit_g) && planner->scheduler->weighs_cost;
@@ -88,8 +92,8 @@ Replan *planner_review(Planner *planner, Time *wakeup)
     }
     arrivals_set_time(planner->history, planner->now);
     budget_set_time(&planner->budget, planner->policy, planner->now);
-    Replan *replan =
-        replan_new(planner_outlook(planner), planner->history, planner->hosts, planner->now);
+    Replan *replan = replan_new(planner_outlook(planner), planner->history, planner->hosts,
+                                planner->now + planner->review.lead_s);
     replan->caps = timeline_copy_caps(planner->timeline);
     replan->market_rounds = market_rounds(planner);
     replan->repacks = planner->scheduler->replans;
@@ -99,7 +103,10 @@ Replan *planner_review(Planner *planner, Time *wakeup)
     for (int pool = 0; pool < planner->fleet->pool_count; pool++) {
         for (GList *link = timeline_bookings(planner->timeline, pool)->head; link;
              link = link->next) {
-            ((Ticket *)link->data)->entry = replan_add(replan, link->data);
+            Ticket *ticket = link->data;
+            Booking booking = ticket->booking;
+            booking.running |= planner->review.lead_s > 0 && booking.placement.start < replan->now;
+            ticket->entry = replan_add(replan, &booking);
         }
     }
     Review *review = &planner->review;
@@ -212,7 +219,10 @@ static void follow_plan(Planner *planner, const Replan *replan)
     bool has_helped = false;
     crowding_forget(planner->crowding);
     release_and_swap(planner, changes, list->len);
-    if (book_changes(planner, changes, list->len)) {
+    bool fits = book_changes(planner, changes, list->len);
+    bool needs_lead = planner->starts.count >= CROWD_SIZE && (!fits || review->lead_s > 0);
+    review->lead_s = needs_lead ? MIN(LEAD_RATIO * (planner->now - review->last_at), SLOT_S) : 0;
+    if (fits) {
         has_helped = announce(planner, changes, list->len);
     } else {
         release_and_swap(planner, changes, list->len);
@@ -220,6 +230,7 @@ static void follow_plan(Planner *planner, const Replan *replan)
             timeline_book(planner->timeline, &changes[i].ticket->booking);
         }
         review->is_stale = true;
+        review->is_urgent |= review->was_urgent && review->lead_s > 0;
     }
     if (review->was_urgent) {
         review->fruitless = has_helped ? 0 : MIN(review->fruitless + 1, URGENT_BACKOFF_LIMIT);

@@ -2,7 +2,7 @@
 
 #include "controller/scheduler/line.h"
 
-/* The first is the default. */
+/* The first is the default. The build declares each `place_waiting` in scheduler_placers.h. */
 static const Scheduler schedulers[] = {
     {"cpa", .weighs_cost = true, .replans = true, .place_waiting = reserve_waiting},
     {"cpa-greedy", .weighs_cost = true, .place_waiting = reserve_waiting},

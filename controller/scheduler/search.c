@@ -16,9 +16,6 @@
 /* With this many hosts' worth of work in a pool, no host stays partly filled for long. */
 #define BUSY_POOL_HOSTS 1.0
 
-/* Leaves room to add a duration without passing TIME_NEVER. */
-#define LATEST_START (TIME_NEVER / 2)
-
 /* One pool at one frequency, with its cheapest start if capacity were no object. */
 typedef struct {
     RunCost run;
@@ -156,13 +153,28 @@ static PricedStart cheapest_free_start(const Search *search, const Candidate *ca
     return best;
 }
 
+/* From the first to the last start that the totals allow for less than `cost`. */
+static Starts promising_starts(const Search *search, const Candidate *candidate, double cost)
+{
+    Starts hull = {candidate->starts.last, candidate->starts.first};
+    for (Starts run = candidate->starts;
+         timeline_next_starts(search->timeline, &candidate->run.request, NULL, &run);
+         run = (Starts){run.last + 1, candidate->starts.last}) {
+        if (run_cost_cheapest(&candidate->run, run).cost < cost) {
+            hull = (Starts){MIN(hull.first, run.first), run.last};
+        }
+    }
+    return hull;
+}
+
 static void try_candidate(const Search *search, const Candidate *candidate, Option *best)
 {
     const Request *request = &candidate->run.request;
     PricedStart found = cheapest_free_start(search, candidate, NULL);
     if (found.cost < best->cost && !timeline_hosts_fit(search->timeline, request, found.start)) {
-        found = cheapest_free_start(
-            search, candidate, timeline_host_starts(search->timeline, request, candidate->starts));
+        Starts starts = promising_starts(search, candidate, best->cost);
+        found = cheapest_free_start(search, candidate,
+                                    timeline_host_starts(search->timeline, request, starts));
     }
     if (found.cost < best->cost) {
         found.cost += waking_cost(search, &candidate->run, found.start);
@@ -217,31 +229,6 @@ static double highest_frequency_ghz(const Fleet *fleet, const Pool *pool, const 
     return frequencies_ghz[index];
 }
 
-static bool first_start(Timeline *timeline, const Request *request, Starts starts, Time *start)
-{
-    /* Asking the hosts costs more the longer the span, and the answer is usually near. */
-    for (Time span_s = SLOT_S;; span_s = MIN(4 * span_s, LATEST_START)) {
-        Starts run = starts;
-        if (!timeline_next_starts(timeline, request, NULL, &run)) {
-            return false;
-        }
-        *start = run.first;
-        if (timeline_hosts_fit(timeline, request, run.first)) {
-            return true;
-        }
-        if (run.first == starts.last) {
-            return false;
-        }
-        run.last = MIN(starts.last, run.first + span_s);
-        starts.first = run.last + 1;
-        if (timeline_next_starts(timeline, request, timeline_host_starts(timeline, request, run),
-                                 &run)) {
-            *start = run.first;
-            return true;
-        }
-    }
-}
-
 bool search_earliest(const Search *search, const Demand *demand, Time latest_start, Option *best)
 {
     Time best_moment = TIME_NEVER;
@@ -258,10 +245,12 @@ bool search_earliest(const Search *search, const Demand *demand, Time latest_sta
                            demand_duration_s(demand, pool, frequency_ghz)};
         Time lead_s = demand_ranks_by_end(demand) ? request.duration_s : 0;
         Time to_beat = best_moment - lead_s - !search->outlook;
-        Starts starts = {MAX(search->now, demand->release),
-                         MIN(MIN(latest_start, LATEST_START), to_beat)};
+        Starts starts = {MAX(search->now, demand->release), MIN(latest_start, to_beat)};
         Time start;
-        if (!first_start(search->timeline, &request, starts, &start)) {
+        if (!(search->crowding && latest_start == TIME_NEVER
+                  ? quick_first_start(search, &request, starts, &start)
+                  : timeline_first_start(search->timeline, &request, search->now, starts,
+                                         &start))) {
             continue;
         }
         Option option = {.placement = request_placement(&request, start)};
@@ -283,11 +272,12 @@ void search_sooner(const Search *search, const Demand *demand, Placement *placem
     Starts starts = {MAX(search->now, demand->release), placement->start - 1};
     Time start = starts.first;
     peaks_keep(search);
-    bool found = search->crowding ? start <= starts.last &&
-                                        timeline_next_starts(search->timeline, &request, NULL,
-                                                             &(Starts){start, start}) &&
-                                        timeline_hosts_fit(search->timeline, &request, start)
-                                  : first_start(search->timeline, &request, starts, &start);
+    bool found =
+        search->crowding
+            ? start <= starts.last &&
+                  timeline_next_starts(search->timeline, &request, NULL, &(Starts){start, start}) &&
+                  timeline_hosts_fit(search->timeline, &request, start)
+            : timeline_first_start(search->timeline, &request, search->now, starts, &start);
     peaks_lift(search);
     if (!found) {
         return;

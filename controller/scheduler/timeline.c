@@ -193,6 +193,7 @@ void timeline_forget(Timeline *timeline, Time now)
         const Pool *pool = &fleet->pools[index];
         profile_forget(&line->free, now);
         line->pinned = line->large_bookings > 0;
+        g_clear_pointer(&line->openings, openings_free);
         for (int i = 0; line->pinned && i < pool->host_count; i++) {
             profile_forget(&timeline->hosts[pool->first_host + i], now);
         }
@@ -345,6 +346,7 @@ void timeline_free(Timeline *timeline)
     }
     for (int pool = 0; pool < timeline->fleet->pool_count; pool++) {
         profile_clear(&timeline->pools[pool].free);
+        openings_free(timeline->pools[pool].openings);
     }
     for (int site = 0; site < timeline->fleet->site_count; site++) {
         profile_clear(&timeline->sites[site].power);

@@ -5,6 +5,16 @@
 
 #define FIRST_FIT_HOST_LIMIT 64
 
+/* A smaller pool is searched as quickly without its openings. */
+#define OPENINGS_LEAST_HOSTS 24
+
+/* Leaves room to add a duration without passing TIME_NEVER. */
+#define LATEST_START (TIME_NEVER / 2)
+#define SPAN_GROWTH 4
+
+/* Keeping bounds up to date pays only in a search for the first start. */
+static const HostBounds NO_BOUNDS;
+
 bool demand_is_large(const Fleet *fleet, const Demand *demand, int pool)
 {
     const ServerModel *model = fleet->pools[pool].model;
@@ -23,16 +33,58 @@ void timeline_take_hosts(Timeline *timeline, const Booking *booking, int sign)
 {
     const Placement *placement = &booking->placement;
     Amount task = task_amount(booking->demand, placement->pool);
+    const Pool *pool = &timeline->fleet->pools[placement->pool];
+    Openings *openings = timeline->pools[placement->pool].openings;
     timeline->picked_id = 0;
-    for (int i = 0; i < booking->share_count; i++) {
-        profile_take(&timeline->hosts[booking->shares[i].host], placement->start, placement->end,
-                     times(task, sign * booking->shares[i].tasks));
+    for (const Share *share = booking->shares; share < booking->shares + booking->share_count;
+         share++) {
+        profile_take(&timeline->hosts[share->host], placement->start, placement->end,
+                     times(task, sign * share->tasks));
+        if (openings) {
+            openings_note_change(openings, share->host - pool->first_host, sign < 0);
+        }
+    }
+}
+
+static HostBounds bounds_for(const Timeline *timeline, const Request *request, Time first)
+{
+    return openings_bounds(timeline->pools[request->pool].openings,
+                           task_amount(request->demand, request->pool), request->duration_s, first);
+}
+
+/* One pick of hosts, which are counted from the pool's first. */
+typedef struct {
+    const Placement *placement;
+    Amount task;
+    const HostBounds *bounds;
+    int left; /* tasks */
+    int last; /* the host that took the last of them */
+} Pick;
+
+static void pick_between(Timeline *timeline, Pick *pick, int index, int end)
+{
+    const Placement *placement = pick->placement;
+    int first_host = timeline->fleet->pools[placement->pool].first_host;
+    for (; pick->left > 0 &&
+           (index = bounds_next_host(pick->bounds, index, end, placement->start)) < end;
+         index++) {
+        Share share = {first_host + index,
+                       profile_room(&timeline->hosts[first_host + index], placement->start,
+                                    placement->end, pick->task, pick->left)};
+        if (share.tasks > 0) {
+            g_array_append_val(timeline->picked, share);
+            pick->left -= share.tasks;
+            pick->last = index;
+        } else {
+            bounds_correct(pick->bounds, index);
+        }
     }
 }
 
 /* First fit, which keeps the pool's last hosts empty. With many bookings in a large pool, it goes
  * on from where it last stopped. Leaves its choice in timeline->picked. */
-static bool pick_hosts(Timeline *timeline, const Request *request, Time start)
+static bool pick_hosts(Timeline *timeline, const Request *request, const HostBounds *bounds,
+                       Time start)
 {
     const Pool *pool = &timeline->fleet->pools[request->pool];
     Amount task = task_amount(request->demand, request->pool);
@@ -42,35 +94,28 @@ static bool pick_hosts(Timeline *timeline, const Request *request, Time start)
         placement_equal(&timeline->picked_for, &placement)) {
         return true;
     }
-    int left = request->demand->tasks;
     g_array_set_size(timeline->picked, 0);
     PoolLine *line = &timeline->pools[request->pool];
     int *cursor = &line->last_picked[start / SLOT_S % SLOTS_PER_DAY];
     bool resumes =
         pool->host_count > FIRST_FIT_HOST_LIMIT && (int)line->bookings.length > pool->host_count;
-    for (int i = 0, next = resumes ? *cursor : 0; left > 0 && i < pool->host_count; i++) {
-        int host = pool->first_host + next;
-        *cursor = next;
-        next = next + 1 == pool->host_count ? 0 : next + 1;
-        Share share = {host, profile_room(&timeline->hosts[host], start,
-                                          start + request->duration_s, task, left)};
-        if (share.tasks > 0) {
-            g_array_append_val(timeline->picked, share);
-            left -= share.tasks;
-        }
-    }
+    int first = resumes ? *cursor : 0;
+    Pick pick = {&placement, task, bounds, request->demand->tasks, first};
+    pick_between(timeline, &pick, first, pool->host_count);
+    pick_between(timeline, &pick, 0, first);
+    *cursor = pick.left == 0 ? pick.last : first;
     timeline->picked_for = placement;
     timeline->picked_tasks = request->demand->tasks;
     timeline->picked_cores = task.units;
-    timeline->picked_id = left == 0 ? request->demand->id : 0;
-    return left == 0;
+    timeline->picked_id = pick.left == 0 ? request->demand->id : 0;
+    return pick.left == 0;
 }
 
 bool timeline_assign_hosts(Timeline *timeline, Booking *booking)
 {
     Request request = booking_request(booking);
     booking_drop_hosts(booking);
-    if (!pick_hosts(timeline, &request, booking->placement.start)) {
+    if (!pick_hosts(timeline, &request, &NO_BOUNDS, booking->placement.start)) {
         return false;
     }
     booking_set_hosts(booking, (const Share *)timeline->picked->data, (int)timeline->picked->len);
@@ -85,6 +130,7 @@ static void pin(Timeline *timeline, int index)
     for (int host = pool->first_host; host < pool->first_host + pool->host_count; host++) {
         profile_reset(&timeline->hosts[host], timeline_host_size(timeline, host));
     }
+    g_clear_pointer(&line->openings, openings_free);
     timeline->picked_id = 0;
     g_autoptr(GPtrArray) waiting = g_ptr_array_new();
     for (GList *link = line->bookings.head; link; link = link->next) {
@@ -149,7 +195,7 @@ Amount timeline_host_peak(Timeline *timeline, int host, Time now)
 bool timeline_hosts_fit(Timeline *timeline, const Request *request, Time start)
 {
     return !timeline_needs_hosts(timeline, request->demand, request->pool) ||
-           pick_hosts(timeline, request, start);
+           pick_hosts(timeline, request, &NO_BOUNDS, start);
 }
 
 static void add_count(GArray *changes, Starts starts, int tasks)
@@ -177,9 +223,79 @@ const Profile *timeline_host_starts(Timeline *timeline, const Request *request, 
 {
     const Pool *pool = &timeline->fleet->pools[request->pool];
     g_autoptr(GArray) changes = g_array_new(FALSE, FALSE, sizeof(Step));
-    for (int host = pool->first_host; host < pool->first_host + pool->host_count; host++) {
-        count_starts(&timeline->hosts[host], request, starts, 0, changes);
+    HostBounds bounds = bounds_for(timeline, request, starts.first);
+    for (int i = 0;
+         (i = bounds_next_host(&bounds, i, pool->host_count, starts.last)) < pool->host_count;
+         i++) {
+        guint before = changes->len;
+        count_starts(&timeline->hosts[pool->first_host + i], request, starts, 0, changes);
+        if (changes->len == before) {
+            bounds_correct(&bounds, i);
+        }
     }
     profile_from_changes(&timeline->host_starts, (Step *)changes->data, (int)changes->len);
     return &timeline->host_starts;
+}
+
+/* Moves the first of `starts` on to what the totals allow. Mostly it stays, and then the rest of
+ * the pool's profile need not be read. */
+static bool skip_to_totals(const Timeline *timeline, const Request *request, Starts *starts)
+{
+    Starts run = {starts->first, MIN(starts->first, starts->last)};
+    if (timeline_next_starts(timeline, request, NULL, &run)) {
+        return true;
+    }
+    run = *starts;
+    bool found = timeline_next_starts(timeline, request, NULL, &run);
+    starts->first = run.first;
+    return found;
+}
+
+static bool first_start_on_hosts(Timeline *timeline, const Request *request, Starts starts,
+                                 Time *start)
+{
+    HostBounds bounds = bounds_for(timeline, request, starts.first);
+    starts.first = bounds_first_start(&bounds, starts.first);
+    if (!skip_to_totals(timeline, request, &starts)) {
+        return false;
+    }
+    *start = starts.first;
+    if (pick_hosts(timeline, request, &bounds, starts.first++)) {
+        return true;
+    }
+    /* Asking the hosts costs more the longer the span, and the answer is usually near. */
+    for (Time span_s = SLOT_S; skip_to_totals(timeline, request, &starts);) {
+        Starts run =
+            bounds_narrow(&bounds, (Starts){starts.first, MIN(starts.last, starts.first + span_s)});
+        starts.first = run.last + 1;
+        span_s = SPAN_GROWTH * MAX(run.last - run.first, SLOT_S);
+        if (timeline_next_starts(timeline, request, timeline_host_starts(timeline, request, run),
+                                 &run)) {
+            *start = run.first;
+            return true;
+        }
+    }
+    return false;
+}
+
+bool timeline_first_start(Timeline *timeline, const Request *request, Time now, Starts starts,
+                          Time *start)
+{
+    PoolLine *line = &timeline->pools[request->pool];
+    const Pool *pool = &timeline->fleet->pools[request->pool];
+    starts.last = MIN(starts.last, LATEST_START);
+    if (!line->pinned) {
+        Starts run = starts;
+        if (!timeline_next_starts(timeline, request, NULL, &run)) {
+            return false;
+        }
+        *start = starts.first = run.first;
+        if (!timeline_needs_hosts(timeline, request->demand, request->pool)) {
+            return true;
+        }
+    }
+    if (!line->openings && pool->host_count >= OPENINGS_LEAST_HOSTS) {
+        line->openings = openings_new(timeline->hosts + pool->first_host, pool->host_count, now);
+    }
+    return starts.first <= starts.last && first_start_on_hosts(timeline, request, starts, start);
 }

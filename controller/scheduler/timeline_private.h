@@ -3,6 +3,7 @@
 
 #include "controller/scheduler/caps.h"
 #include "controller/scheduler/curve.h"
+#include "controller/scheduler/openings.h"
 #include "controller/scheduler/timeline.h"
 
 typedef struct {
@@ -10,6 +11,7 @@ typedef struct {
     GQueue bookings;
     int large_bookings; /* those whose tasks can be shut out by fragments */
     bool pinned;
+    Openings *openings;             /* NULL until a search of a large pinned pool needs them */
     int last_picked[SLOTS_PER_DAY]; /* by the start's slot: a host, counted from the pool's first */
 } PoolLine;
 

@@ -1,5 +1,5 @@
 /* CPU time of a full plan and of one arrival, through the core, on fleets and jobs drawn at random.
- * An argument from 0 to 3 runs that size alone. */
+ * An argument from 0 to 5 runs that size alone. */
 #include <math.h>
 #include <stdio.h>
 #include <sys/resource.h>
@@ -15,7 +15,8 @@ typedef struct {
     int jobs;
     int sites;
     int hosts;
-    bool mixed; /* tasks of many sizes with memory, and not all of one core */
+    bool mixed;     /* tasks of many sizes with memory, and not all of one core */
+    int shortest_s; /* the longest jobs take a hundred times that */
 } Trial;
 
 static double cpu_ms(void)
@@ -60,11 +61,12 @@ static void submit(Core *core, int64_t id, const Trial *trial, Random *random)
 {
     JobSpec spec = job_spec_defaults();
     int cores = 1 << random_below(random, 8);
-    spec.cores_per_task = trial->mixed ? MIN(cores, 1 << random_below(random, 6)) : 1;
+    int widest = trial->mixed ? 1 << random_below(random, 6) : 1;
+    spec.cores_per_task = MIN(cores, widest);
     spec.tasks = cores / spec.cores_per_task;
     spec.memory_gib = trial->mixed ? spec.cores_per_task * (1 << random_below(random, 4)) : 0;
     spec.memory_gib = MIN(spec.memory_gib, 128);
-    spec.runtime_s = round(300 * pow(100, random_ratio(random)));
+    spec.runtime_s = round(trial->shortest_s * pow(100, random_ratio(random)));
     spec.cpu_bound = 0.5 + 0.5 * random_ratio(random);
     spec.not_before = NOW + MINUTE_S;
     spec.deadline = NOW + (Time)spec.runtime_s + (6 + random_below(random, 36)) * HOUR_S;
@@ -124,10 +126,10 @@ static void measure(const Trial *trial)
 
 int main(int argc, char **argv)
 {
-    Trial trials[] = {{10000, 6, 1000, false},
-                      {10000, 6, 1000, true},
-                      {100000, 20, 10000, false},
-                      {100000, 20, 10000, true}};
+    /* The last two have more work than fits before the deadlines. */
+    Trial trials[] = {{10000, 6, 1000, false, 300},    {10000, 6, 1000, true, 300},
+                      {100000, 20, 10000, false, 300}, {100000, 20, 10000, true, 300},
+                      {10000, 6, 1000, true, 750},     {100000, 20, 10000, true, 750}};
     puts("   jobs sites  hosts tasks     on time  book ms  plan ms adopt ms   moved arrival ms "
          "peak MB");
     for (size_t i = 0; i < G_N_ELEMENTS(trials); i++) {
