@@ -17,9 +17,7 @@
     " (job_id::text, project, name) IN (SELECT coalesce(input->>'job', '0'),"                      \
     "  coalesce(jobs.project, ''), coalesce(input->>'upload', input->>'file', input->>'path')"     \
     " FROM jobs, jsonb_path_query(spec::jsonb, '$.inputs[*]') AS input"                            \
-    " WHERE state = ANY(ARRAY(SELECT unnest(enum_range(NULL::job_state))"                          \
-    "   EXCEPT SELECT unnest('{succeeded,failed,cancelled}'::job_state[])))"                       \
-    "  AND strpos(spec, '\"inputs\"') > 0 AND input->>'store' IS NULL)"
+    " WHERE state < 'succeeded' AND strpos(spec, '\"inputs\"') > 0 AND input->>'store' IS NULL)"
 
 static json_t *describe(Row row)
 {

@@ -7,8 +7,8 @@
 
 static const char sites_sql[] =
     DECLARE "SELECT NULL::text AS name, 0::bigint AS job_id, '' AS vm_uuid, sums.* FROM piece AS p,"
-    " LATERAL (SELECT p.since, site, project, " PART_SUMS " FROM (SELECT p.*) AS" SITE_PARTS
-    "  GROUP BY site, project, traits) AS sums";
+    " LATERAL (SELECT p.since, site, project, " PART_SUMS " FROM (SELECT p.*) AS"
+    SITE_PARTS("ledger_by_site") "  GROUP BY site, project, traits) AS sums";
 
 static const char owners_sql[] =
     DECLARE "SELECT CASE WHEN job_id <> 0"

@@ -9,7 +9,7 @@
 #define ROW_LIMIT 50000
 #define OTHER_GROUP "(other)"
 
-/* Both take $4 the step, $5 the grouping and $6 a limit on rows. By job or VM they keep labels
+/* All take $4 the step, $5 the grouping and $6 a limit on rows. By job or VM they keep labels
  * apart, so that the largest can be taken out of their kind's sum with theirs. */
 // clang-format off
 #define BY_STEP(own_name, parts)                                                                   \
@@ -19,8 +19,12 @@
     PART_SUMS " FROM" parts "GROUP BY 1, 2, CASE WHEN $5 > 2 THEN modelled::integer"               \
     "  + 2 * simulated::integer + 4 * synthetic::integer + 8 * estimated::integer END"
 
-static const char all_sql[] =
-    WITH_PIECES "SELECT *, NULL::text AS vm FROM (" BY_STEP("", SITE_PARTS) ") AS sums LIMIT $6";
+#define ALL_IN(table)                                                                              \
+    WITH_PIECES "SELECT *, NULL::text AS vm FROM (" BY_STEP("", SITE_PARTS(table)) ") AS sums"     \
+    " LIMIT $6"
+
+static const char projects_sql[] = ALL_IN("ledger_by_site");
+static const char kinds_sql[] = ALL_IN("ledger_by_kind");
 
 /* $7 names the owners, and $8 says whether a VM comes with its migrations. */
 static const char owners_sql[] =
@@ -51,6 +55,8 @@ static bool read_steps(Database *database, const LedgerQuery *request, const cha
     spans_cover(list, filter->from, filter->to,
                 MIN(span_within_step(request->step_s), has_weeks ? WEEK_S : DAY_S));
     g_autofree char *pieces = json_to_text(list);
+    bool needs_projects = filter->projects || request->group_by == GROUP_BY_PROJECT;
+    const char *all_sql = needs_projects ? projects_sql : kinds_sql;
     g_autoptr(PGresult) sums =
         query(database, owners ? owners_sql : all_sql,
               VALUES(as_text(pieces), as_text(filter->site), as_text(filter->projects),

@@ -34,8 +34,8 @@ char *spans_job_projects(Database *database, const LedgerFilter *filter, GError 
     TALLY_EACH(SUM_OF_FLAGS, SUM_OF_COUNTS, SUM_OF_NUMBERS)
 
 /* These go after FROM, and name their rows `part`. The offset keeps the pieces on the outside. */
-#define SITE_PARTS                                                                                 \
-    " piece, LATERAL (SELECT * FROM ledger_by_site WHERE span_s = piece.span_s AND" IN_PIECE       \
+#define SITE_PARTS(table)                                                                          \
+    " piece, LATERAL (SELECT * FROM " table " WHERE span_s = piece.span_s AND" IN_PIECE            \
     " OFFSET 0) AS part "
 
 /* These take the columns that are wanted beside the owner, since a union would carry all others. */

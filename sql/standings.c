@@ -48,8 +48,7 @@ json_t *standings_count_jobs(Database *database, GError **error)
         " sum(CASE WHEN state = 'running' THEN (SELECT sum((share->>'cores')::bigint)"
         "  FROM attempts, json_array_elements(shares) AS share"
         "  WHERE job_id = jobs.id AND ended IS NULL) END)::bigint AS cores"
-        " FROM jobs WHERE state = ANY (ARRAY(SELECT unnest(enum_range(NULL::job_state))"
-        "  EXCEPT VALUES ('succeeded'::job_state), ('failed'), ('cancelled'))) GROUP BY 1";
+        " FROM jobs WHERE state < 'succeeded' GROUP BY 1";
     g_autoptr(PGresult) rows = query(database, sql, NO_VALUES, error);
     json_t *counts = rows ? json_object() : NULL;
     FOR_EACH_ROW (row, rows) {

@@ -7,6 +7,7 @@
 #include "datacenter/formats/csv_writer.h"
 
 #define DECIMAL 10
+#define SHORT_MEMBER_BYTES 100
 #define LEAST_PLAIN 1e-4
 #define MOST_PLAIN 1e15
 #define PIECE_BYTES 65536
@@ -29,9 +30,22 @@ static bool write_key(Sheet *sheet, const char *key)
     return sheet->format != SHEET_CSV_HEADER;
 }
 
+/* A call to stdio for each part would take longer than making the number. */
+static void write_short_member(Sheet *sheet, const char *key, const char *value)
+{
+    char text[SHORT_MEMBER_BYTES + sizeof ",\"\":"];
+    char *end = stpcpy(text, sheet->needs_comma ? ",\"" : "\"");
+    end = stpcpy(stpcpy(stpcpy(end, key), "\":"), value);
+    fwrite_unlocked(text, 1, end - text, sheet->file);
+    sheet->needs_comma = true;
+}
+
 void sheet_plain(Sheet *sheet, const char *key, const char *value)
 {
-    if (write_key(sheet, key) && (value || sheet->format == SHEET_JSON)) {
+    if (sheet->format == SHEET_JSON && key && value &&
+        strlen(key) + strlen(value) <= SHORT_MEMBER_BYTES) {
+        write_short_member(sheet, key, value);
+    } else if (write_key(sheet, key) && (value || sheet->format == SHEET_JSON)) {
         fputs_unlocked(value ? value : "null", sheet->file);
     }
 }
@@ -131,7 +145,7 @@ static char *format_plain(double number, char *end)
     for (; fabs(number) * scale < MOST_PLAIN / DECIMAL; decimals++) {
         scale *= DECIMAL;
     }
-    int64_t digits = llrintl(fabs(number) * scale);
+    uint64_t digits = llrintl(fabs(number) * scale);
     for (; decimals > 0 && digits % DECIMAL == 0; decimals--) {
         digits /= DECIMAL;
     }

@@ -140,7 +140,9 @@ static bool reply_stored(Request *request, const WorkflowSubmission *submission,
     if (submission->kind == KIND_JOB) {
         return reply_stored_job(request, submission->id, submission->is_replayed, error);
     }
-    json_t *document = request_workflow(request, submission->id, error);
+    json_t *document = submission->is_replayed
+                           ? request_workflow(request, submission->id, error)
+                           : workflows_read_new(request->database, submission->id, error);
     if (document) {
         put(document, "ids", ids_to_json(submission));
     }

@@ -24,21 +24,50 @@ CREATE TABLE ledger_backlog (
     baseline_transfer_cost float8[]
 );
 
--- The jobs' hours of ledger_by_site without their projects, of which there may be many.
-CREATE TABLE job_load (
-    start timestamptz,
-    site text,
-    modelled boolean,
-    simulated boolean,
-    row_count bigint NOT NULL, -- of the ledger; a sum of none is to be ignored
-    it_energy_j bigint NOT NULL,
-    measured_j bigint NOT NULL,
-    PRIMARY KEY (start, site, modelled, simulated)
-) WITH (fillfactor = 80);
+-- As ledger_by_site, with '(jobs)' in the place of each project, of which there may be many.
+CREATE TABLE ledger_by_kind (LIKE ledger_by_site INCLUDING INDEXES) WITH (fillfactor = 80);
 
-INSERT INTO job_load
-SELECT start, site, modelled, simulated, sum(row_count), sum(it_energy_j), sum(measured_j)
-FROM ledger_by_site WHERE span_s = 3600 AND project NOT LIKE '(%' GROUP BY 1, 2, 3, 4;
+-- Fills it, and makes ledger_roll_up_kinds(added, removed).
+DO $make$
+DECLARE
+    kind text := $$CASE WHEN starts_with(project, '(') THEN project ELSE '(jobs)' END$$;
+    labels text := 'modelled, simulated, synthetic, estimated, traits';
+    sums text;
+    additions text;
+BEGIN
+    SELECT string_agg(format('sum(sign * %1$I) AS %1$I', attname), ', ' ORDER BY attnum),
+           string_agg(format('%1$I = stored.%1$I + excluded.%1$I', attname), ', ')
+        INTO sums, additions FROM pg_attribute
+        WHERE attrelid = 'ledger_by_kind'::regclass AND attnum > (SELECT attnum FROM pg_attribute
+            WHERE attrelid = 'ledger_by_kind'::regclass AND attname = 'traits');
+    EXECUTE format('INSERT INTO ledger_by_kind SELECT span_s, start, site, %1$s, %2$s, %3$s
+        FROM (SELECT 1 AS sign, * FROM ledger_by_site) AS stored GROUP BY 1, 2, 3, 4, %2$s',
+        kind, labels, sums);
+    EXECUTE format($function$
+        CREATE FUNCTION ledger_roll_up_kinds(added ledger[], removed ledger[]) RETURNS void
+        LANGUAGE plpgsql AS $body$
+        DECLARE
+            emptied tid[];
+        BEGIN
+            WITH saved AS (
+                INSERT INTO ledger_by_kind AS stored
+                SELECT spans.span_s, date_bin(spans.span, start, '1970-01-05Z'), site, kind, %2$s,
+                    %3$s
+                FROM (SELECT 1 AS sign, start, site, %1$s AS kind, %2$s, %3$s
+                        FROM (SELECT 1 AS sign, 1 AS row_count, * FROM unnest(added)
+                            UNION ALL SELECT -1, 1, * FROM unnest(removed)) AS change
+                        GROUP BY 2, 3, 4, %2$s) AS hours,
+                    (VALUES (3600, interval '1 hour'), (86400, '24 hours'), (604800, '168 hours'))
+                        AS spans (span_s, span)
+                GROUP BY 1, 2, 3, 4, %2$s
+                ON CONFLICT ON CONSTRAINT ledger_by_kind_pkey DO UPDATE SET %4$s
+                RETURNING ctid, row_count)
+            SELECT array_agg(ctid) INTO emptied FROM saved WHERE row_count = 0;
+            IF emptied IS NOT NULL THEN
+                DELETE FROM ledger_by_kind WHERE ctid = ANY (emptied);
+            END IF;
+        END $body$$function$, kind, labels, sums, additions);
+END $make$;
 
 CREATE OR REPLACE FUNCTION follow_ledger() RETURNS trigger LANGUAGE plpgsql AS $$
 DECLARE
@@ -49,7 +78,7 @@ BEGIN
         DELETE FROM ledger_by_site;
         DELETE FROM ledger_by_owner;
         DELETE FROM job_bounds;
-        DELETE FROM job_load;
+        DELETE FROM ledger_by_kind;
     END IF;
     IF TG_OP IN ('INSERT', 'UPDATE') THEN
         SELECT array_agg(new_rows::ledger) INTO added FROM new_rows;
@@ -59,16 +88,7 @@ BEGIN
     END IF;
     IF added IS NOT NULL OR removed IS NOT NULL THEN
         PERFORM ledger_roll_up(added, removed);
-        INSERT INTO job_load AS stored
-        SELECT start, site, modelled, simulated, sum(sign), sum(sign * it_energy_j),
-            sum(sign * measured_j)
-        FROM (SELECT 1 AS sign, * FROM unnest(added)
-            UNION ALL SELECT -1, * FROM unnest(removed)) AS change
-        WHERE job_id <> 0 GROUP BY 1, 2, 3, 4
-        ON CONFLICT (start, site, modelled, simulated) DO UPDATE SET
-            row_count = stored.row_count + excluded.row_count,
-            it_energy_j = stored.it_energy_j + excluded.it_energy_j,
-            measured_j = stored.measured_j + excluded.measured_j;
+        PERFORM ledger_roll_up_kinds(added, removed);
     END IF;
     RETURN NULL;
 END $$;

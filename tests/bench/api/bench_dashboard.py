@@ -38,8 +38,8 @@ HISTORY = f"""
         generate_series(date_trunc('day', now(), 'UTC') - interval '365 days', now(),
             span_s * interval '1 second') AS start,
         generate_series(0, {SITES - 1}) AS site, generate_series(0, {PROJECTS - 1}) AS project;
-    INSERT INTO job_load SELECT start, site, false, true, sum(row_count), sum(it_energy_j), 0
-    FROM ledger_by_site WHERE span_s = 3600 AND project NOT LIKE '(%' GROUP BY start, site;
+    INSERT INTO ledger_by_kind SELECT kind.* FROM ledger_by_site AS sums,
+        jsonb_populate_record(sums, '{{"project": "(jobs)"}}') AS kind WHERE sums.project = 'p0';
     VACUUM ANALYZE; CHECKPOINT"""
 
 

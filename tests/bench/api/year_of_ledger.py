@@ -14,7 +14,7 @@ SITES = 10
 FIGURES = ("it_energy_j, energy_j, carbon_g, water_l, revenue, energy_cost, carbon_tax,"
            " operating_cost, sales_tax, corporation_tax, carbon_saved_g, cost_saved, core_s,"
            " embodied_g")
-COPIED = ("ledger", "ledger_by_site", "ledger_by_owner", "job_bounds", "job_load")
+COPIED = ("ledger", "ledger_by_site", "ledger_by_kind", "ledger_by_owner", "job_bounds")
 
 
 def first_week(start):
