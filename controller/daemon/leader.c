@@ -434,9 +434,7 @@ bool leader_turn(Leader *leader, GError **error)
     Time drivers_due = effects_advance(leader->effects, turn.now);
     leader->next_turn = MIN(MIN(core_due, drivers_due), leader->next_settling);
     leader->next_turn = MIN(leader->next_turn, metering_due(leader->metering));
-    /* Notices that came during the queries are already off the socket, so look before sleeping. */
-    return tend_ledger(leader, error) &&
-           database_take_notices(leader->database, &leader->notices, error);
+    return tend_ledger(leader, error);
 }
 
 bool leader_finish(Leader *leader, GError **error)
@@ -447,7 +445,7 @@ bool leader_finish(Leader *leader, GError **error)
     return finished;
 }
 
-void leader_wait(const Leader *leader, int stop_fd)
+void leader_wait(Leader *leader, int stop_fd)
 {
     struct pollfd sources[] = {
         {.fd = stop_fd, .events = POLLIN},
@@ -458,8 +456,11 @@ void leader_wait(const Leader *leader, int stop_fd)
     if (leader->gathers) {
         g_usleep(GATHER_US);
     }
+    /* Notices that came during a query are already off the socket. The next turn reports a failure.
+     */
+    bool is_connected = database_take_notices(leader->database, &leader->notices, NULL);
     gint64 left_us = leader->next_turn * G_USEC_PER_SEC - g_get_real_time();
-    if (!leader->notices && left_us > 0) {
+    if (is_connected && !leader->notices && left_us > 0) {
         left_us = MIN(left_us, SETTLE_INTERVAL_S * G_TIME_SPAN_SECOND);
         poll(sources, G_N_ELEMENTS(sources), (int)(left_us / G_TIME_SPAN_MILLISECOND) + 1);
     }

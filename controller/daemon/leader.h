@@ -26,4 +26,4 @@ void leader_follow(Leader *leader, const Fleet *latest);
 bool leader_finish(Leader *leader, GError **error);
 
 /* Sleeps until a turn is needed, the lease is lost or `stop_fd` is readable. */
-void leader_wait(const Leader *leader, int stop_fd);
+void leader_wait(Leader *leader, int stop_fd);

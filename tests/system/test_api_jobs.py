@@ -181,3 +181,16 @@ def test_an_idle_controller_writes_nothing(controller):
     before = transactions()
     time.sleep(1.5)
     assert transactions() - before <= 1  # The ledger settles at each full hour.
+
+
+def test_a_job_that_is_announced_between_turns_is_taken_at_once(controller):
+    controller.wait(controller.submit(runtime_s=1000), "running")
+    job_id = controller.sql("""
+        CREATE FUNCTION announce() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+            NOTIFY sunward_jobs;
+            RETURN NULL;
+        END $$;
+        CREATE TRIGGER announces AFTER UPDATE ON calls EXECUTE FUNCTION announce();
+        INSERT INTO jobs (submitted, spec) SELECT submitted, spec FROM jobs RETURNING id;
+        NOTIFY sunward_world""")
+    controller.wait(job_id, "running", timeout_s=30)  # an idle leader wakes each minute anyway
