@@ -13,7 +13,10 @@ json_t *status_read(Database *database, GError **error)
         " (SELECT count(*) FROM migrations WHERE state = 'running') AS migrations_running,"
         " (SELECT count(*) FROM migrations WHERE state = 'failed'"
         "  AND started > now() - interval '1 hour') AS migrations_failed_last_hour,"
-        " (SELECT count(*) FROM plans WHERE state = 'pending') AS plans_pending"
+        " (SELECT count(*) FROM plans WHERE state = 'pending') AS plans_pending,"
+        " (SELECT count(*) FROM tokens WHERE revoked IS NULL"
+        "  AND expires BETWEEN now() AND now() + interval '14 days'"
+        "  AND expires > created + interval '28 days') AS tokens_expiring"
         " FROM installation, (SELECT"
         "  count(*) FILTER (WHERE state IN ('new', 'queued')) AS jobs_queued,"
         "  count(*) FILTER (WHERE state = 'planned') AS jobs_planned,"
@@ -25,7 +28,7 @@ json_t *status_read(Database *database, GError **error)
         "jobs_queued",    "jobs_planned",       "jobs_running",
         "jobs_suspended", "jobs_at_risk",       "vms_running",
         "vms_missing",    "migrations_running", "migrations_failed_last_hour",
-        "plans_pending",
+        "plans_pending",  "tokens_expiring",
     };
     EventCounts ended;
     g_autoptr(PGresult) rows =

@@ -50,6 +50,7 @@ static const Metric metrics[] = {
     {"migrations_running", FROM_STATUS, "migrations_running", .help = "Live migrations under way."},
     {"migrations_recently_failed", FROM_STATUS, "migrations_failed_last_hour", .help = "Migrations that began in the last hour and failed."},
     {"plans_pending", FROM_STATUS, "plans_pending", .help = "Plans that wait for approval."},
+    {"tokens_expiring", FROM_STATUS, "tokens_expiring", .help = "Tokens that were made for over four weeks and expire within two."},
     {"ledger_settled_timestamp_seconds", FROM_STATUS, "settled_until", .help = "The ledger is complete up to here. It stands still while no controller leads."},
     {"hosts", FROM_SITES, "hosts", .help = "Hosts in the fleet."},
     {"hosts_up", FROM_SITES, "hosts_up", .help = "Hosts that answer."},

@@ -49,6 +49,11 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $value }} migrations failed in the last hour."
+      - alert: SunwardTokensExpiring
+        expr: max(sunward_tokens_expiring) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value }} token(s) expire within two weeks; replace and revoke them."
       - alert: SunwardPlanWaiting
         expr: max(sunward_plans_pending) > 0
         for: 15m

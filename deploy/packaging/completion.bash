@@ -10,6 +10,8 @@ _sunward() {
             sed -n 's/^  \(-., \)\{0,1\}\(--[a-z-]*\).*/\2/p')
     elif [[ $previous == token ]]; then
         choices="list create revoke"
+    elif [[ $previous == hosts ]]; then
+        choices="join leave"
     fi
     mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word")
 }

@@ -58,6 +58,16 @@ def test_metrics_pass_promtool_and_agree_with_the_api(start_controller):
     assert scrape(controller.restart())[1][counter] >= values[counter] > 0
 
 
+def test_a_token_that_will_soon_expire_is_counted_until_it_is_revoked(controller):
+    ids = [controller.change("POST", "/v1/tokens", {"name": "ann", "role": "viewer", **fields},
+                             201)["id"] for fields in ({}, {}, {"expires": time_from_now(3600)})]
+    controller.sql("UPDATE tokens SET created = created - interval '360 days',"
+                   f" expires = expires - interval '360 days' WHERE id = {ids[0]}")
+    assert scrape(controller)[1]["tokens_expiring"] == 1
+    controller.cli("token", "revoke", ids[0])
+    assert scrape(controller)[1]["tokens_expiring"] == 0
+
+
 def test_alerts_fire_and_the_dashboard_s_queries_parse(tmp_path):
     panels = json.loads((MONITORING / "grafana.json").read_text())["panels"]
     rules = [{"record": f"panel{panel['id']}", "expr": panel["targets"][0]["expr"]}

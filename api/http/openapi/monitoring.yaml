@@ -12,7 +12,8 @@ paths:
                 type: object
                 required: [time, settled_until, jobs_queued, jobs_planned, jobs_running, jobs_suspended,
                            jobs_at_risk, jobs_succeeded, jobs_failed, vms_running, vms_missing,
-                           migrations_running, migrations_failed_last_hour, plans_pending]
+                           migrations_running, migrations_failed_last_hour, plans_pending,
+                           tokens_expiring]
                 properties:
                   time: {$ref: "#/components/schemas/Time"}
                   settled_until: {$ref: "#/components/schemas/Time"}
