@@ -30,7 +30,8 @@ static const char displaced_reply[] =
 
 typedef struct {
     GList link;
-    GQueue *queue; /* that holds it; NULL once it is displaced */
+    GQueue *queue;    /* that holds it; NULL once it is displaced */
+    int64_t token_id; /* the first that it has shown, if it is trusted */
     int socket;
     TlsIdentity *identity;
     _Atomic Phase phase;
@@ -43,7 +44,8 @@ struct Connections {
     guint limit;
     GMutex mutex;
     GQueue trusted;
-    GQueue strangers; /* the oldest first */
+    GQueue strangers;           /* the oldest first */
+    GHashTable *trusted_counts; /* by token, for those that have any */
     Ticker *sweeper;
 };
 
@@ -79,7 +81,8 @@ static gint64 sweep(void *context)
 Connections *connections_new(Tls *tls, guint limit)
 {
     Connections *connections = g_new(Connections, 1);
-    *connections = (Connections){.tls = tls, .limit = limit};
+    *connections =
+        (Connections){.tls = tls, .limit = limit, .trusted_counts = g_hash_table_new(NULL, NULL)};
     g_mutex_init(&connections->mutex);
     connections->sweeper = ticker_start("slow clients", SWEEP_INTERVAL_US, sweep, connections);
     return connections;
@@ -88,6 +91,7 @@ Connections *connections_new(Tls *tls, guint limit)
 void connections_free(Connections *connections)
 {
     ticker_stop(connections->sweeper);
+    g_hash_table_unref(connections->trusted_counts);
     g_mutex_clear(&connections->mutex);
     g_free(connections);
 }
@@ -136,6 +140,23 @@ static void move(Client *client, GQueue *queue)
     }
 }
 
+static guint count_trusted(const Connections *connections, int64_t token_id)
+{
+    return GPOINTER_TO_UINT(
+        g_hash_table_lookup(connections->trusted_counts, GSIZE_TO_POINTER(token_id)));
+}
+
+static void add_trusted(Connections *connections, int64_t token_id, int change)
+{
+    guint count = count_trusted(connections, token_id) + change;
+    if (count > 0) {
+        g_hash_table_insert(connections->trusted_counts, GSIZE_TO_POINTER(token_id),
+                            GUINT_TO_POINTER(count));
+    } else {
+        g_hash_table_remove(connections->trusted_counts, GSIZE_TO_POINTER(token_id));
+    }
+}
+
 static void welcome(Connections *connections, Client *client)
 {
     move(client, &connections->strangers);
@@ -159,6 +180,9 @@ void connections_notify(void *context, struct MHD_Connection *connection, void *
         welcome(connections, *state);
     } else {
         Client *client = g_steal_pointer(state);
+        if (client->queue == &connections->trusted) {
+            add_trusted(connections, client->token_id, -1);
+        }
         move(client, NULL);
         g_clear_pointer(&client->identity, tls_identity_unref);
         g_free(client);
@@ -175,13 +199,21 @@ static Client *client_of(struct MHD_Connection *connection)
     return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
 }
 
-void connections_trust(Connections *connections, struct MHD_Connection *connection)
+bool connections_trust(Connections *connections, struct MHD_Connection *connection,
+                       int64_t token_id)
 {
     Client *client = client_of(connection);
-    if (client->queue == &connections->strangers) {
-        LOCK_UNTIL_RETURN(&connections->mutex);
-        move(client, &connections->trusted);
+    if (client->queue != &connections->strangers) {
+        return true;
     }
+    LOCK_UNTIL_RETURN(&connections->mutex);
+    if (count_trusted(connections, token_id) >= token_share_of(connections->limit)) {
+        return false;
+    }
+    client->token_id = token_id;
+    add_trusted(connections, token_id, 1);
+    move(client, &connections->trusted);
+    return true;
 }
 
 bool connection_is_displaced(struct MHD_Connection *connection)

@@ -22,8 +22,15 @@ void connections_notify(void *context, struct MHD_Connection *connection, void *
 /* For the server's thread, like the next. */
 bool connections_are_too_many(const Connections *connections);
 
-/* It has shown a valid token, so it gives way to no other. */
-void connections_trust(Connections *connections, struct MHD_Connection *connection);
+/* What one token may hold of a limit that all share. */
+static inline guint token_share_of(guint limit)
+{
+    return limit - limit / 4;
+}
+
+/* It has shown a valid token, so it gives way to no other. False if that token has its share. */
+bool connections_trust(Connections *connections, struct MHD_Connection *connection,
+                       int64_t token_id);
 
 /* It has been told so, and a request that it had already sent must not be carried out. */
 bool connection_is_displaced(struct MHD_Connection *connection);

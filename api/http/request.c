@@ -249,8 +249,10 @@ void reply_error(Request *request, const GError *error)
     if (status == MHD_HTTP_INTERNAL_SERVER_ERROR) {
         g_warning("%s %s: %s", request->route.method, request->route.path, error->message);
     }
-    /* The cause may name the database's host and user, which are not for everybody. */
-    bool hides_cause = request->route.is_public && status >= MHD_HTTP_INTERNAL_SERVER_ERROR;
+    /* PostgreSQL's words may name its host and user, or quote another project's row. */
+    bool may_know = request->caller && caller_has_role(request->caller, ROLE_OPERATOR);
+    bool hides_cause = status >= MHD_HTTP_INTERNAL_SERVER_ERROR && !may_know &&
+                       (request->route.is_public || strstr(error->message, "database: "));
     g_autofree char *field = error_field(error);
     reply_problem(request, status, field,
                   hides_cause ? "the database is not available" : error->message);

@@ -32,16 +32,21 @@ struct HttpServer {
     int replies_owed; /* atomic: requests that went to a lane, until their reply is sent */
 };
 
+static void refuse_connection(Request *request, guint limit, const char *whose)
+{
+    g_autofree char *detail =
+        g_strdup_printf("the limit of %u open connections%s is reached", limit, whose);
+    reply_problem(request, MHD_HTTP_SERVICE_UNAVAILABLE, NULL, detail);
+    reply_header(request, MHD_HTTP_HEADER_CONNECTION, "close");
+}
+
 /* With the headers only. */
 static void admit(HttpServer *server, Request *request, const char *method)
 {
     request->body = g_string_new(NULL);
     if (connections_are_too_many(server->connections) ||
         connection_is_displaced(request->connection)) {
-        g_autofree char *detail = g_strdup_printf("the limit of %u open connections is reached",
-                                                  server->connection_limit);
-        reply_problem(request, MHD_HTTP_SERVICE_UNAVAILABLE, NULL, detail);
-        reply_header(request, MHD_HTTP_HEADER_CONNECTION, "close");
+        refuse_connection(request, server->connection_limit, "");
         return;
     }
     bool is_known = routes_resolve(request, method);
@@ -49,8 +54,10 @@ static void admit(HttpServer *server, Request *request, const char *method)
     if (is_known && access_admit(request)) {
         body_admit(request);
     }
-    if (request->caller && request->status != MHD_HTTP_UNAUTHORIZED) {
-        connections_trust(server->connections, request->connection);
+    if (request->caller && request->status != MHD_HTTP_UNAUTHORIZED &&
+        !connections_trust(server->connections, request->connection, request->caller->id)) {
+        refuse_connection(request, token_share_of(server->connection_limit), " for one token");
+        return;
     }
     throttle_apply(server->throttle, request);
 }

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "api/http/connections.h"
 #include "api/http/handlers.h"
 #include "controller/ticker/ticker.h"
 #include "models/locking.h"
@@ -20,6 +21,7 @@ typedef struct {
     Streams *streams;
     struct MHD_Connection *connection;
     char *authorization;
+    int64_t token_id;
     int64_t after_id; /* the reader's own, like the next */
     gint64 last_written_us;
     /* Under the mutex: */
@@ -208,6 +210,22 @@ static bool read_start(const Request *request, int64_t *after_id, GError **error
     return true;
 }
 
+/* With the mutex held. */
+static bool has_room(const Streams *streams, int64_t token_id, GError **error)
+{
+    if (streams->followers->len >= FOLLOWER_LIMIT) {
+        return fail(error, ERROR_UNAVAILABLE, "the limit of %d open streams is reached",
+                    FOLLOWER_LIMIT);
+    }
+    guint own = 0;
+    for (guint i = 0; i < streams->followers->len; i++) {
+        own += ((const Follower *)streams->followers->pdata[i])->token_id == token_id;
+    }
+    return own < token_share_of(FOLLOWER_LIMIT) ||
+           fail(error, ERROR_UNAVAILABLE, "the limit of %u open streams for one token is reached",
+                own);
+}
+
 bool get_events(Request *request, GError **error)
 {
     Streams *streams = request->streams;
@@ -216,15 +234,15 @@ bool get_events(Request *request, GError **error)
         return false;
     }
     LOCK_UNTIL_RETURN(&streams->mutex);
-    if (streams->followers->len >= FOLLOWER_LIMIT) {
-        return fail(error, ERROR_UNAVAILABLE, "the limit of %d open streams is reached",
-                    FOLLOWER_LIMIT);
+    if (!has_room(streams, request->caller->id, error)) {
+        return false;
     }
     Follower *follower = g_atomic_rc_box_new(Follower);
     *follower = (Follower){
         .streams = streams,
         .connection = request->connection,
         .authorization = g_strdup(request_header(request, MHD_HTTP_HEADER_AUTHORIZATION)),
+        .token_id = request->caller->id,
         .after_id = after_id,
         .last_written_us = g_get_monotonic_time(),
         .unsent = g_string_new("retry: 2000\n\n"),

@@ -102,15 +102,23 @@ def test_a_trickle_is_cut_off_while_others_are_served(capped):
                     client.send(b" ")
 
 
-def begin_get(controller, path):
+def begin_get(controller, path, headers=None):
     """The connection and the reply's status. Little more of the reply is taken in."""
     client = socket.socket()
     client.settimeout(60)
     client.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
     client.connect(("127.0.0.1", controller.port))
-    client.sendall(f"GET {path} HTTP/1.1\r\nHost: x\r\n"
-                   f"Authorization: Bearer {controller.token}\r\n\r\n".encode())
+    bearer = headers["Authorization"] if headers else f"Bearer {controller.token}"
+    client.sendall(f"GET {path} HTTP/1.1\r\nHost: x\r\nAuthorization: {bearer}\r\n\r\n".encode())
     return client, int(client.recv(100).split()[1])
+
+
+def hold_open(stack, controller, path, count, headers=None):
+    """The statuses of so many requests, whose connections last as long as `stack`."""
+    begun = [begin_get(controller, path, headers) for _ in range(count)]
+    for client, _ in begun:
+        stack.enter_context(client)
+    return {status for _, status in begun}
 
 
 def job_with_log(controller, piece, count):
@@ -157,16 +165,35 @@ def test_replies_that_wait_for_one_token_are_bounded_and_others_still_pass(cappe
 
 def test_at_the_limit_of_connections_those_without_a_token_give_way(start_controller):
     controller = start_controller(arguments=["--max-connections", "20"])
+    other = other_token(controller)
     with contextlib.ExitStack() as stack:
         silent = [stack.enter_context(connect(controller)) for _ in range(20)]
-        for _ in range(20):
-            client, status = begin_get(controller, "/v1/caller")
-            stack.enter_context(client)
-            assert status == 200
+        assert hold_open(stack, controller, "/v1/caller", 15) == {200}
+        reply = controller.request("GET", "/v1/jobs")
+        assert reply.status == 503 and "15 open connections for one token" in reply.json["detail"]
+        assert hold_open(stack, controller, "/v1/caller", 5, other) == {200}
         assert all(client.recv(100).startswith(b"HTTP/1.1 503") for client in silent)
         reply = controller.request("GET", "/v1/jobs")
         assert reply.status == 503 and "20 open connections" in reply.json["detail"]
     eventually(lambda: controller.request("GET", "/v1/jobs").status == 200)
+
+
+def test_one_token_cannot_take_all_streams(controller):
+    other = other_token(controller)
+    with contextlib.ExitStack() as stack:
+        assert hold_open(stack, controller, "/v1/events", 192) == {200}
+        assert "192 open streams for one" in controller.request("GET", "/v1/events").json["detail"]
+        assert hold_open(stack, controller, "/v1/events", 64, other) == {200}
+        reply = controller.request("GET", "/v1/events", None, other)
+        assert "256 open streams" in reply.json["detail"]
+
+
+def test_only_operators_hear_the_databases_own_words(controller):
+    other = other_token(controller)
+    controller.sql("ALTER TABLE workflows RENAME TO mislaid")
+    own, theirs = (controller.request("GET", "/v1/workflows/1", None, who) for who in (None, other))
+    assert (own.status, theirs.status) == (500, 500)
+    assert "relation" in own.json["detail"] and "relation" not in theirs.json["detail"]
 
 
 def test_the_request_rate_is_limited_for_each_token(start_controller):
