@@ -3,8 +3,8 @@
 #include "sql/installation.h"
 #include "sql/ledger.h"
 
-#define PIECE_ENTRIES 500
-#define LEAST_DEFERRED_ENTRIES (3 * PIECE_ENTRIES)
+#define PIECE_ENTRIES 250
+#define LEAST_DEFERRED_ENTRIES 1500
 #define POSTED 0
 
 struct Backlog {

@@ -123,12 +123,29 @@ void inbox_close(Inbox *inbox)
     g_mutex_unlock(&inbox->mutex);
 }
 
+static guint count_takeable(const GArray *events)
+{
+    guint count = 0;
+    for (guint domains = 0; count < events->len && domains < INBOX_TAKEN_DOMAINS; count++) {
+        const Inventory *inventory = g_array_index(events, Event, count).inventory;
+        domains += inventory ? inventory->domains->len : 0;
+    }
+    return count;
+}
+
 Mail inbox_take(Inbox *inbox)
 {
     g_mutex_lock(&inbox->mutex);
     eventfd_read(inbox->bell, &(eventfd_t){0});
     Mail mail = inbox->mail;
     inbox->mail = mail_new();
+    guint count = count_takeable(mail.events);
+    for (guint i = count; i < mail.events->len; i++) {
+        Event *event = &g_array_index(mail.events, Event, i);
+        deliver(inbox, inbox->mail.events, event);
+        *event = (Event){0};
+    }
+    g_array_set_size(mail.events, count);
     inbox->output_bytes = 0;
     g_cond_broadcast(&inbox->emptied);
     g_mutex_unlock(&inbox->mutex);

@@ -5,6 +5,7 @@
 #include "models/driver.h"
 
 #define INBOX_OUTPUT_LIMIT_BYTES (16 * 1024 * 1024)
+#define INBOX_TAKEN_DOMAINS 1000
 
 typedef struct Inbox Inbox;
 
@@ -26,6 +27,8 @@ typedef struct {
     GArray *chunks; /* OutputChunk */
 } Mail;
 
+/* Once the inventories taken list INBOX_TAKEN_DOMAINS, later events are left for the next call, so
+ * that storing a large fleet's samples holds up no turn. */
 Mail inbox_take(Inbox *inbox);
 void mail_clear(Mail *mail);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Mail, mail_clear)

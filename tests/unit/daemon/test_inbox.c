@@ -52,10 +52,35 @@ static void test_closing_lets_a_driver_go(void)
     inbox_free(inbox);
 }
 
+static void test_large_inventories_are_taken_a_few_at_a_time(void)
+{
+    Inbox *inbox = inbox_new();
+    const DriverSink *sink = inbox_sink(inbox);
+    Inventory *inventory = inventory_new(0);
+    for (int i = 0; i < INBOX_TAKEN_DOMAINS / 2; i++) {
+        g_array_append_vals(inventory->domains, &(DomainReport){0}, 1);
+    }
+    for (int host = 0; host < 5; host++) {
+        sink->event(sink->context, &(Event){EVENT_INVENTORY, .host = host, .inventory = inventory});
+    }
+    inventory_unref(inventory);
+    int next = 0;
+    while (poll(&(struct pollfd){.fd = inbox_socket(inbox), .events = POLLIN}, 1, 0) > 0) {
+        g_auto(Mail) mail = inbox_take(inbox);
+        g_assert_cmpint((int)mail.events->len, ==, MIN(2, 5 - next));
+        for (guint i = 0; i < mail.events->len; i++) {
+            g_assert_cmpint(g_array_index(mail.events, Event, i).host, ==, next++);
+        }
+    }
+    g_assert_cmpint(next, ==, 5);
+    inbox_free(inbox);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/inbox/flood", test_a_flood_waits_and_nothing_is_lost);
     g_test_add_func("/inbox/close", test_closing_lets_a_driver_go);
+    g_test_add_func("/inbox/inventories", test_large_inventories_are_taken_a_few_at_a_time);
     return g_test_run();
 }
