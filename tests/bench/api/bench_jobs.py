@@ -160,7 +160,8 @@ def starvation():
 
 def restart():
     with served(fleet(10_000)) as api:
-        submit_varied(api, OPEN_JOBS)
+        report("Taking in 100,000 varied jobs that fill 10,000 hosts",
+               median_ms(lambda: submit_varied(api, OPEN_JOBS), 1) / 1e3, "s")
         api.kill()
         start = time.monotonic()
         api.start()
@@ -170,6 +171,9 @@ def restart():
         report("The same, until the core answers", time.monotonic() - start, "s", at_most=5)
         time.sleep(5)
         report("The same, peak memory", memory_mb(api.process.pid), "MB", at_most=1000)
+        api.change("PATCH", "/v1/policy", {"virtual_carbon_tax_per_tonne": 1000})
+        report("The same, from SIGTERM during a replan to the exit", median_ms(api.stop, 1) / 1e3,
+               "s")
 
 
 BENCHMARKS = {run.__name__: run for run in (

@@ -1,7 +1,7 @@
 #!/usr/bin/python3
 """Times the dashboards and reports over a year of 1,000 hosts, 1,000 VMs and a million jobs, and
 what the ledger's sums cost the leader. Times are the CPU's, of the controller and its PostgreSQL
-together. This is a long benchmark, and needs 12 GB of disk."""
+together. This is a long benchmark."""
 
 import argparse
 import contextlib
@@ -23,6 +23,7 @@ TARGET_MS = 100
 TARGET_JOBS_PER_S = 2000
 BURST_JOBS = 10_000
 REPEATS = 5
+SESSIONS = 5  # The API may use so many for a route, and each plans a query once.
 HOUR_S = 3600
 DAY_S = 86400
 FIRST_MONDAY = 4 * DAY_S
@@ -65,8 +66,8 @@ def fetch(api, path):
 
 
 def time_route(api, name, path):
-    times = [cpu_ms(api, lambda: fetch(api, path)) for _ in range(REPEATS)]
-    report(name, statistics.median(times), "ms", at_most=TARGET_MS)
+    times = [cpu_ms(api, lambda: fetch(api, path)) for _ in range(SESSIONS + REPEATS)]
+    report(name, statistics.median(times[SESSIONS:]), "ms", at_most=TARGET_MS)
 
 
 def dashboards(api, end):
@@ -128,8 +129,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help=f"some of {', '.join(BENCHMARKS)}")
     parser.add_argument("--keep", metavar="DIR", help="keep the database here, or reuse it")
-    parser.add_argument("--sparse", action="store_true",
-                        help="leave out the hours of idle hosts and VMs that no query here reads")
+    parser.add_argument("--whole", action="store_true",
+                        help="store also the hours that no query here reads, which takes 12 GB")
     options = parser.parse_args()
     with (tempfile.TemporaryDirectory() as scratch,
           Controller(options.keep or scratch, config()) as api):
@@ -138,7 +139,7 @@ def main():
             now = int(time.time())
             monday = now - (now - FIRST_MONDAY) % year.WEEK_S
             api.kill()
-            year.fill(api, monday - year.WEEKS * year.WEEK_S, options.sparse and EDGE_WEEKS)
+            year.fill(api, monday - year.WEEKS * year.WEEK_S, None if options.whole else EDGE_WEEKS)
             api.start()
         start = int(api.sql("SELECT extract(epoch FROM min(start))::bigint FROM ledger"))
         # Ending within a day and a week leaves short spans to be read at both ends.
