@@ -217,13 +217,12 @@ bool quick_first_start(const Search *search, const Request *request, Starts star
     Time *until = full_until(search, request->demand, request->pool);
     bool is_exact = request->demand->tasks <= FEW_TASKS || *until <= starts.first;
     if (!is_exact && starts.first <= starts.last &&
-        timeline_first_start(timeline, request, search->now, (Starts){starts.first, starts.first},
-                             start)) {
+        timeline_first_start(timeline, request, (Starts){starts.first, starts.first}, start)) {
         return true;
     }
     bool leaves_no_gap = starts.first <= MAX(*until, search->now + MINUTE_S);
     starts.first = is_exact ? starts.first : *until;
-    bool found = timeline_first_start(timeline, request, search->now, starts, start);
+    bool found = timeline_first_start(timeline, request, starts, start);
     Time full = found ? *start - 1 : starts.last;
     /* A quota or a reservation that kept this job back says nothing about others. */
     if (leaves_no_gap && full < search->now + YEAR_S &&

@@ -176,6 +176,7 @@ void replan_heed(Replan *replan, const atomic_bool *is_unwanted)
 void replan_run(Replan *replan)
 {
     g_autoptr(Timeline) timeline = timeline_new(replan->fleet, replan->hosts);
+    timeline_forget(timeline, replan->now);
     timeline_adopt_caps(timeline, g_steal_pointer(&replan->caps));
     for (guint i = 0; i < replan->running->len; i++) {
         timeline_book(timeline, &g_array_index(replan->running, Booking, i));

@@ -249,8 +249,7 @@ bool search_earliest(const Search *search, const Demand *demand, Time latest_sta
         Time start;
         if (!(search->crowding && latest_start == TIME_NEVER
                   ? quick_first_start(search, &request, starts, &start)
-                  : timeline_first_start(search->timeline, &request, search->now, starts,
-                                         &start))) {
+                  : timeline_first_start(search->timeline, &request, starts, &start))) {
             continue;
         }
         Option option = {.placement = request_placement(&request, start)};
@@ -277,7 +276,7 @@ void search_sooner(const Search *search, const Demand *demand, Placement *placem
             ? start <= starts.last &&
                   timeline_next_starts(search->timeline, &request, NULL, &(Starts){start, start}) &&
                   timeline_hosts_fit(search->timeline, &request, start)
-            : timeline_first_start(search->timeline, &request, search->now, starts, &start);
+            : timeline_first_start(search->timeline, &request, starts, &start);
     peaks_lift(search);
     if (!found) {
         return;

@@ -188,12 +188,13 @@ void timeline_pause_starts(Timeline *timeline, Time now)
 void timeline_forget(Timeline *timeline, Time now)
 {
     const Fleet *fleet = timeline->fleet;
+    timeline->now = now;
     for (int index = 0; index < fleet->pool_count; index++) {
         PoolLine *line = &timeline->pools[index];
         const Pool *pool = &fleet->pools[index];
         profile_forget(&line->free, now);
         line->pinned = line->large_bookings > 0;
-        g_clear_pointer(&line->openings, openings_free);
+        pool_line_drop_indexes(line);
         for (int i = 0; line->pinned && i < pool->host_count; i++) {
             profile_forget(&timeline->hosts[pool->first_host + i], now);
         }
@@ -346,7 +347,7 @@ void timeline_free(Timeline *timeline)
     }
     for (int pool = 0; pool < timeline->fleet->pool_count; pool++) {
         profile_clear(&timeline->pools[pool].free);
-        openings_free(timeline->pools[pool].openings);
+        pool_line_drop_indexes(&timeline->pools[pool]);
     }
     for (int site = 0; site < timeline->fleet->site_count; site++) {
         profile_clear(&timeline->sites[site].power);

@@ -84,9 +84,8 @@ bool timeline_next_starts(const Timeline *timeline, const Request *request,
 /* Whether particular hosts have room for a start that timeline_next_starts gave. */
 bool timeline_hosts_fit(Timeline *timeline, const Request *request, Time start);
 
-/* The first of `starts` that the hosts and all limits allow. None of them is before `now`. */
-bool timeline_first_start(Timeline *timeline, const Request *request, Time now, Starts starts,
-                          Time *start);
+/* The first of `starts` that the hosts and all limits allow. */
+bool timeline_first_start(Timeline *timeline, const Request *request, Starts starts, Time *start);
 
 /* Whether the booking has hosts, and they have room for it. Its pool must be pinned. */
 bool timeline_own_hosts_fit(const Timeline *timeline, const Booking *booking);

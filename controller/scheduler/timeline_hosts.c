@@ -29,19 +29,29 @@ Amount timeline_host_size(const Timeline *timeline, int host)
     return (Amount){cores, (int)((int64_t)server_memory_mib(model) * cores / model->cores)};
 }
 
+void pool_line_drop_indexes(PoolLine *line)
+{
+    g_clear_pointer(&line->openings, openings_free);
+    g_clear_pointer(&line->samples, samples_free);
+}
+
 void timeline_take_hosts(Timeline *timeline, const Booking *booking, int sign)
 {
     const Placement *placement = &booking->placement;
     Amount task = task_amount(booking->demand, placement->pool);
     const Pool *pool = &timeline->fleet->pools[placement->pool];
-    Openings *openings = timeline->pools[placement->pool].openings;
+    const PoolLine *line = &timeline->pools[placement->pool];
     timeline->picked_id = 0;
     for (const Share *share = booking->shares; share < booking->shares + booking->share_count;
          share++) {
         profile_take(&timeline->hosts[share->host], placement->start, placement->end,
                      times(task, sign * share->tasks));
-        if (openings) {
-            openings_note_change(openings, share->host - pool->first_host, sign < 0);
+        int index = share->host - pool->first_host;
+        if (line->openings) {
+            openings_note_change(line->openings, index, sign < 0);
+        }
+        if (line->samples) {
+            samples_update(line->samples, index, placement->start, placement->end);
         }
     }
 }
@@ -57,17 +67,22 @@ typedef struct {
     const Placement *placement;
     Amount task;
     const HostBounds *bounds;
+    Sieve sieve;
     int left; /* tasks */
     int last; /* the host that took the last of them */
 } Pick;
+
+static int next_host(Pick *pick, int index, int end)
+{
+    index = bounds_next_host(pick->bounds, index, end, pick->placement->start);
+    return sieve_next_host(&pick->sieve, index, end);
+}
 
 static void pick_between(Timeline *timeline, Pick *pick, int index, int end)
 {
     const Placement *placement = pick->placement;
     int first_host = timeline->fleet->pools[placement->pool].first_host;
-    for (; pick->left > 0 &&
-           (index = bounds_next_host(pick->bounds, index, end, placement->start)) < end;
-         index++) {
+    for (; pick->left > 0 && (index = next_host(pick, index, end)) < end; index++) {
         Share share = {first_host + index,
                        profile_room(&timeline->hosts[first_host + index], placement->start,
                                     placement->end, pick->task, pick->left)};
@@ -99,8 +114,18 @@ static bool pick_hosts(Timeline *timeline, const Request *request, const HostBou
     int *cursor = &line->last_picked[start / SLOT_S % SLOTS_PER_DAY];
     bool resumes =
         pool->host_count > FIRST_FIT_HOST_LIMIT && (int)line->bookings.length > pool->host_count;
+    if (resumes && !line->samples) {
+        Amount size = {pool->model->cores, server_memory_mib(pool->model)};
+        line->samples =
+            samples_new(timeline->hosts + pool->first_host, pool->host_count, size, timeline->now);
+    }
     int first = resumes ? *cursor : 0;
-    Pick pick = {&placement, task, bounds, request->demand->tasks, first};
+    Pick pick = {&placement,
+                 task,
+                 bounds,
+                 samples_sieve(line->samples, task, start, placement.end),
+                 request->demand->tasks,
+                 first};
     pick_between(timeline, &pick, first, pool->host_count);
     pick_between(timeline, &pick, 0, first);
     *cursor = pick.left == 0 ? pick.last : first;
@@ -130,7 +155,7 @@ static void pin(Timeline *timeline, int index)
     for (int host = pool->first_host; host < pool->first_host + pool->host_count; host++) {
         profile_reset(&timeline->hosts[host], timeline_host_size(timeline, host));
     }
-    g_clear_pointer(&line->openings, openings_free);
+    pool_line_drop_indexes(line);
     timeline->picked_id = 0;
     g_autoptr(GPtrArray) waiting = g_ptr_array_new();
     for (GList *link = line->bookings.head; link; link = link->next) {
@@ -278,8 +303,7 @@ static bool first_start_on_hosts(Timeline *timeline, const Request *request, Sta
     return false;
 }
 
-bool timeline_first_start(Timeline *timeline, const Request *request, Time now, Starts starts,
-                          Time *start)
+bool timeline_first_start(Timeline *timeline, const Request *request, Starts starts, Time *start)
 {
     PoolLine *line = &timeline->pools[request->pool];
     const Pool *pool = &timeline->fleet->pools[request->pool];
@@ -295,7 +319,8 @@ bool timeline_first_start(Timeline *timeline, const Request *request, Time now, 
         }
     }
     if (!line->openings && pool->host_count >= OPENINGS_LEAST_HOSTS) {
-        line->openings = openings_new(timeline->hosts + pool->first_host, pool->host_count, now);
+        line->openings =
+            openings_new(timeline->hosts + pool->first_host, pool->host_count, timeline->now);
     }
     return starts.first <= starts.last && first_start_on_hosts(timeline, request, starts, start);
 }

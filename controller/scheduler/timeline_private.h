@@ -4,6 +4,7 @@
 #include "controller/scheduler/caps.h"
 #include "controller/scheduler/curve.h"
 #include "controller/scheduler/openings.h"
+#include "controller/scheduler/samples.h"
 #include "controller/scheduler/timeline.h"
 
 typedef struct {
@@ -11,7 +12,9 @@ typedef struct {
     GQueue bookings;
     int large_bookings; /* those whose tasks can be shut out by fragments */
     bool pinned;
-    Openings *openings;             /* NULL until a search of a large pinned pool needs them */
+    /* NULL until a search of a large pinned pool needs them: */
+    Openings *openings;
+    Samples *samples;
     int last_picked[SLOTS_PER_DAY]; /* by the start's slot: a host, counted from the pool's first */
 } PoolLine;
 
@@ -24,6 +27,7 @@ typedef struct {
 struct Timeline {
     const Fleet *fleet;
     const HostRoom *rooms;
+    Time now; /* when the past was last forgotten */
     PoolLine *pools;
     SiteLine *sites;
     Caps *caps;     /* NULL until one is set */
@@ -45,6 +49,8 @@ static inline Amount task_amount(const Demand *demand, int pool)
 {
     return (Amount){demand->cores_per_task, MAX(demand->task_memory_mib[pool], 0)};
 }
+
+void pool_line_drop_indexes(PoolLine *line);
 
 /* The cores and MiB that jobs may use. */
 Amount timeline_host_size(const Timeline *timeline, int host);

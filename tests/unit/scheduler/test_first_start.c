@@ -1,5 +1,5 @@
 /* The first start in a large pinned pool, against trying every host at every moment. */
-#include "controller/scheduler/timeline.h"
+#include "controller/scheduler/timeline_private.h"
 #include "models/random.h"
 
 #define NOW 1893456000
@@ -30,13 +30,19 @@ static Request draw_request(const Fleet *fleet, Random *random, int id)
     return (Request){demand_new(fleet, id, &spec, NOW), 0, 2, (Time)spec.runtime_s};
 }
 
-static Time first_by_trying(Timeline *timeline, const Request *request, Time start)
+/* It reads the hosts' own profiles, and none of what speeds the searches up. */
+static Time first_by_trying(const Timeline *timeline, const Request *request, Time start)
 {
-    while (!timeline_next_starts(timeline, request, NULL, &(Starts){start, start}) ||
-           !timeline_hosts_fit(timeline, request, start)) {
-        start += TICK_S;
+    for (;; start += TICK_S) {
+        int tasks = 0;
+        for (int host = 0; host < HOSTS; host++) {
+            tasks += profile_room(&timeline->hosts[host], start, start + request->duration_s,
+                                  task_amount(request->demand, 0), CORES);
+        }
+        if (tasks >= request->demand->tasks) {
+            return start;
+        }
     }
-    return start;
 }
 
 static void release_some(Timeline *timeline, Booking *bookings, int count, Random *random)
@@ -58,6 +64,7 @@ static void test_no_start_is_missed(void)
         rooms[host] = (HostRoom){.cores = CORES};
     }
     g_autoptr(Timeline) timeline = timeline_new(fleet, rooms);
+    timeline_forget(timeline, NOW);
     g_autofree Booking *bookings = g_new0(Booking, JOBS);
     Random random = {1};
     for (int i = 0; i < JOBS; i++) {
@@ -65,10 +72,10 @@ static void test_no_start_is_missed(void)
         Time first = NOW + (random_below(&random, 5) ? 0 : TICK_S * random_below(&random, 200));
         Time start;
         g_assert_true(
-            timeline_first_start(timeline, &request, NOW, (Starts){first, TIME_NEVER}, &start));
+            timeline_first_start(timeline, &request, (Starts){first, TIME_NEVER}, &start));
         g_assert_cmpint(start, ==, first_by_trying(timeline, &request, first));
         g_assert_false(
-            timeline_first_start(timeline, &request, NOW, (Starts){first, start - 1}, &(Time){0}));
+            timeline_first_start(timeline, &request, (Starts){first, start - 1}, &(Time){0}));
         bookings[i] =
             (Booking){(Demand *)request.demand, .placement = request_placement(&request, start)};
         g_assert_true(timeline_try_book(timeline, &bookings[i]));
@@ -88,12 +95,13 @@ static void test_a_job_that_fragments_always_shut_out_has_no_start(void)
         rooms[host] = (HostRoom){.cores = host == 0 ? CORES : CORES - 1};
     }
     g_autoptr(Timeline) timeline = timeline_new(fleet, rooms);
+    timeline_forget(timeline, NOW);
     JobSpec spec = job_spec_defaults();
     spec.cores_per_task = CORES;
     spec.runtime_s = TICK_S;
     for (spec.tasks = 1; spec.tasks <= 2; spec.tasks++) {
         g_autoptr(Demand) demand = demand_new(fleet, spec.tasks, &spec, NOW);
-        bool found = timeline_first_start(timeline, &(Request){demand, 0, 2, TICK_S}, NOW,
+        bool found = timeline_first_start(timeline, &(Request){demand, 0, 2, TICK_S},
                                           (Starts){NOW, TIME_NEVER}, &(Time){0});
         g_assert_cmpint(found, ==, spec.tasks == 1);
     }
