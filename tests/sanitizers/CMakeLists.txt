@@ -10,5 +10,5 @@ endif()
 
 # A sanitizer looks up the XDR functions that it wraps at the start, before the engine is loaded.
 if(SUNWARD_SANITIZE)
-  target_link_libraries(sunward PRIVATE -Wl,--no-as-needed virt)
+  target_link_libraries(sunward PRIVATE -Wl,--push-state,--no-as-needed,-lvirt,--pop-state)
 endif()
