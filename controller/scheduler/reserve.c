@@ -90,14 +90,17 @@ static void keep_planned_hosts(Planner *planner, Ticket *ticket)
 {
     const Job *job = ticket->job;
     Booking *booking = &ticket->booking;
+    if (!job || !job->planned_shares || booking->placement.pool == NO_INDEX) {
+        return;
+    }
     int tasks = 0;
-    for (int i = 0; job && i < job->planned_share_count; i++) {
+    for (int i = 0; i < job->planned_share_count; i++) {
         if (job->planned_shares[i].host == NO_INDEX) {
             return;
         }
         tasks += job->planned_shares[i].tasks;
     }
-    if (tasks != booking->demand->tasks || booking->placement.pool == NO_INDEX) {
+    if (tasks != booking->demand->tasks) {
         return;
     }
     timeline_pin(planner->timeline, booking->placement.pool);

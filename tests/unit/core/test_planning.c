@@ -255,7 +255,10 @@ static void test_a_full_pool_keeps_its_plan_across_a_restart(void)
         job_world_submit(
             world, -1, "{'runtime_s': %d, 'tasks': %d, 'cores_per_task': %d, 'deadline': '%s'}",
             600 + i * 977 % 5000, 1 + i % 3, 1 + i * 7 % 11 % 4, job_world_time(2 * DAY_S).text);
-        job_world_run_until(world, 20 * (Time)i);
+        if (i % 5 == 4) {
+            job_world_send(world, (Event){EVENT_JOB_CANCELLED, .job_id = i / 2});
+        }
+        job_world_run_until(world, i);
     }
     Placement before[JOBS];
     for (int i = 0; i < JOBS; i++) {
