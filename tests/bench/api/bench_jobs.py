@@ -94,6 +94,7 @@ def responsiveness():
 
             report(f"From a POST until the job reads as running, {hosts:,} hosts",
                    median_ms(submit_and_see_running), "ms", at_most=50)
+            eventually(lambda: api.sql("SELECT count(*) FROM ledger_backlog") == "0")
             before_s = spent_s(api)
             time.sleep(IDLE_S)
             used_s = spent_s(api) - before_s
