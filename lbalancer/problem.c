@@ -108,11 +108,12 @@ static double cost_of(const Problem *problem, const Item *item, const MigrationE
 
 MigrationEstimate problem_estimate(const Problem *problem, int vm, int host)
 {
+    const Fleet *fleet = problem->snapshot->fleet;
     int home = problem->items[vm].home;
     MigrationPath path = snapshot_path(problem->snapshot, home, host);
     MigrationEstimate estimate = migration_estimate(problem->snapshot->vms[vm].vm, &path);
-    estimate.energy_j *= (problem->bins[home].model->migration_power_ratio +
-                          problem->bins[host].model->migration_power_ratio) /
+    estimate.energy_j *= (fleet_pool_of(fleet, home)->model->migration_power_ratio +
+                          fleet_pool_of(fleet, host)->model->migration_power_ratio) /
                          2;
     return estimate;
 }
