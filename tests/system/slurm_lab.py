@@ -73,6 +73,9 @@ class Cluster:
     def start(self):
         self.root.chmod(0o755)
         self.conf.write_text(CONFIGURATION.format(root=self.root, nodes=NODES, cores=NODE_CORES))
+        # No job gets a cgroup, but the plugin for v2 would ask the machine's systemd for one, and
+        # slurmd stops if it has to detect the version and finds none.
+        (self.root / "cgroup.conf").write_text("CgroupPlugin=cgroup/v1\n")
         key = self.root / "munge.key"
         key.touch(0o600)
         key.write_bytes(os.urandom(64))
