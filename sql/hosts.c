@@ -20,7 +20,7 @@ bool hosts_reset(Database *database, const Fleet *fleet, Time now, GError **erro
     g_autoptr(Batch) batch = batch_new();
     for (const Host *host = fleet->hosts; host < fleet->hosts + fleet->host_count; host++) {
         bool up = fleet->pools[host->pool].driver == DRIVER_SIMULATED;
-        add_host(batch, host, up, up ? NULL : "connecting", now);
+        add_host(batch, host, up, up ? NULL : HOST_CONNECTING, now);
     }
     return batch_run(database, save_sql, batch, error);
 }

@@ -4,6 +4,9 @@
 #include "models/event.h"
 #include "sql/database.h"
 
+/* The message of a host that a new leader has yet to hear of. */
+#define HOST_CONNECTING "connecting"
+
 typedef struct {
     bool up;
     bool is_resting; /* put to sleep, or on its way there or back */

@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 import controller as controller_module
-from controller import PATIENCE_S, SUNWARD, Controller, eventually
-from lab import Lab, finish, hosts_up, run, submit_script
+from controller import PATIENCE_S, SUNWARD, Controller
+from lab import Lab, finish, run, submit_script
 
 BUILD = Path(SUNWARD).parent
 
@@ -62,7 +62,7 @@ def test_installed_copies_run_a_job_in_a_real_guest(unpacked, tmp_path, monkeypa
         for prefix in (unpacked / "usr", tmp_path / "prefix"):
             monkeypatch.setattr(controller_module, "SUNWARD", str(prefix / "bin/sunward"))
             with Controller(tmp_path / f"from-{prefix.name}", lab.config()) as controller:
-                eventually(lambda: all(hosts_up(controller)))
+                assert "connected" in controller.cli("check").stdout
                 job = finish(controller, submit_script(controller, "echo $((6 * 7))"))
                 assert (job["state"], job["stdout"]) == ("succeeded", "42\n")
                 assert "carbon" in controller.cli(

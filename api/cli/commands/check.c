@@ -5,6 +5,10 @@
 #include "api/cli/display.h"
 #include "api/cli/table.h"
 #include "controller/metering/intake.h"
+#include "sql/hosts.h"
+
+#define CONNECTING_PATIENCE_US G_TIME_SPAN_MINUTE
+#define CONNECTING_POLL_US (200 * G_TIME_SPAN_MILLISECOND)
 
 typedef enum {
     VERDICT_OK,
@@ -141,9 +145,36 @@ static json_t *fetch_hosts(const char *name, GError **error)
     return host ? json_pack("{s[o]}", "hosts", host) : NULL;
 }
 
+static bool any_connecting(const json_t *list)
+{
+    size_t index;
+    json_t *host;
+    json_array_foreach (json_object_get(list, "hosts"), index, host) {
+        const char *message = text_or_null(host, "message");
+        if (!flag_at(host, "up") && g_str_equal(text_at(host, "power"), "on") &&
+            (!message || g_str_equal(message, HOST_CONNECTING))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Just after a start or a reload, a host that has not answered yet is no fault. */
+static json_t *await_hosts(const char *name, GError **error)
+{
+    gint64 deadline_us = g_get_monotonic_time() + CONNECTING_PATIENCE_US;
+    json_t *list = fetch_hosts(name, error);
+    while (any_connecting(list) && g_get_monotonic_time() < deadline_us) {
+        json_decref(list);
+        g_usleep(CONNECTING_POLL_US);
+        list = fetch_hosts(name, error);
+    }
+    return list;
+}
+
 static bool run(const CliCall *call, GError **error)
 {
-    json_auto_t *list = fetch_hosts(call->arguments[0], error);
+    json_auto_t *list = await_hosts(call->arguments[0], error);
     if (!list) {
         return false;
     }
