@@ -230,3 +230,13 @@ def test_the_commands_take_a_workflow_as_one(api, tmp_path):
     assert f"array {array}" in api.cli("cancel", array).stdout
     assert "5 cancelled" in api.cli("workflows", "--follow", array, status=1).stderr
     assert "no job 999999999" in api.cli("cancel", 999999999, status=2).stderr
+
+
+def test_a_row_that_the_database_refuses_leaves_nothing_of_the_array(controller):
+    array = {"command": ["true"], "runtime_s": 1, "array": "1-2000",
+             "not_before": "2099-01-01T00:00:00Z"}
+    controller.sql("ALTER TABLE jobs ADD CONSTRAINT unlucky CHECK (array_index <> 13)")
+    assert "unlucky" in controller.change("POST", "/v1/workflows", array, 500)["detail"]
+    assert controller.get("/v1/workflows")["workflows"] == controller.jobs() == []
+    controller.sql("ALTER TABLE jobs DROP CONSTRAINT unlucky")
+    assert len(controller.change("POST", "/v1/workflows", array, 201)["ids"]) == 2000
