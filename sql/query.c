@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdatomic.h>
 #include <string.h>
 
 #define POSTGRES_EPOCH 946684800 /* 2000-01-01 */
@@ -220,13 +221,15 @@ bool rows_found(const PGresult *rows, const char *kind, int64_t id, GError **err
 /* PQfnumber compares every name, for every row, so the place where each was last is tried first. */
 static int find_column(const PGresult *result, const char *column)
 {
-    static _Thread_local int last_places[REMEMBERED_COLUMNS];
-    int *place = &last_places[(uintptr_t)column % REMEMBERED_COLUMNS];
-    if (*place >= PQnfields(result) || strcmp(PQfname(result, *place), column) != 0) {
-        *place = PQfnumber(result, column);
+    static atomic_int last_places[REMEMBERED_COLUMNS];
+    atomic_int *last = &last_places[(uintptr_t)column % REMEMBERED_COLUMNS];
+    int place = atomic_load_explicit(last, memory_order_relaxed);
+    if (place >= PQnfields(result) || strcmp(PQfname(result, place), column) != 0) {
+        place = PQfnumber(result, column);
+        g_assert(place >= 0);
+        atomic_store_explicit(last, place, memory_order_relaxed);
     }
-    g_assert(*place >= 0);
-    return *place;
+    return place;
 }
 
 const void *row_bytes(Row row, const char *column, size_t *size)

@@ -8,7 +8,7 @@ if(SUNWARD_SANITIZE MATCHES thread)
   target_link_libraries(models PUBLIC glib_locks)
 endif()
 
-# A sanitizer looks up libvirt's XDR functions, which it wraps, at the start, before the engine is loaded.
+# A sanitizer looks up the XDR functions that it wraps at the start, before the engine is loaded.
 if(SUNWARD_SANITIZE)
   target_link_libraries(sunward PRIVATE -Wl,--push-state,--no-as-needed,-l:libtirpc.so.3,--pop-state)
 endif()
