@@ -239,7 +239,7 @@ def test_a_restore_undoes_no_revocation(start, server, url, tmp_path):
                 for token in tokens] == [200, 401]
 
 
-def test_a_rehearsal_on_simulated_hosts_simulates_those_that_joined(start_controller, url, tmp_path):
+def test_a_rehearsal_simulates_the_hosts_that_joined(start_controller, url, tmp_path):
     real = simulated_config()
     real["sites"][0]["hosts"].append({"name": "real", "model": "node", "uri": "test:///default"})
     api = start_controller(real, ["--database", url])
