@@ -140,3 +140,8 @@ Time demand_slack_s(const Demand *demand, Time from)
 {
     return demand->deadline == TIME_NEVER ? -1 : demand->deadline - from - (Time)demand->runtime_s;
 }
+
+bool demand_has_hope(const Demand *demand, Time now)
+{
+    return demand_slack_s(demand, MAX(now, demand->release)) >= 0;
+}

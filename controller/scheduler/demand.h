@@ -63,3 +63,6 @@ double demand_footprint(const Demand *demand, const Fleet *fleet, int pool);
 /* The time that it could spare if it started at `from` at the top frequency; negative for a job
  * that is not to be delayed or slowed. */
 Time demand_slack_s(const Demand *demand, Time from);
+
+/* Whether it could still meet a deadline if it had the fleet to itself. */
+bool demand_has_hope(const Demand *demand, Time now);

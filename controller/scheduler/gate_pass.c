@@ -171,17 +171,12 @@ static const char *reason_for_no_place(const Planner *planner, const Demand *dem
                                       : obstacle_reasons[obstacle];
 }
 
-static bool has_hope(const Planner *planner, const Demand *demand)
-{
-    return demand_slack_s(demand, MAX(planner->now, demand->release)) >= 0;
-}
-
 /* Whether the job goes in to meet its deadline, although it does not start now. */
 static bool is_promised(const Planner *planner, const Demand *demand, const Placement *placement)
 {
     return demand->deadline != TIME_NEVER &&
            (placement->end <= demand->deadline ||
-            (planner->scheduler->replans && has_hope(planner, demand) &&
+            (planner->scheduler->replans && demand_has_hope(demand, planner->now) &&
              planner->pools[placement->pool].hurried.length < HOPEFUL_LIMIT));
 }
 
@@ -239,8 +234,8 @@ static bool consider(Pass *pass, Ticket *ticket)
     if (lane->overspent) {
         return tell(planner, ticket, lane->overspent);
     }
-    bool needs_search =
-        is_new && (!lane->is_blocked || has_hope(planner, demand) || ticket->spec->reservation);
+    bool needs_search = is_new && (!lane->is_blocked || demand_has_hope(demand, planner->now) ||
+                                   ticket->spec->reservation);
     if (!needs_search && !may_hold_slot(pass, lane) && !might_start(planner, demand)) {
         return pass_over(planner, ticket);
     }

@@ -171,7 +171,7 @@ void haste_for_others(Planner *planner)
             const Demand *demand = ticket->booking.demand;
             next = next->next;
             if (demand_is_late(demand, ticket->booking.placement.end) &&
-                demand_slack_s(demand, MAX(planner->now, demand->release)) >= 0) {
+                demand_has_hope(demand, planner->now)) {
                 help(planner, ticket);
                 left--;
             }

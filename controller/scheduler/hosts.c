@@ -2,7 +2,7 @@
 #include "controller/scheduler/planner_private.h"
 
 /* A host whose jobs exceed what it offers takes no more until they do not. */
-void planner_review_host(Planner *planner, int host)
+static void review_host(Planner *planner, int host)
 {
     int pool = planner->fleet->hosts[host].pool;
     HostRoom *room = &planner->hosts[host];
@@ -13,6 +13,21 @@ void planner_review_host(Planner *planner, int host)
         planner->pools[pool].freed |= cores > room->cores;
         room->cores = cores;
         occupancy_set_cores(planner->occupancy, host, cores);
+    }
+}
+
+void planner_occupy(Planner *planner, const Booking *booking, int sign)
+{
+    for (int i = 0; i < booking->share_count; i++) {
+        occupancy_take(planner->occupancy, booking->shares[i].host,
+                       sign * booking->shares[i].tasks * booking->demand->cores_per_task);
+    }
+}
+
+void planner_review_hosts(Planner *planner, const Booking *booking)
+{
+    for (int i = 0; i < booking->share_count; i++) {
+        review_host(planner, booking->shares[i].host);
     }
 }
 
@@ -33,7 +48,7 @@ void planner_set_host(Planner *planner, int host, const HostOffer *offer)
     planner->hosts[host].vm_cores = vm_cores;
     planner->hosts[host].vm_memory_mib = offer->vm_memory_mib;
     planner->hosts[host].vm_power_w = offer->vm_power_w;
-    planner_review_host(planner, host);
+    review_host(planner, host);
 }
 
 static void claim_pool(Planner *planner, int index, Amount *claims)

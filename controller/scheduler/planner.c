@@ -3,11 +3,7 @@
 #include <math.h>
 
 #include "controller/scheduler/gate_private.h"
-#include "controller/scheduler/line.h"
 #include "controller/scheduler/steering_private.h"
-
-/* Moved jobs beyond these are explained without their alternatives. */
-#define FULL_EXPLANATIONS 200
 
 /* An overrunning job is expected to last this much longer, and at least a quarter as long again. */
 #define LEAST_EXTENSION_S 10
@@ -54,6 +50,7 @@ void planner_free(Planner *planner)
     outlook_free(planner->outlook);
     outlook_free(planner->goal_outlook);
     g_free(planner->scheduler);
+    json_decref(planner->last_wait);
     crowding_free(planner->crowding);
     arrivals_free(planner->history);
     carbon_policy_free(planner->policy);
@@ -155,59 +152,6 @@ int planner_free_cores(const Planner *planner, int pool)
     return profile_at(timeline_pool_profile(planner->timeline, pool), planner->now).units;
 }
 
-static json_t *explain(Planner *planner, Decision decision)
-{
-    Search search = planner_search(planner);
-    const Part *placement = planner->scheduler->parts[PART_PLACEMENT];
-    decision.search = &search;
-    decision.outlook = planner_outlook(planner);
-    decision.scheduler = planner->scheduler->name;
-    decision.rule = placement ? placement->rule : NULL;
-    return explain_decision(&decision);
-}
-
-void planner_announce_move(Planner *planner, Ticket *ticket, int moved_before)
-{
-    Booking *booking = &ticket->booking;
-    Decision decision = {.demand = booking->demand,
-                         .chosen = &booking->placement,
-                         .with_alternatives = moved_before < FULL_EXPLANATIONS,
-                         .is_brief = moved_before >= CROWD_SIZE};
-    json_t *explanation = NULL;
-    if (planner->listener.explains && decision.is_brief) {
-        explanation = explain(planner, decision);
-    } else if (planner->listener.explains) {
-        timeline_release(planner->timeline, booking);
-        explanation = explain(planner, decision);
-        timeline_book(planner->timeline, booking);
-    }
-    planner->listener.placed(planner->listener.context, ticket, NULL, explanation);
-}
-
-void planner_book(Planner *planner, Ticket *ticket, const Placement *placement)
-{
-    Booking *booking = &ticket->booking;
-    json_t *explanation =
-        planner->listener.explains
-            ? explain(planner, (Decision){.demand = booking->demand, placement, true})
-            : NULL;
-    timeline_book_at(planner->timeline, booking, placement);
-    planner->listener.placed(planner->listener.context, ticket, NULL, explanation);
-}
-
-void planner_defer(Planner *planner, Ticket *ticket, GQueue *queue, const char *reason)
-{
-    ticket->booking.placement = PLACEMENT_NONE;
-    booking_drop_hosts(&ticket->booking);
-    ticket_enqueue(ticket, queue);
-    ticket_set_timer(ticket, NULL, 0);
-    json_t *explanation = NULL;
-    if (planner->listener.explains) {
-        explanation = explain_wait(planner->fleet, planner->scheduler->name, planner->now, reason);
-    }
-    planner->listener.placed(planner->listener.context, ticket, reason, explanation);
-}
-
 bool planner_hold_until_release(Planner *planner, Ticket *ticket, Time lead_s)
 {
     Time from = ticket->booking.demand->release - lead_s;
@@ -221,11 +165,8 @@ bool planner_hold_until_release(Planner *planner, Ticket *ticket, Time lead_s)
 
 static void occupy(Planner *planner, const Booking *booking, int sign)
 {
-    for (int i = 0; i < booking->share_count; i++) {
-        occupancy_take(planner->occupancy, booking->shares[i].host,
-                       sign * booking->shares[i].tasks * booking->demand->cores_per_task);
-        planner_review_host(planner, booking->shares[i].host);
-    }
+    planner_occupy(planner, booking, sign);
+    planner_review_hosts(planner, booking);
 }
 
 void planner_pick_hosts(Planner *planner, Booking *booking)
@@ -421,6 +362,7 @@ static void launch_due(Planner *planner)
 
 Time planner_decide(Planner *planner)
 {
+    planner->explained = 0;
     if (planner->now >= planner->tidied_at + SLOT_S) {
         timeline_forget(planner->timeline, planner->now);
         planner->tidied_at = planner->now;
@@ -452,49 +394,6 @@ Time planner_decide(Planner *planner)
     next_start = MIN(next_start, heap_first_time(&planner->steps));
     return MIN(MIN(planner->wakeup, heap_first_time(&planner->releases)),
                MIN(next_start, heap_first_time(&planner->ends)));
-}
-
-static json_t *quote_flexible(Planner *planner, Demand *demand, const JobSpec *spec,
-                              const Placement *placement)
-{
-    Job job = {.spec = *spec, .state = JOB_PLANNED};
-    Ticket ticket = {{demand_ref(demand), .placement = *placement}, .job = &job};
-    g_autoptr(GArray) runs = steering_rehearse(planner, &ticket);
-    Placement whole = ticket_placement(&ticket);
-    json_t *explanation =
-        explain(planner, (Decision){.demand = ticket.booking.demand, &whole, true, .runs = runs});
-    ticket_explain_size(&ticket, explanation);
-    if (runs) {
-        steering_explain_legs(ticket.steering, explanation);
-    }
-    ticket_clear(&ticket);
-    return explanation;
-}
-
-json_t *planner_quote(Planner *planner, Demand *demand, const JobSpec *spec)
-{
-    planner_follow_hosts(planner);
-    Search search = planner_search(planner);
-    Option option;
-    bool found = planner->scheduler->parts[PART_PLACEMENT] ? line_quote(planner, demand, &option)
-                                                           : search_best(&search, demand, &option);
-    const char *wait = NULL;
-    if (demand->release - RELEASE_LEAD_S > planner->now) {
-        wait = REASON_TOO_EARLY;
-    } else if (found && planner->gate) {
-        wait = gate_would_hold(planner, demand, &option.placement);
-    } else if (found && (planner->line.length > 0
-                             ? option.placement.start > planner->now
-                             : reserve_is_deferred(planner, demand, &option.placement))) {
-        wait = REASON_QUEUE;
-    }
-    if (wait) {
-        return explain_wait(planner->fleet, planner->scheduler->name, planner->now, wait);
-    }
-    return found && job_is_flexible(spec)
-               ? quote_flexible(planner, demand, spec, &option.placement)
-               : explain(planner,
-                         (Decision){.demand = demand, found ? &option.placement : NULL, true});
 }
 
 json_t *planner_status(const Planner *planner)

@@ -76,6 +76,10 @@ struct Planner {
     Heap ends;
     Heap steps;     /* Steering */
     GArray *shares; /* scratch */
+
+    int explained;     /* jobs that have joined a crowd in this turn */
+    json_t *last_wait; /* the last explanation of a wait; or NULL */
+    Time last_wait_at;
 };
 
 Search planner_search(Planner *planner);
@@ -109,7 +113,11 @@ void planner_launch(Planner *planner, Ticket *ticket);
 
 int planner_free_cores(const Planner *planner, int pool);
 
-void planner_review_host(Planner *planner, int host);
+/* hosts.c: counts the booking's cores as busy, or with a `sign` of -1 as free again. */
+void planner_occupy(Planner *planner, const Booking *booking, int sign);
+
+/* Follows what its hosts have left for jobs after that. */
+void planner_review_hosts(Planner *planner, const Booking *booking);
 
 /* Checks the plan again at each site whose hosts have changed. */
 void planner_follow_hosts(Planner *planner);

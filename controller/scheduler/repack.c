@@ -246,7 +246,7 @@ bool repack_in_haste(const Search *search, Entry **entries, int count)
     for (int i = 0; i < count; i++) {
         Entry *entry = entries[i];
         const Demand *demand = entry->booking.demand;
-        bool has_hope = demand_slack_s(demand, MAX(search->now, demand->release)) >= 0;
+        bool has_hope = demand_has_hope(demand, search->now);
         entry->rank = -(double)(has_hope ? demand->deadline : entry_promise(entry));
         entry->goes_first = entry->is_anchored = false;
     }

@@ -108,7 +108,7 @@ static int avoidably_late(const Replan *replan)
     for (guint i = 0; i < replan->waiting->len; i++) {
         const Booking *booking = &g_array_index(replan->waiting, Entry, i).booking;
         late += booking->placement.end > booking->demand->deadline &&
-                demand_slack_s(booking->demand, MAX(replan->now, booking->demand->release)) >= 0;
+                demand_has_hope(booking->demand, replan->now);
     }
     return late;
 }

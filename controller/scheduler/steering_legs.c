@@ -81,21 +81,6 @@ void steering_set_hosts(Steering *steering, int pool, const Share *hosts, int co
     steering->loads = sum_by_host(copy, count);
 }
 
-static void occupy(Planner *planner, const Booking *booking, int sign)
-{
-    for (int i = 0; i < booking->share_count; i++) {
-        occupancy_take(planner->occupancy, booking->shares[i].host,
-                       sign * booking->shares[i].tasks * booking->demand->cores_per_task);
-    }
-}
-
-static void review_hosts(Planner *planner, const Booking *booking)
-{
-    for (int i = 0; i < booking->share_count; i++) {
-        planner_review_host(planner, booking->shares[i].host);
-    }
-}
-
 static void drop(Planner *planner, Ticket *ticket)
 {
     timeline_release(planner->timeline, &ticket->booking);
@@ -144,10 +129,10 @@ void steering_book(Planner *planner, Steering *steering)
     Booking before = ticket->booking;
     ticket->booking = booking_of(planner, steering, present);
     ticket->booking.placement.end = MAX(present->end, planner->now + 1);
-    occupy(planner, &before, -1);
-    occupy(planner, &ticket->booking, 1);
-    review_hosts(planner, &before);
-    review_hosts(planner, &ticket->booking);
+    planner_occupy(planner, &before, -1);
+    planner_occupy(planner, &ticket->booking, 1);
+    planner_review_hosts(planner, &before);
+    planner_review_hosts(planner, &ticket->booking);
     demand_unref(before.demand);
     booking_drop_hosts(&before);
     timeline_book(planner->timeline, &ticket->booking);
@@ -172,7 +157,7 @@ void steering_hold_origin(Planner *planner, Steering *steering, const Share *hos
         booking.demand->tasks += hosts[i].tasks;
     }
     booking.demand->cores = booking.demand->tasks * booking.demand->cores_per_task;
-    occupy(planner, &booking, 1);
+    planner_occupy(planner, &booking, 1);
     steering->origin = book_beside(planner, steering, booking);
     steering->origin->timer = (HeapNode){.order = booking.demand->id, .owner = steering->origin};
     ticket_set_timer(steering->origin, &planner->ends, end);
@@ -182,8 +167,8 @@ void steering_drop_origin(Planner *planner, Steering *steering)
 {
     Ticket *origin = g_steal_pointer(&steering->origin);
     if (origin) {
-        occupy(planner, &origin->booking, -1);
-        review_hosts(planner, &origin->booking);
+        planner_occupy(planner, &origin->booking, -1);
+        planner_review_hosts(planner, &origin->booking);
         planner->pools[origin->booking.placement.pool].freed = true;
         ticket_set_timer(origin, NULL, 0);
         drop(planner, origin);

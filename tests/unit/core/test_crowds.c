@@ -91,6 +91,24 @@ static void test_explanations_get_briefer_as_more_jobs_move(void)
     g_assert_cmpint(with_run_now, ==, CROWD_SIZE);
 }
 
+static bool names_other_sites(const JobWorld *world, int id)
+{
+    return json_array_size(json_object_get(job_world_job(world, id)->explanation, "ruled_out")) > 0;
+}
+
+static void test_a_batch_that_joins_a_crowd_is_explained_in_part(void)
+{
+    const int last_full = CROWD_SIZE + FULL_EXPLANATIONS;
+    g_autoptr(JobWorld) world = one_site("cpa-greedy", 200);
+    submit_patient_jobs(world, last_full + 1);
+    job_world_run_until(world, 1);
+    submit_patient_jobs(world, 1);
+    job_world_run_until(world, 2);
+    g_assert_true(names_other_sites(world, last_full));
+    g_assert_false(names_other_sites(world, last_full + 1));
+    g_assert_true(names_other_sites(world, last_full + 2));
+}
+
 static void test_an_overloaded_crowd_keeps_its_promises_and_gains(void)
 {
     g_autoptr(JobWorld) world = one_site("cpa", 30);
@@ -161,6 +179,7 @@ int main(int argc, char **argv)
     g_test_add_data_func("/crowds/unwanted/many", GINT_TO_POINTER(CROWD_SIZE),
                          test_an_unwanted_replan_places_no_job);
     g_test_add_func("/crowds/explanations", test_explanations_get_briefer_as_more_jobs_move);
+    g_test_add_func("/crowds/batch", test_a_batch_that_joins_a_crowd_is_explained_in_part);
     g_test_add_func("/crowds/overloaded", test_an_overloaded_crowd_keeps_its_promises_and_gains);
     g_test_add_func("/crowds/overrun/slack", test_a_blocked_job_with_slack_moves_no_other);
     g_test_add_func("/crowds/overrun/order", test_jobs_that_wait_for_room_slide_back_in_order);
