@@ -191,11 +191,39 @@ void gate_uncommit(Ticket *ticket)
     ticket->seat->committed = (Use){0};
 }
 
+static void recall_project(Planner *planner, const GQueue *queue, const Standing *standing)
+{
+    for (GList *link = queue->head, *next; link; link = next) {
+        Ticket *ticket = link->data;
+        next = link->next;
+        if (ticket->seat && ticket->seat->standing == standing &&
+            ticket->booking.placement.pool == NO_INDEX) {
+            ticket_enqueue(ticket, &planner->arrivals);
+        }
+    }
+}
+
+/* Once an overrun has spent the budget, the jobs that went in but have no slot go back to the gate.
+ */
+static void follow_budget(Planner *planner, const Standing *standing, const Use *use)
+{
+    Use before = standing->used;
+    use_add(&before, use, -1);
+    if (project_overspends(standing->project, &before, use) < USE_KIND_COUNT &&
+        project_overspends(standing->project, &before, &(Use){0}) == USE_KIND_COUNT) {
+        recall_project(planner, &planner->line, standing);
+        for (int pool = 0; pool < planner->fleet->pool_count; pool++) {
+            recall_project(planner, &planner->pools[pool].backlog, standing);
+        }
+    }
+}
+
 void planner_note_use(Planner *planner, Ticket *ticket, const Use *use, Time time)
 {
     Standings *standings = &planner->standings;
     Standing *standing = standings_get(standings, ticket->spec->project);
     standings_note_use(standings, standing, use, time);
+    follow_budget(planner, standing, use);
     for (UseKind kind = 0; ticket->seat && kind < USE_KIND_COUNT; kind++) {
         double expected = MIN(ticket->seat->committed.of[kind], use->of[kind]);
         ticket->seat->committed.of[kind] -= expected;
