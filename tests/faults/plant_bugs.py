@@ -60,6 +60,7 @@ def build_with(bug, build, scratch):
     flags = subprocess.check_output(["pkg-config", "--cflags", "--libs", "glib-2.0", "jansson"],
                                     text=True).split()
     subprocess.run(["cc", "-w", "-O1", "-ffp-contract=off", "-D_GNU_SOURCE", f"-I{ROOT}",
+                    f"-I{build}",
                     "planted.c", *(build / "tests/faults").rglob("*.c.o"),
                     *(next((build / part).glob("*.a")) for part in PARTS),
                     *flags, "-lm", "-o", "planted"], cwd=scratch, check=True)
