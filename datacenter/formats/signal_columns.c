@@ -49,12 +49,12 @@ static int find_any(const CsvTable *table, const char *const *names)
 }
 
 /* The column that most looks like the start of each interval, or its end. */
-static int find_time(const CsvTable *table, bool end)
+static int find_time(const CsvTable *table, int row, bool end)
 {
     int best = CSV_NO_COLUMN;
     int best_score = 0;
     for (int column = 0; column < csv_table_columns(table); column++) {
-        if (!stamp_text_is_valid(csv_table_cell(table, 0, column)) ||
+        if (!stamp_text_is_valid(csv_table_cell(table, row, column)) ||
             column_mentions(table, column, END_WORDS) != end ||
             column_mentions(table, column, ISSUE_WORDS)) {
             continue;
@@ -84,8 +84,14 @@ static int find_clock(const CsvTable *table, int date_column)
 
 bool time_columns_find(const CsvTable *table, StampEdge edge, TimeColumns *columns, GError **error)
 {
-    int start = find_time(table, false);
-    int end = find_time(table, true);
+    int start = find_time(table, 0, false);
+    int end = find_time(table, 0, true);
+    if (start != CSV_NO_COLUMN || end != CSV_NO_COLUMN) {
+        /* One bad cell in the first row must be refused, and not hide its column. */
+        int last = csv_table_rows(table) - 1;
+        start = start != CSV_NO_COLUMN ? start : find_time(table, last, false);
+        end = end != CSV_NO_COLUMN ? end : find_time(table, last, true);
+    }
     columns->time = start != CSV_NO_COLUMN ? start : end;
     columns->end = start != CSV_NO_COLUMN ? end : CSV_NO_COLUMN;
     if (columns->time == CSV_NO_COLUMN) {
