@@ -148,4 +148,12 @@ WRAP(void, g_atomic_rc_box_release, void *box)
 {
     __wrap_g_atomic_rc_box_release_full(box, NULL);
 }
+
+/* It takes no function to call before it frees, so each holder is put after those before it. */
+WRAP(void, g_array_unref, GArray *array)
+{
+    __tsan_release(array);
+    __tsan_acquire(array);
+    __real_g_array_unref(array);
+}
 // NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
