@@ -1,7 +1,5 @@
 #include "models/figures.h"
 
-const char *const energy_source_names[] = {"modelled", "simulated", NULL};
-const char *const owner_kind_names[] = {"idle", "job", "vm", "migration", NULL};
 
 static inline void add_signed(Figures *sum, const Figures *part, int sign)
 {

@@ -32,7 +32,6 @@ typedef enum {
     SOURCE_SIMULATED, /* a simulated host */
 } EnergySource;
 
-extern const char *const energy_source_names[];
 
 #define OWNER_IDLE 0
 
