@@ -1,5 +1,6 @@
 #include "models/figures.h"
 
+const char *const owner_kind_names[] = {"idle", "job", "vm", "migration", NULL};
 
 static inline void add_signed(Figures *sum, const Figures *part, int sign)
 {
