@@ -7,6 +7,7 @@
 #define KERNEL_OPTIONS "console=ttyS0 quiet panic=-1 no_timer_check"
 #define QUOTA_PERIOD_US 100000
 #define NO_QUOTA (-1)
+#define ODD_MEMORY_KIB 8
 
 DomainIdentity domain_identity(const char *installation, int64_t job_id, int attempt, int rank)
 {
@@ -37,6 +38,19 @@ bool domain_identify(virDomain *domain, const char *installation, DomainIdentity
                                 (int)g_ascii_strtoll(parts[2], NULL, 10),
                                 (int)g_ascii_strtoll(parts[3], NULL, 10));
     return g_str_equal(identity->name, virDomainGetName(domain));
+}
+
+/* Before QEMU 9.0, an emulated guest that moves can lose writes to its memory, unless the size of
+ * that is no multiple of 256 KiB. libvirt would round such a size up, so QEMU is told directly. */
+static void append_odd_memory(GString *xml, int memory_mib)
+{
+    int64_t size_kib = (int64_t)memory_mib * 1024 + ODD_MEMORY_KIB;
+    xml_append(xml,
+               "<commandline xmlns='http://libvirt.org/schemas/domain/qemu/1.0'>"
+               "<arg value='-object'/><arg value='memory-backend-ram,id=odd,size=%" PRId64 "K'/>"
+               "<arg value='-machine'/><arg value='memory-backend=odd'/>"
+               "<arg value='-m'/><arg value='%" PRId64 "K'/></commandline>",
+               size_kib, size_kib);
 }
 
 char *domain_xml(const DomainSpec *spec)
@@ -74,7 +88,11 @@ char *domain_xml(const DomainSpec *spec)
     if (spec->bridge) {
         job_network_append_interface(&spec->network, spec->identity->rank, spec->bridge, xml);
     }
-    g_string_append(xml, "</devices></domain>");
+    g_string_append(xml, "</devices>");
+    if (spec->may_move && !spec->uses_kvm) {
+        append_odd_memory(xml, spec->memory_mib);
+    }
+    g_string_append(xml, "</domain>");
     return g_string_free(xml, FALSE);
 }
 

@@ -23,6 +23,7 @@ typedef struct {
     const BootFiles *files; /* on the host; the disk is the overlay */
     const char *bridge;     /* NULL for no network card */
     JobNetwork network;
+    bool may_move;
 } DomainSpec;
 
 typedef struct {

@@ -124,7 +124,8 @@ static bool create_vm(Task *task, virConnect *connection, GError **error)
                        task->order->memory_mib,
                        &files,
                        task->order->bridge,
-                       task->order->network};
+                       task->order->network,
+                       task->order->may_move};
     task->domain = domain_create(connection, &spec, error);
     return task->domain != NULL;
 }

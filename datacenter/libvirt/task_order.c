@@ -22,6 +22,7 @@ TaskOrder task_order_make(const Fleet *fleet, const BootImage *images, const cha
         .environment = job_environment(job),
         .tasks = job_tasks(job),
         .cores = job_task_vcpus(job),
+        .may_move = job->spec.migratable,
         .memory_mib = admission_task_memory_mib(fleet, pool, &job->spec),
         .bridge = job_tasks(job) > 1 ? g_strdup(fleet->sites[pool->site].job_bridge) : NULL,
         .network = job_network_make(installation, job->id, job->attempt.number),

@@ -19,7 +19,8 @@ typedef struct {
     char *script; /* or NULL */
     char **environment;
     int tasks;
-    int cores;       /* of each VM */
+    int cores; /* of each VM */
+    bool may_move;
     bool may_shrink; /* it may be held to fewer, now or earlier */
     int memory_mib;
     char *bridge; /* where it is launched; NULL if its tasks get no network */

@@ -1,5 +1,6 @@
 """Jobs in real VMs that are saved, moved, shrunk and given up, while the controller is killed."""
 
+import json
 import shutil
 import time
 import warnings
@@ -7,6 +8,7 @@ from pathlib import Path
 
 from controller import eventually, time_from_now
 from job_lab import SAVED, assert_clean, await_line, guests_of, job_fleet, leftovers, overlays
+from feed_mock import stamp, this_hour
 from lab import BOOT_PATIENCE_S, GUEST, finish, run
 
 pytest_plugins = ["network_lab"]
@@ -18,10 +20,9 @@ COUNTER = """echo kept >/dev/vda; sync; echo began
              echo 3 >/proc/sys/vm/drop_caches; head -n 1 /dev/vda"""
 
 
-def write_carbon(path, now, later):
-    """The value changes in three hours."""
-    first_s = -(int(time.time()) % HOUR_S)
-    rows = [f"{time_from_now(first_s + hour * HOUR_S)[:13]}:00Z,{now if hour < 3 else later}\n"
+def write_carbon(path, first_hour, now, later):
+    """The value changes three hours after the first, which stays though the hour may turn."""
+    rows = [f"{stamp(first_hour + hour * HOUR_S)},{now if hour < 3 else later}\n"
             for hour in range(-2, 48)]
     path.write_text("time,carbon_g_per_kwh\n" + "".join(rows))
 
@@ -33,7 +34,8 @@ def crash(controller):
 
 def test_job_is_saved_resumed_and_moved(network, manage, tmp_path):
     carbon, disk, initrd = tmp_path / "carbon.csv", tmp_path / "disk", tmp_path / "initrd"
-    write_carbon(carbon, CLEAN, DIRTY)
+    first_hour = this_hour()
+    write_carbon(carbon, first_hour, CLEAN, DIRTY)
     run("qemu-img", "create", "-f", "qcow2", disk, "8M")
     shutil.copy(GUEST / "initrd", initrd)
     config = job_fleet(network, migration={"max_mib_per_s": 64})
@@ -46,8 +48,10 @@ def test_job_is_saved_resumed_and_moved(network, manage, tmp_path):
                                migratable=True)
     await_line(controller, job_id, "1")
     guest, = guests_of(network, job_id)
+    memory = guest.host.virsh("qemu-monitor-command", guest.name, "query-memory-size-summary")
+    assert json.loads(memory)["return"]["base-memory"] % (256 * 1024), "a move could lose writes"
 
-    write_carbon(carbon, DIRTY, CLEAN)
+    write_carbon(carbon, first_hour, DIRTY, CLEAN)
     crash(controller)
     eventually(lambda: list(guest.host.file(SAVED).iterdir()), BOOT_PATIENCE_S)
     crash(controller)
@@ -65,7 +69,7 @@ def test_job_is_saved_resumed_and_moved(network, manage, tmp_path):
     controller.wait(other)
 
     time.sleep(max(0, saved_at + 5 - time.time()))
-    write_carbon(carbon, CLEAN, DIRTY)
+    write_carbon(carbon, first_hour, CLEAN, DIRTY)
     crash(controller)
     eventually(lambda: guests_of(network, job_id), BOOT_PATIENCE_S)
     crash(controller)

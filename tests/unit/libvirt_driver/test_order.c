@@ -88,7 +88,7 @@ static void test_interface(void)
     JobNetwork network = job_network_make("installation", 1, 1);
     BootFiles files = {0};
     g_autoptr(xmlDoc) domain =
-        xml_take(domain_xml(&(DomainSpec){&identity, false, 1, 256, &files, "a", network}));
+        xml_take(domain_xml(&(DomainSpec){&identity, false, 1, 256, &files, "a", network, false}));
     xml_set_text(domain, "//interface/source/@bridge", "b<&'");
     g_autofree char *found = xml_join(domain, "//source/@bridge | //mac/@address | //@value");
     Peer own = job_network_peer(&network, 5);
