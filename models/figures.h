@@ -32,7 +32,6 @@ typedef enum {
     SOURCE_SIMULATED, /* a simulated host */
 } EnergySource;
 
-
 #define OWNER_IDLE 0
 
 typedef enum {
