@@ -15,6 +15,7 @@ struct Daemon {
     World *world;
     Fleet *fleet; /* the last that the leader was given */
     Time next_refresh;
+    Time next_trim;
     Cluster *cluster;
     Lease *lease;
     Database *database; /* in the lease's term while it leads */
@@ -35,7 +36,7 @@ static bool start_leading(Daemon *daemon, GError **error)
     daemon->fleet = world_fleet(daemon->world);
     daemon->leader = leader_new(daemon->fleet, daemon->database, daemon->lease, error);
     daemon->poller = daemon->leader ? poller_new(daemon->fleet->base, daemon->database) : NULL;
-    malloc_trim(0); /* what was read to build the core would stay resident between its parts */
+    daemon->next_trim = 0;
     return daemon->leader != NULL;
 }
 
@@ -160,6 +161,17 @@ static bool is_readable(int fd, int timeout_ms)
     return poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, timeout_ms) > 0;
 }
 
+/* What a burst of jobs or the building of the core has freed would stay resident between the parts
+ * that are still in use. */
+static void give_back_memory(Daemon *daemon)
+{
+    Time now = wall_clock();
+    if (now >= daemon->next_trim) {
+        malloc_trim(0);
+        daemon->next_trim = now + MINUTE_S;
+    }
+}
+
 void daemon_run(Daemon *daemon, int signal_fd)
 {
     do {
@@ -167,6 +179,7 @@ void daemon_run(Daemon *daemon, int signal_fd)
         if (!work(daemon, &error)) {
             step_down(daemon, error);
         }
+        give_back_memory(daemon);
         if (daemon->leader) {
             leader_wait(daemon->leader, signal_fd);
         }
