@@ -19,12 +19,13 @@ from controller import Controller, eventually, simulated_config
 from metered_hosts import WALL_J, agent_report, empty_hosts
 
 REPORT_S = 10
+TOKENS = 10  # they stand for one a host, since a single token may not hold every connection
 
 
-def request(controller, host, number, end):
+def request(token, host, number, end):
     body = json.dumps(agent_report(host, number, end, REPORT_S), separators=(",", ":"))
     return (f"POST /v1/hosts/north-{host + 1}/reports HTTP/1.1\r\nHost: bench\r\n"
-            f"Authorization: Bearer {controller.token}\r\nContent-Length: {len(body)}\r\n\r\n"
+            f"Authorization: Bearer {token}\r\nContent-Length: {len(body)}\r\n\r\n"
             f"{body}").encode()
 
 
@@ -55,7 +56,7 @@ def connect_hosts(controller, hosts):
     report("Most threads meanwhile", max(threads))
 
 
-def send_reports(controller, connections, count):
+def send_reports(tokens, connections, count):
     """Returns once every report has been answered."""
     hosts = len(connections)
     replies = selectors.DefaultSelector()
@@ -77,7 +78,7 @@ def send_reports(controller, connections, count):
         while time.time() < due or host in waiting:
             time.sleep(0.002)
             take_replies()
-        connections[host].sendall(request(controller, host, number + 1, int(due)))
+        connections[host].sendall(request(tokens[host % TOKENS], host, number + 1, int(due)))
         waiting.add(host)
     eventually(take_replies)
 
@@ -88,10 +89,12 @@ def measure(controller, hosts, seconds):
     before = meter(controller)
     time.sleep(seconds)
     show(f"{hosts:,} libvirt hosts without agents", controller, before, seconds)
+    tokens = [controller.change("POST", "/v1/tokens", {"name": f"agents{number}", "role": "admin"},
+                                201)["token"] for number in range(TOKENS)]
     connections = [socket.create_connection(("127.0.0.1", controller.port)) for _ in range(hosts)]
     count = hosts * seconds // REPORT_S
     before = meter(controller)
-    send_reports(controller, connections, count)
+    send_reports(tokens, connections, count)
     eventually(lambda: controller.sql("SELECT count(*) FROM host_reports") == "0")
     show(f"{hosts:,} libvirt hosts reporting every {REPORT_S} s", controller, before, seconds,
          at_most=50)
