@@ -56,13 +56,11 @@ def test_libvirt_calls_the_guard_against_its_stale_watches():
 
 def test_a_site_that_is_cut_off_keeps_its_work_and_gets_none(network, manage):
     api = manage(config=two_sites(network))
-    kept = submit_script(
-        api, "echo before; until [ -e /released ]; do sleep 0.5; done; echo meanwhile; exit 7")
+    kept = submit_script(api, "echo before; sleep 8; echo meanwhile; exit 7")
     await_line(api, kept, "before")
     guest = await_guest(network, kept)
     with guest.host.unplugged():
         eventually(lambda: hosts_up(api) == [False, True], BOOT_PATIENCE_S)
-        guest.shell("touch /released")
         bound = submit_script(api, SLEEP, sites=["near"])
         free = submit_script(api, SLEEP)
         assert api.wait(free, "running")["site"] == "far"
