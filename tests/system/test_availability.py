@@ -125,6 +125,8 @@ def test_sigterm_answers_what_is_under_way_and_hands_over(start, url):
 def test_a_failover_loses_nothing(start, fault):
     with Postgres() as primary, Postgres(primary) as replica, contextlib.ExitStack() as stack:
         name = primary.new_database().rpartition("/")[2]
+        # A commit waits until the replica has stored it, not until it has applied it.
+        eventually(lambda: replica.sql(f"SELECT 1 FROM pg_database WHERE datname = '{name}'"))
         # Neither the order nor the option may make it settle on the replica.
         api = start(f"postgresql://sunward@127.0.0.1:{replica.port},127.0.0.1:{primary.port}"
                     f"/{name}?target_session_attrs=any")
