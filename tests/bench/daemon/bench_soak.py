@@ -132,16 +132,20 @@ def sample(pid):
             status_of(pid, "Threads"))
 
 
+def resting(counts):
+    """The lower quartile, since a request adds to a count for a moment and a reload takes away."""
+    return sorted(counts)[len(counts) // 4]
+
+
 def judge(name, samples):
-    """Descriptors and threads come and go with requests, so their least counts are compared."""
     third = len(samples) // 3
     before, after = zip(*samples[third:2 * third]), zip(*samples[2 * third:])
     before_mb, after_mb = statistics.median(next(before)), statistics.median(next(after))
     verdicts = [report(f"Soak {name}: growth of memory", 100 * (after_mb / before_mb - 1), "%",
                        at_most=GROWTH_LIMIT_PERCENT, baseline=f"{before_mb:.1f} MB")]
     for kind, earlier, later in zip(("descriptors", "threads"), before, after):
-        verdicts.append(report(f"Soak {name}: more {kind}", min(later) - min(earlier), at_most=0,
-                               baseline=min(earlier)))
+        verdicts.append(report(f"Soak {name}: more {kind}", resting(later) - resting(earlier),
+                               at_most=0, baseline=resting(earlier)))
     return all(verdicts)
 
 
