@@ -150,13 +150,30 @@ Caller *auth_identify(Auth *auth, const char *header)
     return caller ? caller_ref(caller) : NULL;
 }
 
-json_t *auth_issue(Auth *auth, Database *database, const Caller *wanted, GError **error)
+/* Saves reading all tokens again, if the new one is the only change that we have not seen. */
+static void note_issued(Auth *auth, Database *database, const TokenHash *hash, Caller *caller)
+{
+    int64_t version;
+    if (!tokens_version(database, &version, NULL)) {
+        return;
+    }
+    g_autoptr(GBytes) key = g_bytes_new(hash, sizeof *hash);
+    LOCK_UNTIL_RETURN(&auth->mutex);
+    if (version == auth->version + 1 && !g_hash_table_contains(auth->callers, key)) {
+        g_hash_table_insert(auth->callers, g_steal_pointer(&key), caller_ref(caller));
+        auth->version = version;
+    }
+}
+
+json_t *auth_issue(Auth *auth, Database *database, Caller *wanted, GError **error)
 {
     g_autofree char *secret = new_secret();
     TokenHash hash = hash_token(secret);
     json_t *token = tokens_add(database, wanted, &hash, error);
     if (token) {
+        wanted->id = json_integer_value(json_object_get(token, "id"));
         json_object_set_new(token, "token", json_string(secret));
+        note_issued(auth, database, &hash, wanted);
         refresh(auth, database, NULL);
     }
     return token;

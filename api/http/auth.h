@@ -20,6 +20,6 @@ void auth_free(Auth *auth);
 Caller *auth_identify(Auth *auth, const char *header);
 
 /* These return the token's document, and take effect here at once. Only the first ever shows the
- * secret. */
-json_t *auth_issue(Auth *auth, Database *database, const Caller *wanted, GError **error);
+ * secret. It keeps a reference to `wanted`. */
+json_t *auth_issue(Auth *auth, Database *database, Caller *wanted, GError **error);
 json_t *auth_revoke(Auth *auth, Database *database, int64_t id, GError **error);
