@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "sql/query.h"
+#include "sql/job_rows.h"
 
 #define OF_PROJECTS " AND ($3 IS NULL OR project = ANY(string_to_array($3, ',')))"
 #define LOAD_COLUMNS "site, start, it_energy_j, measured_j, modelled, simulated"
@@ -43,11 +43,7 @@ static const char runs_sql[] =
 static const char hosts_sql[] =
     "SELECT host, sum(share.cores)::float8 AS cores, attempts.frequency_ghz,"
     "  NULL::float8 AS used_ghz, NULL::float8 AS power_w, NULL::float8 AS measured_share,"
-    "  false AS is_asleep"
-    " FROM attempts, json_to_recordset(shares) AS share (host text, cores integer)"
-    " WHERE ended IS NULL AND host IS NOT NULL"
-    " AND job_id NOT IN (SELECT id FROM jobs WHERE state = 'suspended')"
-    " GROUP BY host, attempts.frequency_ghz"
+    "  false AS is_asleep" FROM_BUSY_SHARES " GROUP BY host, attempts.frequency_ghz"
     " UNION ALL SELECT host, NULL, NULL, sum(used_ghz), NULL, NULL, false"
     " FROM vms JOIN vm_usage USING (uuid) WHERE state = 'running' GROUP BY host"
     " UNION ALL SELECT name, NULL, NULL, NULL, power_w, measured_share, false FROM host_meters"

@@ -1,6 +1,6 @@
 #include "sql/hosts.h"
 
-#include "sql/query.h"
+#include "sql/job_rows.h"
 
 static const char save_sql[] =
     "INSERT INTO hosts (name, up, message, since)"
@@ -44,17 +44,20 @@ static void status_clear(void *status)
     g_free(((HostStatus *)status)->message);
 }
 
-GArray *hosts_read(Database *database, const Fleet *fleet, GError **error)
+#define STATUSES(of_hosts, of_shares)                                                              \
+    "SELECT name, up, message, since, 0::bigint AS cores,"                                         \
+    " NOT up AND record::json ->> 'power' NOT IN ('on', 'wake_failed') AS is_resting"              \
+    " FROM hosts LEFT JOIN host_records USING (name)" of_hosts                                     \
+    " UNION ALL SELECT host, NULL, NULL, NULL, sum(cores), NULL" FROM_BUSY_SHARES of_shares        \
+    " GROUP BY host"
+
+GArray *hosts_read(Database *database, const Fleet *fleet, const Host *only, GError **error)
 {
-    static const char sql[] =
-        "SELECT name, up, message, since, 0::bigint AS cores,"
-        " NOT up AND record::json ->> 'power' NOT IN ('on', 'wake_failed') AS is_resting"
-        " FROM hosts LEFT JOIN host_records USING (name)"
-        " UNION ALL SELECT host, NULL, NULL, NULL, sum(cores), NULL"
-        " FROM attempts, json_to_recordset(shares) AS share (host text, cores integer)"
-        " WHERE ended IS NULL AND host IS NOT NULL"
-        " AND job_id NOT IN (SELECT id FROM jobs WHERE state = 'suspended') GROUP BY host";
-    g_autoptr(PGresult) rows = query(database, sql, NO_VALUES, error);
+    /* Looking for a name in the text is much quicker than parsing it. */
+    static const char one_sql[] =
+        STATUSES(" WHERE name = $1", " AND strpos(shares::text, '\"' || $1 || '\"') > 0");
+    g_autoptr(PGresult) rows = only ? query(database, one_sql, VALUES(as_text(only->name)), error)
+                                    : query(database, STATUSES("", ""), NO_VALUES, error);
     if (!rows) {
         return NULL;
     }

@@ -22,8 +22,8 @@ bool hosts_reset(Database *database, const Fleet *fleet, Time now, GError **erro
 bool hosts_save(Database *database, const Fleet *fleet, const GArray *events, Time now,
                 GError **error);
 
-/* A HostStatus for each of the fleet's hosts. */
-GArray *hosts_read(Database *database, const Fleet *fleet, GError **error);
+/* A HostStatus for each of the fleet's hosts. With `only`, the others' mean nothing. */
+GArray *hosts_read(Database *database, const Fleet *fleet, const Host *only, GError **error);
 
 /* An object for each of these hosts: `power`, `power_error`, `drained` and `staying` from its
  * HostRecord, the names of the `vms` that take room on it, and the ids of its open `migrations`. */

@@ -39,17 +39,16 @@ json_t *standings_read(Database *database, const char *kind, GError **error)
     return list;
 }
 
-json_t *standings_count_jobs(Database *database, GError **error)
+json_t *standings_count_jobs(Database *database, const char *projects, GError **error)
 {
     static const char sql[] =
         "SELECT coalesce(project, '') AS project,"
         " count(*) FILTER (WHERE state <> 'running') AS waiting,"
         " count(*) FILTER (WHERE state = 'running') AS running,"
-        " sum(CASE WHEN state = 'running' THEN (SELECT sum((share->>'cores')::bigint)"
-        "  FROM attempts, json_array_elements(shares) AS share"
-        "  WHERE job_id = jobs.id AND ended IS NULL) END)::bigint AS cores"
-        " FROM jobs WHERE state < 'succeeded' GROUP BY 1";
-    g_autoptr(PGresult) rows = query(database, sql, NO_VALUES, error);
+        " sum(held_cores) FILTER (WHERE state = 'running') AS cores"
+        " FROM jobs WHERE state < 'succeeded'"
+        " AND ($1 IS NULL OR project = ANY ((SELECT string_to_array($1, ','))::text[])) GROUP BY 1";
+    g_autoptr(PGresult) rows = query(database, sql, VALUES(as_text(projects)), error);
     json_t *counts = rows ? json_object() : NULL;
     FOR_EACH_ROW (row, rows) {
         json_object_set_new(counts, row_text(row, "project"),

@@ -40,7 +40,8 @@ static json_t *host_to_json(const Fleet *fleet, const Host *host, const HostStat
 static json_t *read_hosts(const Request *request, int first, int count, GError **error)
 {
     const Fleet *fleet = request->fleet;
-    g_autoptr(GArray) statuses = hosts_read(request->database, fleet, error);
+    g_autoptr(GArray) statuses =
+        hosts_read(request->database, fleet, count == 1 ? &fleet->hosts[first] : NULL, error);
     json_auto_t *tenancies =
         statuses ? hosts_read_tenancies(request->database, &fleet->hosts[first], count, error)
                  : NULL;

@@ -38,11 +38,12 @@ static json_t *describe(const Standing *standing, json_t *counts)
     return json;
 }
 
-/* Those that the caller may see, by name. */
-static json_t *list_projects(const Request *request, GError **error)
+/* Those that the caller may see, by name. Only the jobs of `counted` are counted. */
+static json_t *list_projects(const Request *request, const char *counted, GError **error)
 {
-    json_auto_t *counts =
-        request_no_query(request, error) ? standings_count_jobs(request->database, error) : NULL;
+    json_auto_t *counts = request_no_query(request, error)
+                              ? standings_count_jobs(request->database, counted, error)
+                              : NULL;
     g_auto(Standings) standings;
     standings_init(&standings, fleet_sharing(request->fleet));
     if (!counts || !gather(request, counts, &standings, error)) {
@@ -63,7 +64,8 @@ static json_t *list_projects(const Request *request, GError **error)
 
 bool get_projects(Request *request, GError **error)
 {
-    json_t *list = list_projects(request, error);
+    g_autofree char *visible = caller_project_list(request->caller);
+    json_t *list = list_projects(request, visible, error);
     return list &&
            reply_json(request, MHD_HTTP_OK,
                       json_pack("{so ss}", "projects", list, "currency", request->fleet->currency));
@@ -71,7 +73,7 @@ bool get_projects(Request *request, GError **error)
 
 bool get_project(Request *request, GError **error)
 {
-    json_auto_t *list = list_projects(request, error);
+    json_auto_t *list = list_projects(request, request->name, error);
     size_t index;
     json_t *project;
     json_array_foreach (list, index, project) {

@@ -57,7 +57,7 @@ static json_t *site_to_json(const Fleet *fleet, const Site *site, const GArray *
 
 json_t *read_sites(const Request *request, GError **error)
 {
-    g_autoptr(GArray) statuses = hosts_read(request->database, request->fleet, error);
+    g_autoptr(GArray) statuses = hosts_read(request->database, request->fleet, NULL, error);
     json_auto_t *feeds = statuses ? read_feeds(request, error) : NULL;
     if (!feeds) {
         return NULL;

@@ -145,7 +145,7 @@ static bool keeps_pool(const Fleet *before, int host, const Fleet *after)
 static bool release_hosts(const Change *change, const Fleet *after, GError **error)
 {
     const Fleet *before = change->before;
-    g_autoptr(GArray) statuses = hosts_read(change->database, before, error);
+    g_autoptr(GArray) statuses = hosts_read(change->database, before, NULL, error);
     for (int index = 0; statuses && index < before->host_count; index++) {
         const Host *host = &before->hosts[index];
         if (keeps_pool(before, index, after)) {
