@@ -11,6 +11,10 @@
 #include "models/sharing.h"
 #include "models/slurm.h"
 
+/* An exit is heard of only at the driver's next look, and energy cannot be taken back. So a job
+ * that seems to run is charged this far behind the ledger. */
+#define REPORT_LAG_S 30
+
 /* What one IT watt comes to from `from` to `to`, at a site whose hosts draw `site_it_w`. */
 static Usage price_watt(const Site *site, double site_it_w, Time from, Time to, bool *estimated)
 {
@@ -95,9 +99,14 @@ static void open_tab(Core *core, OpenJob *open, Time from)
     g_queue_push_tail_link(&core->tabs, &open->tab->link);
 }
 
+static Time chargeable_until(const Core *core)
+{
+    return ledger_settled_until(core->ledger) - REPORT_LAG_S;
+}
+
 static void catch_up(Core *core, OpenJob *open)
 {
-    Time until = MIN(ledger_settled_until(core->ledger), open->tab->runs_until);
+    Time until = MIN(chargeable_until(core), open->tab->runs_until);
     if (open->tab->charged_until < until) {
         charge_until(core, open, until);
     }
@@ -115,7 +124,7 @@ void clusters_occupy(Core *core, OpenJob *open)
 {
     const Attempt *attempt = &open->job->attempt;
     if (attempt->started != TIME_NEVER && attempt->outcome == OUTCOME_NONE) {
-        open_tab(core, open, MAX(attempt->started, ledger_settled_until(core->ledger)));
+        open_tab(core, open, MAX(attempt->started, chargeable_until(core)));
     }
 }
 

@@ -94,6 +94,20 @@ static void test_an_outage_is_charged_until_the_exit(void)
     g_assert_cmpint(job_world_figures(world, 0).it_energy_j, ==, (int64_t)8900 * CORE_W);
 }
 
+static void test_a_settling_before_the_news_of_an_exit_charges_nothing_after_it(void)
+{
+    g_autoptr(JobWorld) world = cluster_world("cpa");
+    job_world_submit(world, -1, JOB);
+    job_world_run_until(world, 100);
+    report(world, EVENT_ATTEMPT_STARTED, 100, TIME_NEVER);
+    job_world_run_until(world, 505);
+    core_settle(world->core);
+    report(world, EVENT_ATTEMPT_EXITED, 500, 0);
+    report(world, EVENT_ATTEMPT_GONE, 0, 0);
+    job_world_run_until(world, HOUR_S);
+    g_assert_cmpint(job_world_figures(world, 0).it_energy_j, ==, (int64_t)400 * CORE_W);
+}
+
 static void test_a_slowed_job_keeps_its_speed(void)
 {
     g_autoptr(JobWorld) world = cluster_world("cpa");
@@ -118,6 +132,8 @@ int main(int argc, char **argv)
     g_test_add_func("/clusters/no-starvation/gate", test_the_gate_starves_no_job);
     g_test_add_func("/clusters/late-reports", test_late_reports_are_charged_by_their_times);
     g_test_add_func("/clusters/outage", test_an_outage_is_charged_until_the_exit);
+    g_test_add_func("/clusters/settling-before-news",
+                    test_a_settling_before_the_news_of_an_exit_charges_nothing_after_it);
     g_test_add_func("/clusters/speed", test_a_slowed_job_keeps_its_speed);
     return g_test_run();
 }
