@@ -145,8 +145,10 @@ static bool work(Daemon *daemon, GError **error)
     if (!daemon->leader && !try_to_lead(daemon, error)) {
         return false;
     }
-    if (daemon->leader && !(lease_check(daemon->lease, error) &&
-                            leader_turn(daemon->leader, error) && hear_world(daemon, error))) {
+    /* The world goes first, so that a job is placed by the values that were delivered before it. */
+    if (daemon->leader &&
+        !(lease_check(daemon->lease, error) && leader_listen(daemon->leader, error) &&
+          hear_world(daemon, error) && leader_turn(daemon->leader, error))) {
         return false;
     }
     if (daemon->leader && daemon->trouble) {

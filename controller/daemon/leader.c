@@ -76,6 +76,11 @@ void leader_free(Leader *leader)
     g_free(leader);
 }
 
+bool leader_listen(Leader *leader, GError **error)
+{
+    return database_take_notices(leader->database, &leader->notices, error);
+}
+
 void leader_follow(Leader *leader, const Fleet *latest)
 {
     follower_offer(&leader->follower, latest);
@@ -165,9 +170,6 @@ bool leader_turn(Leader *leader, GError **error)
         .cancelled_ids = g_array_new(FALSE, FALSE, sizeof(int64_t)),
         .withdrawn = g_hash_table_new(NULL, NULL),
     };
-    if (!database_take_notices(leader->database, &leader->notices, error)) {
-        return false;
-    }
     turn.now = wall_clock();
     core_set_time(leader->core, turn.now);
     bool stored = turn_hear(&turn, error);
@@ -194,7 +196,7 @@ bool leader_turn(Leader *leader, GError **error)
 bool leader_finish(Leader *leader, GError **error)
 {
     leader->is_finishing = true;
-    bool finished = leader_turn(leader, error);
+    bool finished = leader_listen(leader, error) && leader_turn(leader, error);
     leader->is_finishing = false;
     return finished;
 }
@@ -212,7 +214,7 @@ void leader_wait(Leader *leader, int stop_fd)
     }
     /* Notices that came during a query are already off the socket. The next turn reports a failure.
      */
-    bool is_connected = database_take_notices(leader->database, &leader->notices, NULL);
+    bool is_connected = leader_listen(leader, NULL);
     gint64 left_us = leader->next_turn * G_USEC_PER_SEC - g_get_real_time();
     if (is_connected && !leader->notices && left_us > 0) {
         left_us = MIN(left_us, SETTLE_INTERVAL_S * G_TIME_SPAN_SECOND);

@@ -13,6 +13,9 @@ Leader *leader_new(const Fleet *fleet, Database *database, const Lease *lease, G
 void leader_free(Leader *leader);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Leader, leader_free)
 
+/* Takes note of what has been announced, for the next turn to hear. */
+bool leader_listen(Leader *leader, GError **error);
+
 /* Hears what is new, decides, commits, and only then acts. */
 bool leader_turn(Leader *leader, GError **error);
 

@@ -255,7 +255,7 @@ bool world_reload(World *world, Database *database, bool leads, GError **error)
                                  note_offer(world, database, asked, error));
 }
 
-static bool offer_at_start(World *world, Database *database, const json_t *asked, GError **error)
+static bool offer_once(World *world, Database *database, const json_t *asked, GError **error)
 {
     bool has_leader;
     if (!world_begin(database, error) || !world_has_leader(database, &has_leader, error)) {
@@ -267,6 +267,20 @@ static bool offer_at_start(World *world, Database *database, const json_t *asked
     }
     world_roll_back(database);
     return ask_leader(world, database, asked, error);
+}
+
+/* A dead leader's session can hold the lock for some seconds more, and answers nothing. */
+static bool offer_at_start(World *world, Database *database, const json_t *asked, GError **error)
+{
+    g_autoptr(GError) failure = NULL;
+    if (offer_once(world, database, asked, &failure)) {
+        return true;
+    }
+    if (g_error_matches(failure, SUNWARD_ERROR, ERROR_UNAVAILABLE)) {
+        return database_connect(database, error) && offer_once(world, database, asked, error);
+    }
+    g_propagate_error(error, g_steal_pointer(&failure));
+    return false;
 }
 
 bool world_open(World *world, Database *database, const char *controller, GError **error)

@@ -7,6 +7,7 @@ import os
 import re
 import shlex
 import signal
+import socket
 import subprocess
 import time
 from dataclasses import dataclass
@@ -25,6 +26,8 @@ MIGRATION_ENDS = ("succeeded", "failed", "aborted")
 COSTS = ("energy_cost", "carbon_tax", "operating_cost", "sales_tax", "corporation_tax")
 FIGURES = ("energy_kwh", "carbon_kg", "revenue", "profit", "carbon_saved_kg", "cost_saved", *COSTS)
 PATIENCE_S = 60
+# What a leader that was held up for some seconds leaves a client with, which then asks again.
+NOT_TAKEN = "did not answer in time; nothing has changed"
 
 
 def eventually(check, timeout_s=PATIENCE_S):
@@ -53,6 +56,25 @@ def time_from_now(seconds):
 
 def seconds_of(text):
     return datetime.fromisoformat(text).timestamp()
+
+
+def held_s(job):
+    """How long it was charged for its cores: its runtime, or more if its exit was seen late."""
+    [attempt] = job["attempts"]
+    return seconds_of(attempt["ended"]) - seconds_of(attempt["launched"])
+
+
+def zone_at_noon():
+    """A time zone in which no day or month ends during a test."""
+    return f"Etc/GMT{time.gmtime().tm_hour - 12:+d}"
+
+
+def reserve_port():
+    """While this socket is open, only a server that names its port can have it."""
+    holder = socket.socket()
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, True)
+    holder.bind(("127.0.0.1", 0))
+    return holder
 
 
 def example_of(command):
@@ -122,6 +144,7 @@ class Controller:
         self.state = self.directory / "state"
         self.process = None
         self.port = 0
+        self.port_holder = None
         self.token = None
 
     def __enter__(self):
@@ -154,6 +177,9 @@ class Controller:
         if self.blank_database and needs_database and "user" not in options:
             self.state.mkdir(0o700)
             subprocess.run(["cp", "-a", self.blank_database, self.state], check=True)
+        if not self.port:
+            self.port_holder = reserve_port()
+            self.port = self.port_holder.getsockname()[1]
         with self.log_path.open("w") as log:
             self.process = subprocess.Popen(self.command(), stdout=log, stderr=log, **options)
 
@@ -194,6 +220,8 @@ class Controller:
             if self.process:
                 self.stop()
         finally:
+            if self.port_holder:
+                self.port_holder.close()
             if pid := self.postgres_pid():
                 os.kill(pid, signal.SIGQUIT)
                 eventually(lambda: not self.postgres_pid())
@@ -213,10 +241,11 @@ class Controller:
 
     def sql(self, statement):
         """Runs it in the private PostgreSQL, and returns what psql prints."""
+        outlast_a_deadlock = "SET deadlock_timeout = '10s';"  # the controller's session gives way
         return subprocess.check_output(
             [postgres_program("psql"), "-XAtq", "-v", "ON_ERROR_STOP=1", "-h", "/proc/self/cwd",
              "-p", "5432", "-U", "sunward", "postgres"],
-            input=statement, cwd=self.state / "postgres", text=True).strip()
+            input=outlast_a_deadlock + statement, cwd=self.state / "postgres", text=True).strip()
 
     def request(self, method, path, body=None, headers=None):
         """A dict or list is sent as JSON. A header whose value is None is left out."""
@@ -274,7 +303,11 @@ class Controller:
         return await_state(lambda: self.job(job_id), states, FINAL_STATES, timeout_s)
 
     def change(self, method, path, body=None, status=200):
-        reply = self.request(method, path, body)
+        def answer():
+            reply = self.request(method, path, body)
+            return (reply.status == status or NOT_TAKEN.encode() not in reply.body) and reply
+
+        reply = eventually(answer)
         assert reply.status == status, reply.body
         return reply.json
 
@@ -304,7 +337,11 @@ class Controller:
 
     def cli(self, *arguments, status=0, **environment):
         """Runs a client command, checks its status, and returns the finished process."""
-        result = subprocess.run([SUNWARD, *map(str, arguments)], capture_output=True, text=True,
-                                env={**self.environment(), **environment}, timeout=PATIENCE_S)
+        def answer():
+            result = subprocess.run([SUNWARD, *map(str, arguments)], capture_output=True, text=True,
+                                    env={**self.environment(), **environment}, timeout=PATIENCE_S)
+            return NOT_TAKEN not in result.stderr and result
+
+        result = eventually(answer)
         assert result.returncode == status, result.stderr
         return result

@@ -4,12 +4,11 @@ import contextlib
 import os
 import shutil
 import signal
-import socket
 import subprocess
 import tempfile
 from pathlib import Path
 
-from controller import PATIENCE_S, eventually, postgres_program
+from controller import PATIENCE_S, eventually, postgres_program, reserve_port
 
 AS_OWNER = {"user": "postgres", "group": "postgres"} if os.geteuid() == 0 else {}
 PSQL = [postgres_program("psql"), "-XAtq", "-v", "ON_ERROR_STOP=1"]
@@ -18,6 +17,13 @@ PSQL = [postgres_program("psql"), "-XAtq", "-v", "ON_ERROR_STOP=1"]
 def run(program, *arguments, **options):
     return subprocess.run([postgres_program(program), *map(str, arguments)], check=True, cwd="/",
                           stdout=subprocess.PIPE, text=True, timeout=PATIENCE_S, **options).stdout
+
+
+def stands_still(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] in "TZ"
+    except (FileNotFoundError, ProcessLookupError):
+        return True
 
 
 @contextlib.contextmanager
@@ -29,6 +35,7 @@ def frozen(*pids):
 
     send(signal.SIGSTOP)
     try:
+        eventually(lambda: all(map(stands_still, pids)))
         yield
     finally:
         send(signal.SIGCONT)
@@ -43,8 +50,9 @@ class Postgres:
         self.data = self.directory / "data"
         self.process = None
         self.databases = 0
-        with socket.create_server(("127.0.0.1", 0)) as listener:
-            self.port = listener.getsockname()[1]
+        self.log_path = self.directory / "server.log"
+        self.port_holder = reserve_port()
+        self.port = self.port_holder.getsockname()[1]
 
     def __enter__(self):
         if AS_OWNER:
@@ -55,10 +63,10 @@ class Postgres:
         else:
             run("initdb", "-D", self.data, "-U", "admin", "-E", "UTF8", "--no-locale", "--no-sync",
                 "--auth=trust", **AS_OWNER)
-        with (self.directory / "server.log").open("w") as log:
+        with self.log_path.open("w") as log:
             self.process = subprocess.Popen(
                 [postgres_program("postgres"), "-D", self.data, "-h", "127.0.0.1", "-k", "", "-p",
-                 str(self.port)], cwd="/", stderr=log, **AS_OWNER)
+                 str(self.port), "--log_line_prefix=%d "], cwd="/", stderr=log, **AS_OWNER)
         probe = [postgres_program("pg_isready"), "-qd", self.url()]
         eventually(lambda: subprocess.call(probe) == 0)
         if self.primary:
@@ -73,6 +81,7 @@ class Postgres:
     def __exit__(self, *_):
         self.process.send_signal(signal.SIGQUIT)
         self.process.wait(PATIENCE_S)
+        self.port_holder.close()
         shutil.rmtree(self.directory)
 
     def url(self, name="postgres"):
@@ -88,9 +97,23 @@ class Postgres:
         self.sql(f"CREATE DATABASE sunward{self.databases} OWNER sunward")
         return self.url(f"sunward{self.databases}")
 
-    def pids(self):
+    def lapsed_leases(self, url):
+        return self.log_path.read_text().count(
+            f"{url.rpartition('/')[2]} FATAL:  terminating connection due to idle-session timeout")
+
+    @contextlib.contextmanager
+    def frozen(self):
+        """Gives the ids of all its processes. The parent stops first, so that none is missed."""
         pid = self.process.pid
-        return [pid, *map(int, Path(f"/proc/{pid}/task/{pid}/children").read_text().split())]
+        with frozen(pid):
+            children = list(map(int, Path(f"/proc/{pid}/task/{pid}/children").read_text().split()))
+            with frozen(*children):
+                yield [*children, pid]
+
+    def kill(self):
+        with self.frozen() as pids:
+            for pid in pids:
+                os.kill(pid, signal.SIGKILL)
 
     def promote(self):
         assert self.sql("SELECT pg_promote()") == "t"

@@ -184,7 +184,14 @@ def test_no_reply_to_one_project_names_anything_of_another(controller):
 
 def test_tokens_expire_and_are_revoked_on_every_controller(database_host, start_controller):
     other = start_controller(arguments=["--database", database_host.database_url()])
-    brief = issue(database_host, "viewer", expires=time_from_now(4))
+
+    def issue_briefly():
+        """It is refused if it has expired on its way."""
+        body = {"name": "brief", "role": "viewer", "expires": time_from_now(2)}
+        reply = database_host.request("POST", "/v1/tokens", body)
+        return reply.status == 201 and reply.json
+
+    brief = eventually(issue_briefly)
     made = database_host.cli("token", "create", "alice", "--role", "viewer").stdout
     assert re.fullmatch(r"[0-9a-f]{64}\n", made)
     lasting = {"token": made.strip()}

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from controller import eventually, seconds_of, time_from_now
+from controller import eventually, held_s, seconds_of, time_from_now
 
 SPEC = {"command": ["true"], "runtime_s": 0}
 
@@ -21,10 +21,6 @@ def test_a_job_runs_at_the_cleanest_site_and_says_why(api):
                                              "tasks": 2, "cores_per_task": 8})
     assert (reply.status, reply.json["state"]) == (201, "queued")
     job_id = api.get(reply.headers["Location"])["id"]
-    api.wait(job_id, "running")
-    assert [site["busy_cores"] for site in api.get("/v1/sites")["sites"]] == [16, 0]
-    assert [host["busy_cores"] for host in api.get("/v1/hosts")["hosts"]] == [8, 8, 0, 0]
-
     job = api.wait(job_id)
     assert (job["state"], job["exit_code"], job["late"]) == ("succeeded", 0, False)
     assert (job["name"], job["command"], job["site"]) == ("fit", command, "north")
@@ -34,7 +30,8 @@ def test_a_job_runs_at_the_cleanest_site_and_says_why(api):
     explanation = api.get(f"/v1/jobs/{job_id}/explanation")
     assert explanation["chosen"]["site"] == "north"
     assert [verdict["site"] for verdict in explanation["ruled_out"]] == ["south"]
-    assert explanation["chosen"]["carbon_kg"] == pytest.approx(job["figures"]["carbon_kg"])
+    assert explanation["chosen"]["carbon_kg"] / 2 == pytest.approx(
+        job["figures"]["carbon_kg"] / held_s(job))
 
 
 def test_sites_show_their_signals(api):
@@ -54,8 +51,10 @@ def test_a_waiting_job_is_cancelled_at_once(api):
 
 
 def test_a_running_job_is_stopped_and_frees_its_cores(api):
-    job_id = api.submit(runtime_s=1000)
+    job_id = api.submit(runtime_s=1000, tasks=2, cores_per_task=8)
     api.wait(job_id, "running")
+    assert [site["busy_cores"] for site in api.get("/v1/sites")["sites"]] == [16, 0]
+    assert [host["busy_cores"] for host in api.get("/v1/hosts")["hosts"]] == [8, 8, 0, 0]
     assert api.cancel(job_id)["cancel_requested"]
     job = api.wait(job_id)
     assert (job["state"], job["attempts"][0]["outcome"]) == ("cancelled", "cancelled")
@@ -118,9 +117,8 @@ def test_concurrent_submissions_each_get_their_own_id(api):
 
 def test_a_dry_run_explains_and_stores_nothing(api):
     before = api.sql("SELECT count(*) FROM jobs")
-    reply = api.request("POST", "/v1/jobs?dry_run=true", {**SPEC, "runtime_s": 3600})
-    assert (reply.status, reply.json["chosen"]["site"]) == (200, "north")
-    assert reply.json["chosen"]["energy_kwh"] == pytest.approx(0.020 * 1.5)
+    chosen = api.change("POST", "/v1/jobs?dry_run=true", {**SPEC, "runtime_s": 3600})["chosen"]
+    assert (chosen["site"], chosen["energy_kwh"]) == ("north", pytest.approx(0.020 * 1.5))
     assert api.sql("SELECT count(*) FROM jobs") == before
     assert api.sql("SELECT count(*) FROM calls") == "0"
 
@@ -176,11 +174,13 @@ def test_an_idle_controller_writes_nothing(controller):
     def transactions():
         return int(controller.sql("SELECT pg_snapshot_xmax(pg_current_snapshot())"))
 
+    def stays_quiet():
+        before = transactions()
+        time.sleep(1.5)
+        return transactions() == before
+
     controller.wait(controller.submit(**SPEC))
-    time.sleep(1.5)
-    before = transactions()
-    time.sleep(1.5)
-    assert transactions() - before <= 1  # The ledger settles at each full hour.
+    eventually(stays_quiet)  # The job's end is followed by a settlement and the audit log.
 
 
 def test_a_job_that_is_announced_between_turns_is_taken_at_once(controller):

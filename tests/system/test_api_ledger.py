@@ -1,14 +1,17 @@
 """The dashboards and the carbon policy."""
 
+import time
+
 import pytest
 
-from controller import (COSTS, assert_adds_up, eventually, seconds_of, simulated_config,
+from controller import (COSTS, assert_adds_up, eventually, held_s, seconds_of, simulated_config,
                         simulated_site, time_from_now)
-from feed_mock import stamp
+from feed_mock import HOUR, stamp, this_hour
 
 J_PER_KWH = 3.6e6
 PUE = 1.5
 CORE_W = 20
+LEADER_PATIENCE_S = 5
 TAX = "virtual_carbon_tax_per_tonne"
 
 
@@ -19,11 +22,12 @@ def test_a_job_is_accounted_as_by_hand_and_all_rows_add_up(start_controller):
     first = api.submit(runtime_s=2, cores_per_task=4, project="alpha", home_site="south")
     second = api.submit(runtime_s=1, sites=["south"])
     api.wait(second)
-    figures = api.wait(first)["figures"]
+    job = api.wait(first)
+    figures = job["figures"]
 
-    kwh = 4 * CORE_W * 2 * PUE / J_PER_KWH
-    core_hours = 4 * 2 / 3600
-    revenue = core_hours * 2.0 * 0.5
+    kwh = 4 * CORE_W * held_s(job) * PUE / J_PER_KWH
+    core_hours = 4 * held_s(job) / 3600
+    revenue = 4 * 2 / 3600 * 2.0 * 0.5
     costs = {"energy_cost": kwh * 0.1, "carbon_tax": kwh * 20e-6 * 50,
              "operating_cost": core_hours * 0.02, "sales_tax": revenue * 0.1}
     gain = revenue - sum(costs.values())
@@ -33,8 +37,9 @@ def test_a_job_is_accounted_as_by_hand_and_all_rows_add_up(start_controller):
     assert {key: figures[key] for key in expected} == pytest.approx(expected)
     assert api.get(f"/v1/dashboard/profit?job={first}")["totals"] == pytest.approx(figures)
 
+    since = stamp(this_hour() - 3 * HOUR + 1)
     for grouping in ("site", "project", "job", "job&limit=1"):
-        report = api.get(f"/v1/dashboard/profit?group_by={grouping}")
+        report = api.get(f"/v1/dashboard/profit?from={since}&group_by={grouping}")
         assert_adds_up(report["groups"], report["totals"])
         assert_adds_up(report["series"], report["totals"])
     assert [(row["kind"], row["job"]) for row in report["groups"]] == [
@@ -54,7 +59,7 @@ def test_days_of_idle_hosts_add_up_by_any_step(controller):
     controller.sql(f"TRUNCATE ledger, ledger_by_site;"
                    f"UPDATE installation SET settled_until = '{start}'")
     controller.start()
-    period = f"from={start[:11]}06:00+01:00&to={time_from_now(-2 * 86400)[:11]}07:00Z"
+    period = f"from={start[:11]}06:00+01:00&to={stamp(seconds_of(start) + 79 * HOUR)}"
     eventually(lambda: controller.get(f"/v1/dashboard/carbon?{period}")["series"])
     for step in ("1h", "6h", "day", "1w"):
         for grouping in ("time", "job"):
@@ -119,9 +124,13 @@ def test_synthetic_and_estimated_signals_are_labelled(start_controller, tmp_path
 
 def test_the_policy_steers_jobs_and_survives_restarts(controller):
     def patch(changes):
-        reply = controller.request("PATCH", "/v1/policy", changes)
-        assert (reply.status, reply.json["in_force"]) == (200, True)
-        return reply.json
+        def once_in_force():
+            asked = time.monotonic()
+            reply = controller.change("PATCH", "/v1/policy", changes)
+            assert reply["in_force"] or time.monotonic() - asked > LEADER_PATIENCE_S - 0.1
+            return reply["in_force"] and reply
+
+        return eventually(once_in_force)
 
     def chosen_site():
         return controller.wait(controller.submit(runtime_s=0.5))["site"]

@@ -3,20 +3,21 @@
 import contextlib
 import ctypes
 import os
-import signal
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from controller import Controller, eventually, simulated_config, time_from_now
+from controller import Controller, eventually, simulated_config, simulated_site, time_from_now
 from postgres import Postgres, back_up, frozen, locked, restored_copy, sql, term_of
 from relay import Relay
 from test_serve import SPEC, submit_through_faults
 
 EXPIRY_S = 3
+RETRY_AFTER_S = 1
 CLONE_NEWNS = 0x20000
+LEASES = "pg_locks WHERE locktype = 'advisory' AND mode = 'ExclusiveLock' AND granted"
 
 
 @pytest.fixture(scope="module")
@@ -44,23 +45,34 @@ def assert_each_ran_once(api, acknowledged):
 
 def is_unavailable(api, method="GET", path="/healthz", body=None):
     reply = api.request(method, path, body)
-    return (reply.status, reply.headers["Retry-After"]) == (503, "1")
+    return (reply.status, reply.headers["Retry-After"]) == (503, str(RETRY_AFTER_S))
 
 
-def test_a_frozen_leader_is_replaced_and_stands_by_when_it_wakes(start, url):
+def assert_unavailable(api, path="/healthz"):
+    """Then waits as it is told to, since a failure that was slow to come stands for so long."""
+    assert is_unavailable(api, "GET", path)
+    time.sleep(RETRY_AFTER_S)
+
+
+def assert_only_lapses_began_terms(server, url):
+    """A machine that stalls can add a lapse to the one that the test has caused."""
+    assert 1 < term_of(url) <= 1 + server.lapsed_leases(url)
+
+
+def test_a_frozen_leader_is_replaced_and_stands_by_when_it_wakes(start, server, url):
     leader, other = start(url), start(url, "second")
 
     def faults():
         yield
         with frozen(leader.process.pid):
-            eventually(lambda: term_of(url) == 2)
+            eventually(lambda: term_of(url) > 1)
             other.wait(other.jobs()[0]["id"])
             yield
         eventually(lambda: "trying again" in leader.log)
         yield
 
     assert_each_ran_once(leader, submit_through_faults(other, faults))
-    assert term_of(url) == 2
+    assert_only_lapses_began_terms(server, url)
 
 
 def test_a_leader_that_is_cut_off_is_replaced_and_its_late_writes_are_void(start, server, url):
@@ -71,42 +83,63 @@ def test_a_leader_that_is_cut_off_is_replaced_and_its_late_writes_are_void(start
         def faults():
             yield
             with relay.cut():
-                eventually(lambda: term_of(url) == 2)
+                eventually(lambda: term_of(url) > 1)
                 other.wait(other.jobs()[0]["id"])
-                assert is_unavailable(leader, "GET", "/v1/jobs")
+                assert_unavailable(leader, "/v1/jobs")
                 yield
             eventually(lambda: "trying again" in leader.log and not is_unavailable(leader))
             yield
 
         assert_each_ran_once(other, submit_through_faults(other, faults))
         assert leader.wait(leader.submit(**SPEC))["state"] == "succeeded"
-        assert term_of(url) == 2
+        assert_only_lapses_began_terms(server, url)
         leader.stop()
 
 
-def test_a_long_turn_keeps_the_lead_and_a_freeze_in_its_transaction_does_not(start, url):
-    leader, other = start(url), start(url, "second")
+def test_a_long_turn_keeps_the_lead_and_a_freeze_in_its_transaction_does_not(start, server, url):
+    controllers = {name: start(f"{url}?application_name={name}", name) for name in ("one", "two")}
+    renews_in_a_long_turn = f"""
+        SELECT application_name
+        FROM pg_stat_activity AS lease JOIN pg_stat_activity AS turn USING (application_name)
+        WHERE lease.pid IN (SELECT pid FROM {LEASES}) AND turn.wait_event_type = 'Lock'
+            AND lease.state_change > turn.query_start + '{EXPIRY_S} s'"""
     with contextlib.ExitStack() as until_it_wakes:
-        with locked(url, "attempts") as await_writer:
-            job_id = other.submit(runtime_s=1, cores_per_task=2)
-            await_writer()
-            time.sleep(EXPIRY_S + 1)
-            assert term_of(url) == 1
+        with locked(url, "attempts"):
+            job_id = controllers["two"].submit(runtime_s=1, cores_per_task=2)
+            leader = controllers.pop(eventually(lambda: sql(url, renews_in_a_long_turn)))
             until_it_wakes.enter_context(frozen(leader.process.pid))
+        [other] = controllers.values()
         job = other.wait(job_id)
     eventually(lambda: "trying again" in leader.log)
     assert (job["state"], len(job["attempts"])) == ("succeeded", 1)
-    assert (leader.job(job_id), term_of(url)) == (job, 2)
+    assert leader.job(job_id) == job
+    assert_only_lapses_began_terms(server, url)
 
 
-def test_a_lone_controller_takes_the_lead_again(start, url):
+def test_a_lone_controller_takes_the_lead_again(start, server, url):
     api = start(url)
     with frozen(api.process.pid):
-        eventually(lambda: not sql(
-            url, "SELECT pid FROM pg_locks WHERE locktype = 'advisory' AND mode = 'ExclusiveLock'"))
+        eventually(lambda: not sql(url, f"SELECT pid FROM {LEASES}"))
     eventually(lambda: "leading now" in api.log)
     assert api.wait(api.submit(**SPEC))["state"] == "succeeded"
-    assert term_of(url) == 2
+    assert_only_lapses_began_terms(server, url)
+
+
+def test_a_changed_fleet_starts_though_a_dead_leaders_session_lingers(start, url):
+    api = start(url)
+    api.kill()
+    api.config["sites"].append(simulated_site("west", 1, 1))
+    with ThreadPoolExecutor() as pool:
+        session = pool.submit(sql, f"{url}?application_name=dead", """
+            SELECT pg_advisory_lock(hashtext('sunward'), hashtext('leader'));
+            DO $$ BEGIN
+                WHILE NOT EXISTS (SELECT FROM calls) LOOP PERFORM pg_sleep(0.05); END LOOP;
+            END $$""")
+        eventually(lambda: sql(url, "SELECT application_name FROM pg_stat_activity"
+                                    f" WHERE pid IN (SELECT pid FROM {LEASES})") == "dead")
+        api.start()
+    session.result()
+    assert api.wait(api.submit(**SPEC))["site"] == "west"
 
 
 def test_sigterm_answers_what_is_under_way_and_hands_over(start, url):
@@ -134,11 +167,10 @@ def test_a_failover_loses_nothing(start, fault):
         def faults():
             yield
             if fault == "freezes":
-                stack.enter_context(frozen(*primary.pids()))
+                stack.enter_context(primary.frozen())
             else:
-                for pid in primary.pids():
-                    os.kill(pid, signal.SIGKILL)
-            assert is_unavailable(api)
+                primary.kill()
+            assert_unavailable(api)
             replica.promote()
             yield
 
@@ -154,7 +186,7 @@ def test_a_server_that_turns_read_only_is_left(start, server, url):
         eventually(lambda: is_unavailable(api) and "read-only" in api.log)
     finally:
         server.sql("ALTER SYSTEM RESET default_transaction_read_only; SELECT pg_reload_conf()")
-    eventually(lambda: term_of(url) == 2)
+    eventually(lambda: term_of(url) > 1)
     assert api.wait(api.submit(**SPEC))["state"] == "succeeded"
 
 

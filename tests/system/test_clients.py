@@ -1,5 +1,6 @@
 """The commands that call the REST API."""
 
+import contextlib
 import json
 import os
 import pty
@@ -53,9 +54,10 @@ def test_options_are_read_as_people_type_them(api):
     assert seconds_of(job["deadline"]) == pytest.approx(time.time() + 6 * 3600, abs=60)
     local = submitted(api, "--deadline=2090-01-01 08:00", TZ="JST-9")
     assert local["deadline"] == "2089-12-31T23:00:00Z"
+    typed = int(time.time())
     morning = submitted(api, "--deadline=8:00", TZ="UTC")
     assert morning["deadline"].endswith("T08:00:00Z")
-    assert 0 <= seconds_of(morning["deadline"]) - seconds_of(morning["submitted"]) <= 86400
+    assert typed <= seconds_of(morning["deadline"]) <= seconds_of(morning["submitted"]) + 86400
 
 
 def test_an_option_that_takes_a_list_may_be_repeated(api):
@@ -123,9 +125,13 @@ def test_logs_are_exact_in_a_pipe_and_harmless_on_a_terminal(api):
     assert follower.returncode == 0
     screen, terminal = pty.openpty()
     subprocess.run(command, stdout=terminal, env=api.environment(), check=True)
-    assert os.read(screen, 100).decode() == "?[2J??é"
-    os.close(screen)
     os.close(terminal)
+    shown = b""
+    with contextlib.suppress(OSError):  # which is how a terminal tells of its end
+        while piece := os.read(screen, 100):
+            shown += piece
+    os.close(screen)
+    assert shown.decode() == "?[2J??é"
     assert "\x1b" not in api.cli("jobs").stdout + api.cli("jobs", job_id).stdout
 
 

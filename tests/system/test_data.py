@@ -64,7 +64,7 @@ def test_an_upload_belongs_to_its_project(controller):
     assert post_job(controller, headers=blue, inputs=[{"upload": "in/a.bin"}]).status == 422
     secret = [{"store": "secret", "file": "small"}]
     assert post_job(controller, headers=blue, inputs=secret).status == 422
-    assert post_job(controller, "?dry_run=true", red, inputs=secret).status == 200
+    eventually(lambda: post_job(controller, "?dry_run=true", red, inputs=secret).status == 200)
     stores = controller.request("GET", "/v1/stores", None, blue).json["stores"]
     assert [store["name"] for store in stores] == ["archive"]
 
@@ -98,9 +98,14 @@ def test_limits_on_uploads(controller):
 
 
 def test_a_waiting_job_keeps_its_upload_from_change_and_expiry(start_controller, tmp_path):
-    controller = start_controller(data_config(tmp_path, keep_s=3))
-    controller.change("PUT", "/v1/uploads/used", b"one")
-    job = controller.submit(inputs=[{"upload": "used"}], not_before=time_from_now(3600))
+    controller = start_controller(data_config(tmp_path, keep_s=1))
+
+    def submit_before_it_expires():
+        controller.change("PUT", "/v1/uploads/used", b"one")
+        return post_job(controller, inputs=[{"upload": "used"}],
+                        not_before=time_from_now(3600)).json.get("id")
+
+    job = eventually(submit_before_it_expires)
     controller.change("PUT", "/v1/uploads/used", b"one")
     controller.change("PUT", "/v1/uploads/unused", b"one")
     controller.change("PUT", "/v1/uploads/used", b"two", 409)
@@ -134,7 +139,8 @@ def test_refusals(controller, fields, field, cause):
 
 def test_the_explanation_shows_why_the_nearer_site_wins(controller):
     inputs = [{"store": "archive", "file": "large"}]
-    quote = post_job(controller, "?dry_run=true", inputs=inputs).json
+    quote = controller.change("POST", "/v1/jobs?dry_run=true",
+                              {"command": ["true"], "runtime_s": 60, "inputs": inputs})
     assert quote["chosen"]["site"] == "south"
     assert [verdict["rule"] for verdict in quote["ruled_out"]] == ["transfer"]
     size_gb = 1000 * MIB / 1e9

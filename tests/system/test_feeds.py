@@ -292,6 +292,7 @@ def test_watttime_logs_in_again_and_holds_back_an_outages_zeros(start_controller
         tokens.append("the first has expired")
         past += [0] * 24
         eventually(lambda: "held back" in (feed_of(api, "ca", "carbon")["note"] or ""))
+        eventually(lambda: len(tokens) == 3)
         assert values(points(api, "ca", "carbon")) == expected
         assert len(tokens) == 3 and feed_of(api, "ca", "carbon")["last_error"] is None
 
@@ -327,12 +328,13 @@ def test_deadlines_hold_with_every_feed_down_from_the_first_start(start_controll
             "cooling": {"plant": "chiller"}}))
         deadline = time_from_now(45)
         job = api.wait(api.submit(deadline=deadline))
-        assert job["state"] == "succeeded" and time.time() <= seconds_of(deadline)
+        assert job["state"] == "succeeded" and job["end"] <= deadline
         totals = api.get("/v1/dashboard/carbon")["totals"]
         assert totals["estimated"] and totals["carbon_kg"] > 0
         assert "connect" in feed_of(api, "dark", "weather")["last_error"]
         assert "key_file cannot be read" in feed_of(api, "dark", "price")["last_error"]
-        assert "pasted-secret" not in api.log and mock.calls_to("hung")
+        assert "pasted-secret" not in api.log
+        eventually(lambda: mock.calls_to("hung"))
         api.stop()
 
 

@@ -7,10 +7,11 @@ import time
 
 import pytest
 
-from controller import FIGURES, Controller, eventually, seconds_of, simulated_config
+from controller import (FIGURES, PATIENCE_S, Controller, eventually, held_s, seconds_of,
+                        simulated_config)
 from feed_mock import HOUR, stamp, this_hour
 from test_data import as_submitter
-from test_series import lasting, put
+from test_series import lasting, put, rewind
 from test_vms_api import fleet, managed, vm, with_vms
 
 DAY = 24 * HOUR
@@ -35,14 +36,6 @@ def assert_sums_follow_the_ledger(api):
                  f" unnest('{{3600, 86400, 604800, 2419200}}'::integer[]) AS span"
                  f" WHERE {condition} GROUP BY 1, 2, {keys}")
         assert api.sql(f"({stored} EXCEPT {fresh}) UNION ALL ({fresh} EXCEPT {stored})") == ""
-
-
-def rewind(api, start):
-    """Lets the fleet have stood idle since then."""
-    api.kill()
-    api.sql(f"TRUNCATE ledger; UPDATE installation SET settled_until = '{stamp(start)}'")
-    api.start()
-    eventually(lambda: api.sql("SELECT 1 FROM ledger LIMIT 1"))
 
 
 def report(api, start, end, query=""):
@@ -93,7 +86,7 @@ def at_rest(api, read):
 
 
 def test_all_totals_agree_with_each_other_and_the_ledger(busy):
-    start, end = this_hour() - 8 * DAY - 5 * HOUR, this_hour() + HOUR
+    start, end = this_hour() - 8 * DAY - 5 * HOUR, this_hour() + 2 * HOUR
     period = f"from={stamp(start)}&to={stamp(end)}"
     reports, dashboards, stored = at_rest(busy, lambda: (
         [report(busy, start, end, f"group_by={group}") for group in GROUPS],
@@ -123,9 +116,9 @@ def test_sci_has_each_owners_share_of_the_hardware(busy):
     hour = report(busy, start, start + HOUR)["totals"]
     assert hour["embodied_kg"] / 4 == pytest.approx(0.0285, abs=5e-5)
     rows = report(busy, start, start + 4 * HOUR, "group_by=job")["rows"]
-    whole_host = rows[0]
-    assert whole_host["core_hours"] == pytest.approx(8 * 2 / HOUR)
-    assert whole_host["embodied_kg"] == pytest.approx(HOST_HOUR_G * 2 / HOUR / 1e3)
+    whole_host, hours_held = rows[0], held_s(busy.jobs_run[0]) / HOUR
+    assert whole_host["core_hours"] == pytest.approx(8 * hours_held)
+    assert whole_host["embodied_kg"] == pytest.approx(HOST_HOUR_G * hours_held / 1e3)
     assert whole_host["sci_kg"] == pytest.approx(whole_host["carbon_kg"]
                                                  + whole_host["embodied_kg"])
     assert whole_host["sci_g_per_core_hour"] == pytest.approx(
@@ -137,7 +130,8 @@ def test_sci_has_each_owners_share_of_the_hardware(busy):
 
 
 def test_csv_has_the_same_figures_and_runs_no_formula(busy):
-    words = ["report", "--by", "job", "--project", "red", "--from", stamp(this_hour() - DAY)]
+    words = ["report", "--by", "job", "--project", "red", "--from", stamp(this_hour() - DAY),
+             "--to", stamp(this_hour() + DAY)]
     [given] = json.loads(busy.cli(*words, "--json").stdout)["rows"]
     row, total = csv.DictReader(io.StringIO(busy.cli(*words, "--csv").stdout.lstrip("\ufeff")))
     assert (given["name"], row["name"], total["kind"]) == (FORMULA, "'" + FORMULA, "total")
@@ -179,11 +173,16 @@ def test_periods_are_read_in_their_zone_and_unknown_outside_the_ledger(busy, que
 
 
 def test_relative_periods_and_refusals(busy):
-    last, this = (json.loads(busy.cli("report", word, "month", "--json").stdout)
-                  for word in ("last", "this"))
+    def within_one_month():
+        this, last, again = (json.loads(busy.cli("report", word, "month", "--json").stdout)
+                             for word in ("this", "last", "this"))
+        return this["from"] == again["from"] and (last, this)
+
+    last, this = eventually(within_one_month)
     assert last["to"] == this["from"] and last["from"][8:] == "01T00:00:00Z"
     assert 28 * DAY <= seconds_of(last["to"]) - seconds_of(last["from"]) <= 31 * DAY
-    assert busy.get("/v1/report?period=yesterday")["complete"]
+    # Just after midnight, its last minute has yet to be settled.
+    eventually(lambda: busy.get("/v1/report?period=yesterday")["complete"], 60 + PATIENCE_S)
     for query in ("period=2030-13", "period=soon", "timezone=Mars", "group_by=time", "site=east",
                   "project=green", "from=2030-02-30", "period=2030&from=2030", "format=xls",
                   "from=2031&to=2030"):

@@ -3,6 +3,7 @@
 import pytest
 from controller import Controller, eventually, seconds_of, simulated_config, time_from_now
 from feed_mock import HOUR, stamp, this_hour
+from postgres import locked
 
 BY_PUT = {"feed": {"service": "api"}}
 
@@ -20,6 +21,14 @@ def put(api, site, quantity, points, status=200, **fields):
 def lasting(start, value):
     """One actual value, from `start` until well after the test."""
     return [{"start": stamp(start), "end": stamp(this_hour() + 2 * HOUR), "value": value}]
+
+
+def rewind(api, start):
+    """Lets the fleet have stood idle since then."""
+    api.kill()
+    api.sql(f"TRUNCATE ledger; UPDATE installation SET settled_until = '{stamp(start)}'")
+    api.start()
+    eventually(lambda: api.sql("SELECT 1 FROM ledger LIMIT 1"))
 
 
 @pytest.fixture(scope="module")
@@ -92,14 +101,24 @@ def test_a_new_forecast_moves_a_planned_job(api):
     api.cancel(job)
 
 
+def test_a_job_is_placed_by_the_values_that_came_before_it(database_host):
+    """The leader is held up, and so hears of both at once."""
+    api = database_host
+    api.wait(api.submit(runtime_s=0))
+    with locked(api.database_url(), "calls") as await_writer:
+        api.sql("NOTIFY sunward_calls")
+        await_writer()
+        put(api, "south", "carbon", lasting(this_hour(), 1))
+        job = api.submit(runtime_s=1000)
+    assert api.wait(job, "running")["site"] == "south"
+
+
 def test_late_actuals_correct_the_ledger(start_controller):
     config = simulated_config(carbon_tax_per_tonne=50, corporation_tax_ratio=0.25)
     config["sites"][0].update(carbon=BY_PUT, price=BY_PUT)
     api = start_controller(config)
     start = this_hour() - 26 * HOUR
-    api.sql("SELECT pg_terminate_backend(pid) FROM pg_locks WHERE locktype = 'advisory';"
-            "TRUNCATE ledger, ledger_by_site;"
-            f"UPDATE installation SET settled_until = '{stamp(start)}'")
+    rewind(api, start)
     job = api.wait(api.submit(runtime_s=2, sites=["north"], cores_per_task=8))["id"]
 
     def totals(query):
@@ -148,17 +167,13 @@ def test_late_weather_and_generation_correct_the_ledger(start_controller):
                  generation={"constant": 100})
     api = start_controller(config)
     start = this_hour() - 4 * HOUR
-    api.sql("SELECT pg_terminate_backend(pid) FROM pg_locks WHERE locktype = 'advisory';"
-            "TRUNCATE ledger, ledger_by_site;"
-            f"UPDATE installation SET settled_until = '{stamp(start + HOUR - 60)}'")
+    rewind(api, start + HOUR - 60)
 
     def totals(site, first=1, last=3):
         query = f"?from={stamp(start + first * HOUR)}&to={stamp(start + last * HOUR)}&site={site}"
         return {**api.get(f"/v1/dashboard/carbon{query}")["totals"],
                 **api.get(f"/v1/dashboard/profit{query}")["totals"]}
 
-    api.wait(api.submit(runtime_s=1))  # whose end settles the ledger
-    eventually(lambda: totals("north", 3, 4)["energy_kwh"])
     before, first_minute, known = totals("north"), totals("north", 0, 1), totals("south")
     assert before["estimated"] and before["energy_kwh"] < 0.99 * known["energy_kwh"]
     for quantity, value in [("temperature", 33), ("humidity", 60), ("generation", 100)]:
@@ -188,7 +203,5 @@ def test_another_sites_actuals_correct_a_saving(controller, size):
     kwh = before["energy_kwh"]
     assert before["carbon_saved_kg"] == pytest.approx(kwh * (410 - 20) / 1000, 1e-2)
     put(controller, "south", "carbon", lasting(this_hour() - HOUR, 200))
-    eventually(lambda: totals()["carbon_saved_kg"] != before["carbon_saved_kg"])
-    after = totals()
-    assert after["carbon_saved_kg"] == pytest.approx(kwh * (110 - 20) / 1000, 1e-2)
-    assert after["carbon_kg"] == before["carbon_kg"]
+    eventually(lambda: totals()["carbon_saved_kg"] == pytest.approx(kwh * (110 - 20) / 1000, 1e-2))
+    assert totals()["carbon_kg"] == before["carbon_kg"]

@@ -60,7 +60,7 @@ def submit_through_faults(controller, cause_faults):
 @pytest.mark.parametrize("fault", ["kill controller", "kill database", "stop"])
 def test_a_fault_loses_nothing_and_counts_nothing_twice(controller, fault):
     survivor = controller.submit(runtime_s=4, cores_per_task=2)
-    launched = controller.wait(survivor, "running")["attempts"][0]["launched"]
+    launched = controller.wait(survivor, "running", "succeeded")["attempts"][0]["launched"]
     waiting = controller.submit(not_before=time_from_now(3600))
 
     def faults():
@@ -78,7 +78,8 @@ def test_a_fault_loses_nothing_and_counts_nothing_twice(controller, fault):
             yield
 
     acknowledged = submit_through_faults(controller, faults)
-    eventually(lambda: not controller.jobs("state=queued,running"))
+    eventually(lambda: [job["id"] for job in controller.jobs("state=queued,planned,running")]
+               == [waiting])
     jobs = {job["id"]: job for job in controller.jobs()}
     assert jobs.pop(waiting)["state"] == "planned"
     assert {(job["state"], len(job["attempts"])) for job in jobs.values()} == {("succeeded", 1)}
@@ -178,10 +179,11 @@ def test_a_second_controller_serves_and_takes_over(database_host, start_controll
     second = start_controller(arguments=["--database", database_host.database_url()])
     assert "stands by" in second.log and not (second.state / "postgres").exists()
     job_id = second.submit(runtime_s=2)
-    database_host.wait(job_id, "running")
+    database_host.wait(job_id, "running", "succeeded")
     header = {"Authorization": f"Bearer {second.token}"}
     eventually(lambda: database_host.request("GET", "/v1/jobs", None, header).status == 200)
     database_host.kill()
+    assert second.wait(second.submit(**SPEC))["state"] == "succeeded"
     job = second.wait(job_id)
     assert (job["state"], len(job["attempts"])) == ("succeeded", 1)
     second.stop()
@@ -191,7 +193,7 @@ def test_it_rides_out_the_restart_of_a_given_database(database_host, start_contr
     database_host.sql("CREATE DATABASE given")
     api = start_controller(arguments=["--database", database_host.database_url("given")])
     job_id = api.submit(runtime_s=2)
-    api.wait(job_id, "running")
+    api.wait(job_id, "running", "succeeded")
     database_host.stop()
     for method, path in (("POST", "/v1/jobs"), ("GET", "/v1/jobs"), ("GET", "/healthz")):
         reply = api.request(method, path, SPEC)
@@ -199,6 +201,7 @@ def test_it_rides_out_the_restart_of_a_given_database(database_host, start_contr
     database_host.start()
     assert api.wait(job_id)["state"] == "succeeded"
     assert len(api.jobs()) == 1
+    assert api.wait(api.submit(**SPEC))["state"] == "succeeded"
     api.stop()
 
 

@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from controller import eventually, seconds_of, simulated_config, time_from_now
+from controller import eventually, seconds_of, simulated_config, time_from_now, zone_at_noon
 from small_world import (at, cores_at, hours_of, job, most_cores, refusal, replay, site,
                          write_scenario)
 from test_simulate import read_rows, run
@@ -208,7 +208,8 @@ def reason_of(controller, job_id):
 
 def test_use_is_shown_and_outlasts_a_restart(start_controller):
     projects = {"lab": {"max_cores": 2}, "poor": {"budget": {"core_hours": 0.02}}}
-    controller = start_controller({**simulated_config(), "sharing": {"projects": projects}})
+    controller = start_controller({**simulated_config(),
+                                   "sharing": {"timezone": zone_at_noon(), "projects": projects}})
     controller.wait(controller.submit(project="poor", tasks=16, runtime_s=3))
     running, waiting = (controller.submit(project="lab", tasks=2, runtime_s=600) for _ in "12")
     assert reason_of(controller, waiting) == "Its project has reached its quota."
@@ -259,7 +260,7 @@ def test_a_reservation_is_made_kept_and_given_up(controller):
     controller.wait(outsider, "running")
     assert controller.get("/v1/reservations") == {"reservations": []}
     assert controller.change("POST", "/v1/reservations", made, 201) == made
-    assert controller.request("DELETE", "/v1/reservations/class").status < 300
+    controller.change("DELETE", "/v1/reservations/class")
     controller.change("DELETE", "/v1/reservations/class", status=404)
 
 

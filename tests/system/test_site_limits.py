@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from controller import eventually, simulated_config
+from controller import eventually, simulated_config, zone_at_noon
 from small_world import (at, hourly, hours_of, job, most_cores, refusal, replay, site,
                          write_scenario)
 from test_simulate import DATA, needs_data, run, write_rows
@@ -160,7 +160,8 @@ def test_bad_settings_are_refused(tmp_path, settings, message):
 
 def test_the_peak_and_generation_are_stored(start_controller):
     config = simulated_config()
-    config["sites"][0].update(generation={"constant": 100}, demand_charge={"per_kw": 10})
+    config["sites"][0].update(generation={"constant": 100},
+                              demand_charge={"per_kw": 10, "timezone": zone_at_noon()})
     controller = start_controller(config)
     controller.wait(controller.submit(sites=["north"], tasks=16, runtime_s=2))
 

@@ -15,11 +15,14 @@ static Database *connected(int64_t term)
     return database;
 }
 
+/* One that waits loses its session too, if it is held up for as long as a lease lasts. */
 static int64_t await_term(Database *database)
 {
+    gint64 deadline_us = g_get_monotonic_time() + G_TIME_SPAN_MINUTE;
     int64_t term = 0;
-    while (!term) {
-        g_assert_true(leadership_take(database, &term, NULL));
+    while (!(database_connect(database, NULL) && leadership_take(database, &term, NULL) && term)) {
+        g_assert_cmpint(g_get_monotonic_time(), <, deadline_us);
+        g_usleep(G_USEC_PER_SEC / 20);
     }
     return term;
 }
@@ -60,11 +63,7 @@ static void test_a_silent_holder_loses_the_lock_and_its_rows(void)
     g_autoptr(Database) other = connected(0);
     g_assert_true(database_begin(its_api, NULL) && query_script(its_api, write_sql, NULL));
     await_term(holder);
-    int64_t term = 0;
-    while (leadership_take(other, &term, NULL) && !term) {
-        g_usleep(G_USEC_PER_SEC / 10);
-    }
-    g_assert_cmpint(term, >, 0);
+    int64_t term = await_term(other);
     g_assert_false(leadership_renew(holder, NULL));
     g_autoptr(Database) successor = connected(term);
     g_assert_true(query_script(successor, "SET lock_timeout = '5s'", NULL) &&
