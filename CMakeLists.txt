@@ -10,7 +10,7 @@ set(SUNWARD_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,
 
 set(CMAKE_C_STANDARD 17)
 set(CMAKE_C_FLAGS_RELWITHDEBINFO "-O2 -g")
-set(CMAKE_POSITION_INDEPENDENT_CODE ON) # see api/cli/main/engine.h
+set(CMAKE_POSITION_INDEPENDENT_CODE ON) # see api/cli/main/module.h
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 

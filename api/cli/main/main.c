@@ -1,20 +1,22 @@
 #include <dlfcn.h>
+#include <glib.h>
 #include <stdio.h>
-#include <string.h>
 
-#include "api/cli/dispatch.h"
-#include "api/cli/main/engine.h"
-#include "client_commands.h"
+#include "api/cli/main/module.h"
+#include "command_names.h"
+
+static const char *module_for(const char *command)
+{
+    if (g_strv_contains(client_names, command)) {
+        return "sunward-client.so";
+    }
+    return g_strv_contains(study_names, command) ? "sunward-study.so" : "sunward-engine.so";
+}
 
 int main(int argc, char **argv)
 {
-    for (const CliCommand *const *command = commands; argc > 1 && *command; command++) {
-        if (strcmp((*command)->name, argv[1]) == 0) {
-            return dispatch(commands, argc, argv);
-        }
-    }
-    void *engine = dlopen(ENGINE_FILE, RTLD_LAZY);
-    EngineMain *run = engine ? (EngineMain *)dlsym(engine, "engine_main") : NULL;
+    void *module = dlopen(module_for(argc > 1 ? argv[1] : ""), RTLD_LAZY);
+    ModuleMain *run = module ? (ModuleMain *)dlsym(module, "module_main") : NULL;
     if (!run) {
         fprintf(stderr, "sunward: %s; install Sunward with its package or cmake --install\n",
                 dlerror());
