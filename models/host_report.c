@@ -11,7 +11,8 @@
 const char *const ability_kind_names[] = {"rapl",    "redfish",     "counters",
                                           "cpufreq", "power_limit", NULL};
 const char *const ability_state_names[] = {"works", "absent", "broken", NULL};
-const char *const lease_state_names[] = {"waiting", "set", "held", "refused", "failed", NULL};
+static const char *const lease_state_names[] = {"waiting", "set",    "held",
+                                                "refused", "failed", NULL};
 
 typedef struct {
     HostReport report;

@@ -30,7 +30,6 @@ typedef enum {
 
 extern const char *const ability_kind_names[];
 extern const char *const ability_state_names[];
-extern const char *const lease_state_names[];
 
 typedef struct {
     AbilityKind name;

@@ -41,12 +41,6 @@ double air_humidity_ratio(Air air, double pressure_pa)
     return VAPOUR_TO_AIR_MASS_RATIO * vapour_pa / (pressure_pa - vapour_pa);
 }
 
-Air air_from_humidity_ratio(double temperature_c, double humidity_ratio, double pressure_pa)
-{
-    double vapour_pa = pressure_pa * humidity_ratio / (VAPOUR_TO_AIR_MASS_RATIO + humidity_ratio);
-    return (Air){temperature_c, 100 * vapour_pa / saturation_pressure_pa(temperature_c)};
-}
-
 static double bulb_humidity_ratio(double dry_c, double wet_c, double pressure_pa, bool frozen)
 {
     double saturated = air_humidity_ratio((Air){wet_c, 100}, pressure_pa);
@@ -55,11 +49,6 @@ static double bulb_humidity_ratio(double dry_c, double wet_c, double pressure_pa
         return ((2830 - 0.24 * wet_c) * saturated - sensible) / (2830 + 1.86 * dry_c - 2.1 * wet_c);
     }
     return ((2501 - 2.326 * wet_c) * saturated - sensible) / (2501 + 1.86 * dry_c - 4.186 * wet_c);
-}
-
-double air_humidity_ratio_at_wet_bulb(double temperature_c, double wet_bulb_c, double pressure_pa)
-{
-    return bulb_humidity_ratio(temperature_c, wet_bulb_c, pressure_pa, wet_bulb_c < 0);
 }
 
 /* By the secant method. Near freezing both a wet and a frozen bulb can fit, and the wet one wins.

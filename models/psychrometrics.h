@@ -16,8 +16,6 @@ double standard_temperature_c(double altitude_m);
 double saturation_pressure_pa(double temperature_c);
 
 double air_humidity_ratio(Air air, double pressure_pa);
-double air_humidity_ratio_at_wet_bulb(double temperature_c, double wet_bulb_c, double pressure_pa);
-Air air_from_humidity_ratio(double temperature_c, double humidity_ratio, double pressure_pa);
 
 double air_wet_bulb_c(Air air, double pressure_pa);
 

@@ -32,7 +32,7 @@ static size_t find(const Series *series, Time time)
     size_t high = series->points->len;
     /* Most series are evenly spaced, and then the first guess is right. */
     const SeriesPoint *first = point_at(series, 0);
-    size_t guess = MAX(time - first->start, 0) / (first->end - first->start);
+    size_t guess = time < first->end ? 0 : (time - first->start) / (first->end - first->start);
     if (guess < high && point_at(series, guess)->start <= time &&
         time < point_at(series, guess)->end) {
         return guess;
@@ -198,13 +198,6 @@ void series_reader_means(SeriesReader *reader, Time start, Time step_s, int coun
             means[step] += (point.value - before) * share;
         }
     }
-}
-
-SeriesPoint series_at_as_known(const Series *series, Time time, Time known_at)
-{
-    SeriesReader reader;
-    series_reader_open(&reader, series, known_at);
-    return reader_at(&reader, time);
 }
 
 static void append(Series *series, const SeriesPoint *point)

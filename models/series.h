@@ -63,11 +63,8 @@ SeriesPoint series_at(const Series *series, Time time);
 /* The same before any tariff. */
 SeriesPoint series_data_at(const Series *series, Time time);
 
-/* As series_at, had the data ended with the interval that holds `known_at`, and been forecast from
- * there. For many times, a SeriesReader is faster. */
-SeriesPoint series_at_as_known(const Series *series, Time time, Time known_at);
-
-/* Reads a series as it was known, at times that never go back. Its members are private. */
+/* Reads a series as if its data had ended with the interval that holds `known_at`, and been
+ * forecast from there. The times that are read never go back. Its members are private. */
 typedef struct {
     const Series *series;
     Time known_at;

@@ -111,6 +111,13 @@ static void test_steps_average_over_intervals(void)
     g_assert_cmpfloat_with_epsilon(mean, (0.5 + 2 + 3 + 5) / 3, 1e-12);
 }
 
+static double quarter_as_known(const Series *series, Time start, Time known_at)
+{
+    double mean;
+    forecast_means(series, &(ForecastWindow){known_at, start, QUARTER_S, 1}, &mean);
+    return mean;
+}
+
 static void test_gaps_are_filled_by_the_forecast(void)
 {
     const int count = 10 * 96;
@@ -123,7 +130,7 @@ static void test_gaps_are_filled_by_the_forecast(void)
     SeriesPoint filled = series_at(series, time);
     g_assert_true(filled.estimated);
     g_assert_cmpint(filled.end, ==, time + QUARTER_S);
-    g_assert_cmpfloat(filled.value, ==, series_at_as_known(series, time, time - 1).value);
+    g_assert_cmpfloat(filled.value, ==, quarter_as_known(series, time, time - 1));
     g_assert_cmpfloat(filled.value, !=, daily_shape(gap));
     g_assert_cmpfloat_with_epsilon(filled.value, daily_shape(gap), 15);
 }
@@ -144,9 +151,8 @@ static void test_a_typical_year_repeats(void)
         g_assert_true(point.estimated && point.start <= time && time < point.end);
         g_assert_cmpfloat_with_epsilon(point.value, 181, 1.5);
         Time later = time + 30 * DAY_S;
-        g_assert_cmpfloat(series_at_as_known(series, later, time).value, <=, point.value);
-        g_assert_cmpfloat(series_at_as_known(series, later, TIME_NEVER).value, ==,
-                          point.value + 30);
+        g_assert_cmpfloat(quarter_as_known(series, later, time), <=, point.value);
+        g_assert_cmpfloat(quarter_as_known(series, later, TIME_NEVER), ==, point.value + 30);
     }
 }
 

@@ -20,14 +20,23 @@ static double cell(char **row, int column)
     return *row[column] ? g_ascii_strtod(row[column], NULL) : NAN;
 }
 
+static Air air_with_wet_bulb(double dry_c, double wet_c, double pressure_pa)
+{
+    Air air = {dry_c, 50};
+    for (int halvings = 2; halvings < 40; halvings++) {
+        air.humidity_percent +=
+            ldexp(air_wet_bulb_c(air, pressure_pa) < wet_c ? 100 : -100, -halvings);
+    }
+    return air;
+}
+
 static double compute(char **row)
 {
     double dry_c = cell(row, DRY_BULB);
     double pressure_pa = cell(row, PRESSURE);
     Air air = {dry_c, *row[HUMIDITY] ? 100 * cell(row, HUMIDITY) : 100};
     if (*row[WET_BULB]) {
-        double ratio = air_humidity_ratio_at_wet_bulb(dry_c, cell(row, WET_BULB), pressure_pa);
-        air = air_from_humidity_ratio(dry_c, ratio, pressure_pa);
+        air = air_with_wet_bulb(dry_c, cell(row, WET_BULB), pressure_pa);
     }
     const struct {
         const char *suffix;
@@ -71,6 +80,17 @@ static void test_reference_values(void)
     }
 }
 
+/* The heat that saturates the air at its wet bulb comes from the air, and from the water or ice. */
+static double heat_imbalance_j_per_kg(Air air, double wet_c, double pressure_pa)
+{
+    Air saturated = {wet_c, 100};
+    double water_j_per_kg = wet_c < 0 ? 2100 * wet_c - 329000 : 4186 * wet_c;
+    double evaporated =
+        air_humidity_ratio(saturated, pressure_pa) - air_humidity_ratio(air, pressure_pa);
+    return air_enthalpy_j_per_kg(saturated, pressure_pa) - air_enthalpy_j_per_kg(air, pressure_pa) -
+           evaporated * water_j_per_kg;
+}
+
 static void test_wet_bulb_solves_its_equation(void)
 {
     for (int altitude_m = 0; altitude_m <= 6000; altitude_m += 3000) {
@@ -80,9 +100,8 @@ static void test_wet_bulb_solves_its_equation(void)
             for (int percent = 0; percent <= 100; percent += 5) {
                 Air air = {dry_c, percent};
                 double wet_c = air_wet_bulb_c(air, pressure_pa);
-                g_assert_cmpfloat_with_epsilon(
-                    air_humidity_ratio_at_wet_bulb(dry_c, wet_c, pressure_pa),
-                    air_humidity_ratio(air, pressure_pa), 1e-8);
+                g_assert_cmpfloat_with_epsilon(heat_imbalance_j_per_kg(air, wet_c, pressure_pa), 0,
+                                               0.02);
                 g_assert_cmpfloat(wet_c, >, last_c);
                 last_c = wet_c;
             }
