@@ -49,16 +49,6 @@ void heap_remove(Heap *heap, HeapNode *node)
     node->position = 0;
 }
 
-Time heap_first_time(const Heap *heap)
-{
-    return heap->count ? heap->nodes[1]->time : TIME_NEVER;
-}
-
-void *heap_due(const Heap *heap, Time now)
-{
-    return heap_first_time(heap) <= now ? heap->nodes[1]->owner : NULL;
-}
-
 void heap_clear(Heap *heap)
 {
     g_free(heap->nodes);

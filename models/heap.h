@@ -24,9 +24,15 @@ void heap_set(Heap *heap, HeapNode *node, Time time);
 void heap_remove(Heap *heap, HeapNode *node);
 
 /* TIME_NEVER if the heap is empty. */
-Time heap_first_time(const Heap *heap);
+static inline Time heap_first_time(const Heap *heap)
+{
+    return heap->count ? heap->nodes[1]->time : TIME_NEVER;
+}
 
 /* The owner of the first node if that is due by `now`, or NULL. The node stays. */
-void *heap_due(const Heap *heap, Time now);
+static inline void *heap_due(const Heap *heap, Time now)
+{
+    return heap_first_time(heap) <= now ? heap->nodes[1]->owner : NULL;
+}
 
 void heap_clear(Heap *heap);

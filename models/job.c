@@ -50,11 +50,6 @@ void job_free(Job *job)
     }
 }
 
-bool job_state_is_final(JobState state)
-{
-    return state == JOB_SUCCEEDED || state == JOB_FAILED || state == JOB_CANCELLED;
-}
-
 Time duration_ceil_s(double seconds)
 {
     return (Time)ceil(seconds - DURATION_TOLERANCE_S);

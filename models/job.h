@@ -93,7 +93,10 @@ Job *job_new(int64_t id, JobSpec *spec, Time submitted);
 void job_free(Job *job);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Job, job_free)
 
-bool job_state_is_final(JobState state);
+static inline bool job_state_is_final(JobState state)
+{
+    return state == JOB_SUCCEEDED || state == JOB_FAILED || state == JOB_CANCELLED;
+}
 
 static inline bool job_state_has_attempt(JobState state)
 {

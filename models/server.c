@@ -103,21 +103,6 @@ void server_clear(ServerModel *model)
     clear_keys(model);
 }
 
-int server_memory_mib(const ServerModel *model)
-{
-    return (int)(model->memory_gib * MIB_PER_GIB);
-}
-
-double server_top_ghz(const ServerModel *model)
-{
-    return model->frequencies_ghz.values[model->frequencies_ghz.count - 1];
-}
-
-double server_idle_w(const ServerModel *model)
-{
-    return model->power_w.values[0];
-}
-
 double server_power_w(const ServerModel *model, double load)
 {
     const double *curve = model->power_w.values;
@@ -130,9 +115,4 @@ double server_dvfs_ratio(const ServerModel *model, double frequency_ghz)
 {
     double ratio = frequency_ghz / server_top_ghz(model);
     return ratio == 1 ? 1 : pow(ratio, model->dvfs_exponent);
-}
-
-double server_stretch(const ServerModel *model, double frequency_ghz, double cpu_bound)
-{
-    return 1 + cpu_bound * (server_top_ghz(model) / frequency_ghz - 1);
 }

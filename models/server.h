@@ -32,9 +32,20 @@ static inline const ServerModel *server_as_configured(const ServerModel *model)
     return model->configured ? model->configured : model;
 }
 
-int server_memory_mib(const ServerModel *model);
-double server_top_ghz(const ServerModel *model);
-double server_idle_w(const ServerModel *model);
+static inline int server_memory_mib(const ServerModel *model)
+{
+    return (int)(model->memory_gib * MIB_PER_GIB);
+}
+
+static inline double server_top_ghz(const ServerModel *model)
+{
+    return model->frequencies_ghz.values[model->frequencies_ghz.count - 1];
+}
+
+static inline double server_idle_w(const ServerModel *model)
+{
+    return model->power_w.values[0];
+}
 
 /* Watts at the top frequency, at a load from 0 to 1. */
 double server_power_w(const ServerModel *model, double load);
@@ -43,4 +54,8 @@ double server_power_w(const ServerModel *model, double load);
 double server_dvfs_ratio(const ServerModel *model, double frequency_ghz);
 
 /* How many times longer work takes at this frequency than at the top one. */
-double server_stretch(const ServerModel *model, double frequency_ghz, double cpu_bound);
+static inline double server_stretch(const ServerModel *model, double frequency_ghz,
+                                    double cpu_bound)
+{
+    return 1 + cpu_bound * (server_top_ghz(model) / frequency_ghz - 1);
+}

@@ -124,7 +124,7 @@ static bool handle_job_event(Core *core, const Event *event)
     if (event->kind == EVENT_JOB_CANCELLED) {
         lifecycle_cancel(core, open);
     } else {
-        lifecycle_attempt_event(core, open, event);
+        attempts_handle(core, open, event);
     }
     return event->kind != EVENT_ATTEMPT_STARTED || open->time_limit.position || open->job->course ||
            core->recovery.adopted || core->has_clusters;
@@ -212,7 +212,7 @@ Time core_decide(Core *core)
         return recovered;
     }
     note_carbon(core);
-    lifecycle_enforce_time_limits(core);
+    attempts_enforce_time_limits(core);
     if (core->losses_due <= core->now) {
         losses_advance(core);
     }

@@ -8,6 +8,8 @@
 #include "controller/core/vms.h"
 #include "controller/scheduler/planner.h"
 
+#define REASON_CANCELLED "It was cancelled."
+
 typedef struct Departure Departure;
 
 /* The account of a job that runs on a cluster. */
@@ -79,38 +81,42 @@ struct Core {
 /* core.c: core_set_time for a time between the ledger's beginning and the first turn. */
 void core_pass_time(Core *core, Time now);
 
-/* lifecycle.c: a job's way from queued to a final state. */
+/* lifecycle.c */
 Demand *lifecycle_demand(Core *core, const Job *job);
 OpenJob *lifecycle_open(Core *core, Job *job);
 void lifecycle_record(Core *core, OpenJob *open); /* puts it in the turn's output */
+void lifecycle_command(Core *core, CommandKind kind, const Job *job);
 void lifecycle_restore(Core *core, Job *job);
 void lifecycle_cancel(Core *core, OpenJob *open);
-void lifecycle_attempt_event(Core *core, OpenJob *open, const Event *event);
-void lifecycle_enforce_time_limits(Core *core);
+PlannerListener lifecycle_listener(Core *core, bool explains);
+void open_job_free(void *data);
 
 /* Wakes the hosts of the jobs that start soon. Returns when to call again. */
 Time lifecycle_wake_ahead(Core *core);
 
-/* Starts the held jobs whose hosts are awake, and gives up those with one that failed to wake. */
-void lifecycle_follow_wake(Core *core);
-PlannerListener lifecycle_listener(Core *core, bool explains);
-void open_job_free(void *data);
-
 /* OpenJob, by id. */
 GPtrArray *lifecycle_select(const Core *core, bool (*is_wanted)(const Core *, const OpenJob *));
 
-void lifecycle_command(Core *core, CommandKind kind, const Job *job);
-void lifecycle_claim_hosts(Core *core, const Attempt *attempt, int change);
-void lifecycle_arm_time_limit(Core *core, OpenJob *open);
+/* attempts.c */
+void attempts_launch(Core *core, OpenJob *open);
+void attempts_restore(Core *core, OpenJob *open);
+void attempts_cancel(Core *core, OpenJob *open);
+void attempts_handle(Core *core, OpenJob *open, const Event *event);
+void attempts_claim_hosts(Core *core, const Attempt *attempt, int change);
+void attempts_arm_time_limit(Core *core, OpenJob *open);
+void attempts_enforce_time_limits(Core *core);
+
+/* Starts the held jobs whose hosts are awake, and gives up those with one that failed to wake. */
+void attempts_follow_wake(Core *core);
 
 /* POWER_ON only if all its hosts are, and POWER_WAKE_FAILED if any is. */
-PowerState lifecycle_hosts_power(const Core *core, const Attempt *attempt);
+PowerState attempts_hosts_power(const Core *core, const Attempt *attempt);
 
 /* The end may be heard of long after it happened, and the time since then is no work. */
-void lifecycle_note_command_end(Core *core, OpenJob *open);
+void attempts_note_command_end(Core *core, OpenJob *open);
 
 /* From here on the attempt should be gone. The first outcome stands. */
-void lifecycle_settle(Core *core, OpenJob *open, const Event *event);
+void attempts_settle(Core *core, OpenJob *open, const Event *event);
 
 /* courses.c */
 void courses_launch(Core *core, OpenJob *open);

@@ -41,7 +41,7 @@ static void open_departure(Core *core, OpenJob *open)
     departure->job.attempt.share_count = (int)departure->hosts->len;
     departure->job.placement.pool = core->fleet->hosts[job->course->origin->host].pool;
     departure->account = ledger_open(core->ledger, &departure->job);
-    lifecycle_claim_hosts(core, &departure->job.attempt, 1);
+    attempts_claim_hosts(core, &departure->job.attempt, 1);
 }
 
 static void close_departure(Core *core, OpenJob *open)
@@ -49,7 +49,7 @@ static void close_departure(Core *core, OpenJob *open)
     Departure *departure = g_steal_pointer(&open->departure);
     if (departure) {
         ledger_close(core->ledger, departure->account);
-        lifecycle_claim_hosts(core, &departure->job.attempt, -1);
+        attempts_claim_hosts(core, &departure->job.attempt, -1);
         departure_free(departure);
     }
 }
@@ -95,12 +95,12 @@ static void begin_stretch(Core *core, OpenJob *open, Time since)
     open->job->course->held_since = core->now;
     open->account = ledger_open(core->ledger, open->job);
     open->job->course->since = since;
-    lifecycle_arm_time_limit(core, open);
+    attempts_arm_time_limit(core, open);
 }
 
 static void send_when_awake(Core *core, OpenJob *open)
 {
-    if (lifecycle_hosts_power(core, &open->job->attempt) == POWER_ON) {
+    if (attempts_hosts_power(core, &open->job->attempt) == POWER_ON) {
         lifecycle_command(core, change_commands[open->job->course->change], open->job);
     } else {
         g_ptr_array_add(core->changes_held, open);
@@ -111,13 +111,13 @@ static void swap_origin(Core *core, Job *job)
 {
     Course *course = job->course;
     Attempt there = job->attempt;
-    lifecycle_claim_hosts(core, &job->attempt, -1);
+    attempts_claim_hosts(core, &job->attempt, -1);
     job->attempt.shares = course->origin;
     job->attempt.share_count = course->origin_count;
     course->origin = there.shares;
     course->origin_count = there.share_count;
     job->placement.pool = core->fleet->hosts[job->attempt.shares->host].pool;
-    lifecycle_claim_hosts(core, &job->attempt, 1);
+    attempts_claim_hosts(core, &job->attempt, 1);
 }
 
 static void begin_change(Core *core, OpenJob *open, AttemptChange change)
@@ -129,7 +129,7 @@ static void begin_change(Core *core, OpenJob *open, AttemptChange change)
     course->change_number++;
     if (change == CHANGE_RESUME) {
         job->state = JOB_RUNNING;
-        lifecycle_claim_hosts(core, &job->attempt, 1);
+        attempts_claim_hosts(core, &job->attempt, 1);
     } else if (change == CHANGE_MOVE) {
         course->origin = g_memdup2(booking->shares, booking->share_count * sizeof(Share));
         course->origin_count = booking->share_count;
@@ -137,7 +137,7 @@ static void begin_change(Core *core, OpenJob *open, AttemptChange change)
         open_departure(core, open);
     }
     /* It computes on at the origin for as long as its new hosts take to wake. */
-    bool computes = change == CHANGE_MOVE && lifecycle_hosts_power(core, &job->attempt) != POWER_ON;
+    bool computes = change == CHANGE_MOVE && attempts_hosts_power(core, &job->attempt) != POWER_ON;
     begin_stretch(core, open, computes ? core->now : TIME_NEVER);
     send_when_awake(core, open);
 }
@@ -221,7 +221,7 @@ void courses_note_change(Core *core, OpenJob *open, const Event *event)
     forget_change(core, open);
     if (change == (event->failed ? CHANGE_RESUME : CHANGE_SAVE)) {
         job->state = JOB_SUSPENDED;
-        lifecycle_claim_hosts(core, &job->attempt, -1);
+        attempts_claim_hosts(core, &job->attempt, -1);
     } else {
         begin_stretch(core, open, time);
     }
@@ -238,7 +238,7 @@ void courses_follow_wake(Core *core)
     /* During a recovery the ledger lags, so it could not bill a stretch that ended. */
     for (guint i = 0; !core->recovery.adopted && i < core->changes_held->len;) {
         OpenJob *open = core->changes_held->pdata[i];
-        PowerState power = lifecycle_hosts_power(core, &open->job->attempt);
+        PowerState power = attempts_hosts_power(core, &open->job->attempt);
         if (power == POWER_WAKE_FAILED) {
             courses_note_change(core, open,
                                 &(Event){.change = open->job->course->change_number,
@@ -272,7 +272,7 @@ void courses_settle(Core *core, OpenJob *open)
     g_ptr_array_remove(core->changes_held, open);
     /* Its hosts must be awake to delete what they have saved. */
     if (open->job->state == JOB_SUSPENDED) {
-        lifecycle_claim_hosts(core, &open->job->attempt, 1);
+        attempts_claim_hosts(core, &open->job->attempt, 1);
     }
 }
 
@@ -290,7 +290,7 @@ void courses_restore(Core *core, OpenJob *open)
     Job *job = open->job;
     bool should_run = job->attempt.outcome == OUTCOME_NONE;
     if (job->state == JOB_RUNNING || !should_run) {
-        lifecycle_claim_hosts(core, &job->attempt, 1);
+        attempts_claim_hosts(core, &job->attempt, 1);
     }
     if (job->state == JOB_RUNNING) {
         open->account = ledger_open(core->ledger, job);

@@ -2,20 +2,20 @@
 
 #include "models/course.h"
 
-static void charge(Holding *holding, const ServerModel *model, double cores, LedgerEntry *entry)
+static void charge(Holding *holding, const ServerModel *model, double core_s, Figures *figures)
 {
-    double core_s = cores * (double)(entry->end - entry->start);
     holding->held_core_s += core_s;
-    entry->figures.core_s += core_s;
-    entry->figures.embodied_g += core_s * model->embodied_g_per_core_s;
+    figures->core_s += core_s;
+    figures->embodied_g += core_s * model->embodied_g_per_core_s;
 }
 
 void holdings_charge_job(Holding *holdings, const Pool *pool, const Job *job, int first_share,
                          int share_count, LedgerEntry *entry)
 {
     const Share *shares = job->attempt.shares + first_share;
+    double task_core_s = job_task_cores(job) * (double)(entry->end - entry->start);
     for (const Share *share = shares; share < shares + share_count; share++) {
-        charge(&holdings[share->host], pool->model, share->tasks * job_task_cores(job), entry);
+        charge(&holdings[share->host], pool->model, share->tasks * task_core_s, &entry->figures);
     }
 }
 
@@ -23,8 +23,8 @@ void holding_charge_vm(Holding *holding, const ServerModel *model, double cores,
                        LedgerEntry *entry)
 {
     double left = MAX(model->cores - job_cores, 0);
-    charge(holding, model, holding->vm_cores > left ? cores * left / holding->vm_cores : cores,
-           entry);
+    double held = holding->vm_cores > left ? cores * left / holding->vm_cores : cores;
+    charge(holding, model, held * (double)(entry->end - entry->start), &entry->figures);
 }
 
 double holding_take_idle_g(Holding *holding, const ServerModel *model, Time seconds)

@@ -1,10 +1,6 @@
-#include "controller/core/ledger.h"
-
-#include <math.h>
+#include "controller/core/ledger_private.h"
 
 #include "controller/core/baseline.h"
-#include "controller/core/holdings.h"
-#include "controller/core/meters.h"
 #include "models/course.h"
 #include "models/money.h"
 #include "models/sharing.h"
@@ -21,33 +17,6 @@ struct Account {
     Usage core_marks[]; /* by share */
 };
 
-struct VmAccount {
-    GList link;
-    Uuid uuid;
-    int host;
-    double size_ghz;
-    double ghz_per_core;
-    double cores;
-    Time charged_until;
-    Usage mark; /* the host's per_vm_core at the last change */
-    Usage used;
-};
-
-struct Ledger {
-    const Fleet *fleet;
-    GArray *entries;
-    GArray *closed_vms;  /* LedgerEntry: see ledger_close_vm */
-    LedgerEntry *blanks; /* by site; copying one is faster than clearing so large a struct */
-    Meters meters;
-    Holding *holdings;        /* by host */
-    PeakMeter *settled_peaks; /* by site */
-    Time settled_until;
-    Time period_s;
-    bool joins_hosts;
-    GQueue accounts;
-    GQueue vm_accounts;
-};
-
 static int64_t take_whole_joules(double *joules)
 {
     int64_t whole = (int64_t)(*joules + ROUNDING_SLACK_J);
@@ -55,8 +24,7 @@ static int64_t take_whole_joules(double *joules)
     return whole;
 }
 
-/* Leaves the fractions of joules in `usage`. The entry is valid until the next is added. */
-static LedgerEntry *add_entry(Ledger *ledger, int host, Time start, Usage *usage)
+LedgerEntry *ledger_add_entry(Ledger *ledger, int host, Time start, Usage *usage)
 {
     const Pool *pool = fleet_pool_of(ledger->fleet, host);
     g_array_append_val(ledger->entries, ledger->blanks[pool->site]);
@@ -121,7 +89,7 @@ static void charge(Ledger *ledger, Account *account)
         Usage usage = {0};
         int cores = collect(ledger, account, i, joined, &usage);
         double it_j = usage.it_j;
-        LedgerEntry *entry = add_entry(ledger, share->host, account->charged_until, &usage);
+        LedgerEntry *entry = ledger_add_entry(ledger, share->host, account->charged_until, &usage);
         usage_add(&host->idle, 1, &usage, &(Usage){0});
         entry->owner = OWNER_KIND_JOB;
         entry->job_id = job->id;
@@ -137,34 +105,6 @@ static void charge(Ledger *ledger, Account *account)
     account->billed_s += newly_billed_s;
 }
 
-static HostMeter *accrue_vm(Ledger *ledger, VmAccount *account)
-{
-    HostMeter *host = meters_read_host(&ledger->meters, account->host);
-    usage_add(&account->used, account->cores, &host->per_vm_core, &account->mark);
-    account->mark = host->per_vm_core;
-    return host;
-}
-
-static void charge_vm(Ledger *ledger, VmAccount *account)
-{
-    if (account->charged_until == ledger->meters.now) {
-        return;
-    }
-    HostMeter *host = accrue_vm(ledger, account);
-    LedgerEntry *entry = add_entry(ledger, account->host, account->charged_until, &account->used);
-    usage_add(&host->idle, 1, &account->used, &(Usage){0});
-    entry->owner = OWNER_KIND_VM;
-    entry->vm = account->uuid;
-    holding_charge_vm(&ledger->holdings[account->host],
-                      fleet_pool_of(ledger->fleet, account->host)->model,
-                      account->size_ghz / account->ghz_per_core, host->busy_cores, entry);
-    Work work = {.vm_ghz_s = account->size_ghz * (double)(entry->end - entry->start)};
-    money_settle(ledger->fleet, fleet_pool_of(ledger->fleet, account->host), &work,
-                 &entry->figures);
-    account->used = (Usage){0};
-    account->charged_until = ledger->meters.now;
-}
-
 /* That of a cluster is its owner's. */
 static void charge_idle(Ledger *ledger, int index)
 {
@@ -174,7 +114,7 @@ static void charge_idle(Ledger *ledger, int index)
                                             ledger->meters.now - ledger->settled_until);
     bool has_energy = MAX(host->idle.it_j, host->idle.facility_j) + ROUNDING_SLACK_J >= 1;
     if ((has_energy || embodied_g > 0) && pool->driver != DRIVER_SLURM) {
-        LedgerEntry *entry = add_entry(ledger, index, ledger->settled_until, &host->idle);
+        LedgerEntry *entry = ledger_add_entry(ledger, index, ledger->settled_until, &host->idle);
         entry->figures.embodied_g = embodied_g;
         money_settle(ledger->fleet, pool, &(Work){0}, &entry->figures);
     }
@@ -187,7 +127,7 @@ static void charge_peak(Ledger *ledger, int site)
     if (peak->owed > 0) {
         const Pool *pool = &ledger->fleet->pools[ledger->fleet->sites[site].first_pool];
         LedgerEntry *entry =
-            add_entry(ledger, pool->first_host, ledger->settled_until, &(Usage){0});
+            ledger_add_entry(ledger, pool->first_host, ledger->settled_until, &(Usage){0});
         money_settle(ledger->fleet, pool, &(Work){.egress_cost = peak->owed}, &entry->figures);
         peak->owed = 0;
     }
@@ -222,12 +162,7 @@ void ledger_settle(Ledger *ledger)
             account->core_marks[i] = (Usage){0};
         }
     }
-    g_array_append_vals(ledger->entries, ledger->closed_vms->data, ledger->closed_vms->len);
-    g_array_set_size(ledger->closed_vms, 0);
-    for (GList *link = ledger->vm_accounts.head; link; link = link->next) {
-        charge_vm(ledger, link->data);
-        ((VmAccount *)link->data)->mark = (Usage){0};
-    }
+    ledger_settle_vms(ledger);
     for (int host = 0; host < ledger->fleet->host_count; host++) {
         charge_idle(ledger, host);
     }
@@ -281,18 +216,16 @@ int ledger_job_cores(const Ledger *ledger, int host)
     return ledger->meters.hosts[host].busy_cores;
 }
 
-static void hold_cores(Ledger *ledger, Account *account, int sign)
+static void hold_cores(Ledger *ledger, const Account *account, int sign)
 {
-    const Job *job = account->job;
-    for (int i = 0; i < job->attempt.share_count; i++) {
-        const Share *share = &job->attempt.shares[i];
-        HostMeter *host = meters_read_host(&ledger->meters, share->host);
-        int cores = sign * share->tasks * job_task_cores(job);
-        account->site_mark = host->mark;
-        account->core_marks[i] = host->per_core;
-        host->busy_cores += cores;
-        host->scaled_cores += cores * account->dvfs_ratio;
-        meters_follow_load(&ledger->meters, share->host);
+    const Attempt *attempt = &account->job->attempt;
+    int task_cores = sign * job_task_cores(account->job);
+    for (int i = 0; i < attempt->share_count; i++) {
+        Share share = attempt->shares[i];
+        HostMeter *host = meters_read_host(&ledger->meters, share.host);
+        host->busy_cores += share.tasks * task_cores;
+        host->scaled_cores += share.tasks * task_cores * account->dvfs_ratio;
+        meters_follow_load(&ledger->meters, share.host);
     }
 }
 
@@ -308,6 +241,10 @@ Account *ledger_open(Ledger *ledger, const Job *job)
         .billed_s = job_billed_s(ledger->fleet, job, ledger->meters.now),
     };
     hold_cores(ledger, account, 1);
+    for (int i = 0; i < job->attempt.share_count; i++) {
+        account->core_marks[i] = ledger->meters.hosts[job->attempt.shares[i].host].per_core;
+    }
+    account->site_mark = ledger->meters.sites[pool->site].per_watt;
     g_queue_push_tail_link(&ledger->accounts, &account->link);
     return account;
 }
@@ -330,7 +267,7 @@ void ledger_refund(Ledger *ledger, Account *account)
         return;
     }
     LedgerEntry *entry =
-        add_entry(ledger, job->attempt.shares->host, ledger->meters.now, &(Usage){0});
+        ledger_add_entry(ledger, job->attempt.shares->host, ledger->meters.now, &(Usage){0});
     entry->owner = OWNER_KIND_JOB;
     entry->job_id = job->id;
     Work work = {.billed_core_s =
@@ -338,70 +275,6 @@ void ledger_refund(Ledger *ledger, Account *account)
                      sharing_project(fleet_sharing(fleet), job->spec.project)->rate_ratio};
     money_settle(fleet, &fleet->pools[job->placement.pool], &work, &entry->figures);
     account->billed_s = billed_s;
-}
-
-VmAccount *ledger_open_vm(Ledger *ledger, const VmRecord *record)
-{
-    HostMeter *host = meters_read_host(&ledger->meters, record->host);
-    VmAccount *account = g_new(VmAccount, 1);
-    *account = (VmAccount){
-        .link.data = account,
-        .uuid = uuid_from_text(record->uuid),
-        .host = record->host,
-        .size_ghz = record->vm->cpu_ghz,
-        .ghz_per_core = server_top_ghz(fleet_pool_of(ledger->fleet, record->host)->model),
-        .charged_until = ledger->meters.now,
-        .mark = host->per_vm_core,
-    };
-    host->vm_count++;
-    ledger->holdings[record->host].vm_cores += account->size_ghz / account->ghz_per_core;
-    meters_follow_load(&ledger->meters, record->host);
-    g_queue_push_tail_link(&ledger->vm_accounts, &account->link);
-    return account;
-}
-
-void ledger_set_vm_use(Ledger *ledger, VmAccount *account, double ghz)
-{
-    double cores = MAX(ghz, 0) / account->ghz_per_core;
-    accrue_vm(ledger, account)->vm_cores += cores - account->cores;
-    account->cores = cores;
-    meters_follow_load(&ledger->meters, account->host);
-}
-
-double ledger_close_vm(Ledger *ledger, VmAccount *account)
-{
-    double ghz = account->cores * account->ghz_per_core;
-    /* A restart charges every VM from the last settlement, so its entry waits for the next. */
-    guint count = ledger->entries->len;
-    charge_vm(ledger, account);
-    if (ledger->entries->len > count) {
-        g_array_append_val(ledger->closed_vms, g_array_index(ledger->entries, LedgerEntry, count));
-        g_array_set_size(ledger->entries, count);
-    }
-    meters_read_host(&ledger->meters, account->host)->vm_count--;
-    ledger->holdings[account->host].vm_cores -= account->size_ghz / account->ghz_per_core;
-    ledger_set_vm_use(ledger, account, 0);
-    g_queue_unlink(&ledger->vm_accounts, &account->link);
-    g_free(account);
-    return ghz;
-}
-
-void ledger_charge_migration(Ledger *ledger, const Migration *migration, double energy_j,
-                             double egress_cost)
-{
-    Time start = CLAMP(migration->started, ledger->settled_until, ledger->meters.now);
-    const int hosts[] = {migration->from, migration->to};
-    for (size_t i = 0; i < G_N_ELEMENTS(hosts); i++) {
-        const Pool *pool = fleet_pool_of(ledger->fleet, hosts[i]);
-        Usage usage = meters_price(&ledger->meters, pool->site,
-                                   round(energy_j / 2 * pool->model->migration_power_ratio));
-        LedgerEntry *entry = add_entry(ledger, hosts[i], start, &usage);
-        entry->owner = OWNER_KIND_MIGRATION;
-        entry->vm = uuid_from_text(migration->vm_uuid);
-        entry->migration = migration->id;
-        money_settle(ledger->fleet, pool, &(Work){.egress_cost = i == 0 ? egress_cost : 0},
-                     &entry->figures);
-    }
 }
 
 Ledger *ledger_new(const Fleet *fleet, Time now, GArray *entries)

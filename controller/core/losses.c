@@ -72,10 +72,10 @@ static void abandon(Core *core, OpenJob *open, const HostState *host)
         "It was lost with %s, which %s.", core->fleet->hosts[host->record.host].name,
         host->record.fenced ? "is fenced" : "does not answer");
     Time time = host->down_at ? host->down_at : core->now;
-    lifecycle_settle(core, open,
-                     &(Event){.outcome = OUTCOME_LOST,
-                              .time = MAX(time, ledger_settled_until(core->ledger)),
-                              .message = message});
+    attempts_settle(core, open,
+                    &(Event){.outcome = OUTCOME_LOST,
+                             .time = MAX(time, ledger_settled_until(core->ledger)),
+                             .message = message});
 }
 
 static void check(Core *core, OpenJob *open)

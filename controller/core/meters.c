@@ -33,7 +33,7 @@ Usage site_use_second(const Site *site, Time time, double it_w, Time *until, boo
     return second;
 }
 
-static void read_site(Meters *meters, int index)
+G_NO_INLINE static void read_site(Meters *meters, int index)
 {
     const Site *site = &meters->fleet->sites[index];
     SiteMeter *meter = &meters->sites[index];
@@ -68,6 +68,13 @@ Usage meters_price(Meters *meters, int site, double it_j)
     return usage;
 }
 
+static inline void accrue(Usage *sum, double power_w, const Usage *per_watt, const Usage *mark)
+{
+    if (power_w != 0) {
+        usage_add(sum, power_w, per_watt, mark);
+    }
+}
+
 HostMeter *meters_read_host(Meters *meters, int index)
 {
     HostMeter *host = &meters->hosts[index];
@@ -76,26 +83,38 @@ HostMeter *meters_read_host(Meters *meters, int index)
         read_site(meters, host->site);
     }
     if (site->per_watt.it_j != host->mark.it_j) {
-        usage_add(&host->per_core, host->core_w, &site->per_watt, &host->mark);
-        usage_add(&host->per_vm_core, host->vm_core_w, &site->per_watt, &host->mark);
-        usage_add(&host->idle, host->idle_w, &site->per_watt, &host->mark);
+        accrue(&host->per_core, host->core_w, &site->per_watt, &host->mark);
+        accrue(&host->per_vm_core, host->vm_core_w, &site->per_watt, &host->mark);
+        accrue(&host->idle, host->idle_w, &site->per_watt, &host->mark);
         host->mark = site->per_watt;
     }
     return host;
 }
 
-/* VMs that ask for more than jobs leave share what there is. */
-static void share_power(HostMeter *host, const Pool *pool)
+/* A wide job puts the same load on one host after another. */
+static double core_power_w(PoolCurve *curve, double cores)
 {
-    const ServerModel *model = pool->model;
-    double idle_w = server_idle_w(model);
-    double served_cores = CLAMP(host->vm_cores, 0, MAX(model->cores - host->busy_cores, 0));
+    const ServerModel *model = curve->model;
+    if (cores != curve->last_cores) {
+        curve->last_cores = cores;
+        curve->last_core_w =
+            (server_power_w(model, cores / model->cores) - server_idle_w(model)) / cores;
+    }
+    return curve->last_core_w;
+}
+
+/* VMs that ask for more than jobs leave share what there is. */
+static void share_power(HostMeter *host)
+{
+    const ServerModel *model = host->curve->model;
+    double served_cores =
+        host->vm_cores > 0 ? MIN(host->vm_cores, MAX(model->cores - host->busy_cores, 0)) : 0;
     double cores = host->busy_cores + served_cores;
-    double awake_w = pool_core_awake_w(pool);
-    host->core_w = cores > 0 ? (server_power_w(model, cores / model->cores) - idle_w) / cores : 0;
+    double awake_w = host->curve->core_awake_w;
+    host->core_w = cores > 0 ? core_power_w(host->curve, cores) : 0;
     host->vm_core_w =
         served_cores > 0 ? (host->core_w + awake_w) * served_cores / host->vm_cores : 0;
-    host->idle_w = MAX(0, idle_w - cores * awake_w);
+    host->idle_w = MAX(0, server_idle_w(model) - cores * awake_w);
     host->it_w =
         host->idle_w + cores * awake_w + (host->scaled_cores + served_cores) * host->core_w;
 }
@@ -103,15 +122,16 @@ static void share_power(HostMeter *host, const Pool *pool)
 void meters_follow_load(Meters *meters, int index)
 {
     HostMeter *host = &meters->hosts[index];
-    const Pool *pool = fleet_pool_of(meters->fleet, index);
     meters->site_it_w[host->site] -= host->it_w;
     host->scaled_cores = host->busy_cores > 0 ? host->scaled_cores : 0;
     host->vm_cores = host->vm_count > 0 ? host->vm_cores : 0;
-    if (host->busy_cores == 0 && host->vm_count == 0 && (host->asleep || host->sleeps_when_empty)) {
+    if (host->busy_cores == 0 && host->vm_count == 0) {
+        const ServerModel *model = host->curve->model;
+        bool sleeps = host->asleep || host->sleeps_when_empty;
         host->core_w = host->vm_core_w = 0;
-        host->idle_w = host->it_w = pool->model->sleep_w;
+        host->idle_w = host->it_w = sleeps ? model->sleep_w : server_idle_w(model);
     } else {
-        share_power(host, pool);
+        share_power(host);
     }
     meters->site_it_w[host->site] += host->it_w;
 }
@@ -137,10 +157,16 @@ void meters_init(Meters *meters, const Fleet *fleet, Time now)
         .sites = g_new0(SiteMeter, fleet->site_count),
         .site_it_w = g_new0(double, fleet->site_count),
         .peaks = g_new0(PeakMeter, fleet->site_count),
+        .curves = g_new(PoolCurve, fleet->pool_count),
         .hosts = g_new0(HostMeter, fleet->host_count),
     };
+    for (int index = 0; index < fleet->pool_count; index++) {
+        const Pool *pool = &fleet->pools[index];
+        meters->curves[index] = (PoolCurve){pool->model, .core_awake_w = pool_core_awake_w(pool)};
+    }
     for (int host = 0; host < fleet->host_count; host++) {
         meters->hosts[host].site = fleet_pool_of(fleet, host)->site;
+        meters->hosts[host].curve = &meters->curves[fleet->hosts[host].pool];
         meters->hosts[host].sleeps_when_empty =
             fleet->hosts[host].sleeps && !fleet_commands_sleep(fleet, host);
         meters_follow_load(meters, host);
@@ -153,5 +179,6 @@ void meters_clear(Meters *meters)
     g_free(meters->sites);
     g_free(meters->site_it_w);
     g_free(meters->peaks);
+    g_free(meters->curves);
     g_free(meters->hosts);
 }

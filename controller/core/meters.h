@@ -20,6 +20,14 @@ typedef struct {
     bool estimated;
 } SiteMeter;
 
+/* What a pool's hosts have in common. */
+typedef struct {
+    const ServerModel *model;
+    double core_awake_w;
+    double last_cores; /* the load that a host last took on, and what each of its cores drew */
+    double last_core_w;
+} PoolCurve;
+
 /* Change the members up to `asleep` only between meters_read_host and meters_follow_load. */
 typedef struct {
     int busy_cores;
@@ -29,6 +37,7 @@ typedef struct {
     bool asleep;
     bool sleeps_when_empty;
     int site;
+    PoolCurve *curve;
     double core_w;    /* above idle, of one core at the top frequency */
     double vm_core_w; /* the same, with its share of keeping the host awake */
     double idle_w;    /* what no owner is charged for */
@@ -44,7 +53,8 @@ typedef struct {
     Time now;
     SiteMeter *sites;
     double *site_it_w;
-    PeakMeter *peaks; /* by site */
+    PeakMeter *peaks;  /* by site */
+    PoolCurve *curves; /* by pool */
     HostMeter *hosts;
 } Meters;
 
@@ -67,7 +77,8 @@ Usage meters_price(Meters *meters, int site, double it_j);
 Usage site_use_second(const Site *site, Time time, double it_w, Time *until, bool *estimated);
 
 /* Adds `factor` times what a meter gained since `mark`. */
-static inline void usage_add(Usage *sum, double factor, const Usage *meter, const Usage *mark)
+static inline void usage_add(Usage *restrict sum, double factor, const Usage *meter,
+                             const Usage *mark)
 {
     sum->it_j += factor * (meter->it_j - mark->it_j);
     sum->facility_j += factor * (meter->facility_j - mark->facility_j);

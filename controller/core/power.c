@@ -21,11 +21,12 @@ void power_note_known(Core *core, int index)
     }
 }
 
-void power_review(Core *core, int host)
+void power_review(Core *core, int index)
 {
-    if (fleet_commands_sleep(core->fleet, host) || core->vms.hosts[host].record.power != POWER_ON ||
+    HostState *host = &core->vms.hosts[index];
+    if (host->commands_sleep || host->record.power != POWER_ON ||
         core->fleet->policy.awake_spare_hosts > 0) {
-        heap_set(&core->vms.reviews, &core->vms.hosts[host].review, core->now);
+        heap_set(&core->vms.reviews, &host->review, core->now);
     }
 }
 
@@ -72,7 +73,7 @@ static void set_power(Core *core, HostState *host, PowerState power, const char 
         vms_issue(core,
                   (Command){power == POWER_WAKING ? COMMAND_WAKE : COMMAND_SLEEP, .host = index});
     } else if (power != POWER_ASLEEP) {
-        lifecycle_follow_wake(core);
+        attempts_follow_wake(core);
     }
 }
 
@@ -166,7 +167,7 @@ void power_restore(Core *core, int index)
 {
     HostState *host = &core->vms.hosts[index];
     PowerState power = host->record.power;
-    bool sleeps = fleet_commands_sleep(core->fleet, index);
+    bool sleeps = host->commands_sleep;
     host->is_known |= power != POWER_ON;
     if (power == POWER_ON || host->record.fenced || (sleeps && power == POWER_WAKE_FAILED)) {
         bool sleep_failed = sleeps && power == POWER_ON && host->record.power_error;
@@ -223,8 +224,8 @@ static int keep_floor(Core *core, int site)
 static bool may_sleep(const Core *core, const HostState *host)
 {
     return host->record.power == POWER_ON && host->is_up && host->is_known && host->is_fresh &&
-           !host->record.drained && !core->vms.control.paused &&
-           fleet_commands_sleep(core->fleet, host->record.host) && !is_busy(host);
+           !host->record.drained && !core->vms.control.paused && host->commands_sleep &&
+           !is_busy(host);
 }
 
 /* Its attempts may still run, and a failed wake would have them placed again. So it counts as on

@@ -70,8 +70,8 @@ Time recovery_advance(Core *core)
     for (guint i = 0; i < adopted->len; i++) {
         OpenJob *open = adopted->pdata[i];
         if (open->is_gone) {
-            lifecycle_attempt_event(
-                core, open, &(Event){EVENT_ATTEMPT_GONE, .attempt = open->job->attempt.number});
+            attempts_handle(core, open,
+                            &(Event){EVENT_ATTEMPT_GONE, .attempt = open->job->attempt.number});
         }
     }
     courses_follow_wake(core);

@@ -131,7 +131,7 @@ void transfers_begin_epilog(Core *core, OpenJob *open, Time time)
     heap_remove(&core->time_limits, &open->time_limit);
     if (attempt->started != TIME_NEVER && !attempt->epilog_began) {
         attempt->epilog_began = CLAMP(time, attempt->started, core->now);
-        lifecycle_note_command_end(core, open);
+        attempts_note_command_end(core, open);
         lifecycle_record(core, open);
     }
 }

@@ -10,6 +10,7 @@ static void init_hosts(Core *core)
         *host = (HostState){
             .record = {.host = index, .known = is_simulated},
             .guests = g_ptr_array_new(),
+            .commands_sleep = fleet_commands_sleep(fleet, index),
             .is_up = is_simulated,
             .is_known = is_simulated,
             .is_fresh = is_simulated,

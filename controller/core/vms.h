@@ -27,6 +27,7 @@ typedef struct {
     HostRecord record;
     GPtrArray *guests; /* those whose host or also_on it is */
     Time listed_at;
+    bool commands_sleep; /* see fleet_commands_sleep */
     bool is_up;
     bool is_known; /* its domains are, so it can be planned with */
     bool is_fresh; /* and they were listed since it last slept */
@@ -162,7 +163,7 @@ void power_note_known(Core *core, int index);
 void power_restore(Core *core, int index);
 void power_retry_wake(Core *core, int index);
 Time power_advance(Core *core);
-void power_review(Core *core, int host);
+void power_review(Core *core, int index);
 void power_claim(Core *core, int index, int change);
 
 /* Has the host woken if it sleeps, and kept on until then. */

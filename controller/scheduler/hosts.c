@@ -1,18 +1,22 @@
 /* What hosts offer to jobs, and what jobs claim of them: the border with the balancer. */
 #include "controller/scheduler/planner_private.h"
 
-/* A host whose jobs exceed what it offers takes no more until they do not. */
-static void review_host(Planner *planner, int host)
+static void resize_host(Planner *planner, int host, int cores)
 {
     int pool = planner->fleet->hosts[host].pool;
-    HostRoom *room = &planner->hosts[host];
+    planner->sites_changed[planner->fleet->pools[pool].site] = true;
+    planner->pools[pool].freed |= cores > planner->hosts[host].cores;
+    planner->hosts[host].cores = cores;
+    occupancy_set_cores(planner->occupancy, host, cores);
+}
+
+/* A host whose jobs exceed what it offers takes no more until they do not. */
+static inline void review_host(Planner *planner, int host)
+{
     int offered = planner->offered_cores[host];
     int cores = occupancy_busy_cores(planner->occupancy, host) <= offered ? offered : 0;
-    if (room->cores != cores) {
-        planner->sites_changed[planner->fleet->pools[pool].site] = true;
-        planner->pools[pool].freed |= cores > room->cores;
-        room->cores = cores;
-        occupancy_set_cores(planner->occupancy, host, cores);
+    if (planner->hosts[host].cores != cores) {
+        resize_host(planner, host, cores);
     }
 }
 

@@ -16,6 +16,13 @@ static bool is_digit(char character)
     return character >= '0' && character <= '9';
 }
 
+G_NO_INLINE static const char *scan_any(const char *text, double *number)
+{
+    char *end;
+    *number = g_ascii_strtod(text, &end);
+    return isfinite(*number) ? end : NULL;
+}
+
 const char *number_scan(const char *text, double *number)
 {
     const char *next = text + (*text == '-' || *text == '+');
@@ -40,9 +47,7 @@ const char *number_scan(const char *text, double *number)
         *number = scale > 1 ? signed_whole / scale : signed_whole;
         return next;
     }
-    char *end;
-    *number = g_ascii_strtod(text, &end);
-    return isfinite(*number) ? end : NULL;
+    return scan_any(text, number);
 }
 
 static bool separates_groups(gunichar character, char mark)

@@ -30,9 +30,9 @@ typedef struct {
     Time now;
 } Simulated;
 
-static void report(const Simulated *self, Event event)
+static void report(const Simulated *self, const Event *event)
 {
-    self->sink.event(self->sink.context, &event);
+    self->sink.event(self->sink.context, event);
 }
 
 static void run_free(void *run)
@@ -157,7 +157,7 @@ static void end_change(Simulated *self, Run *run, Event event)
     } else {
         heap_set(&self->timers, &run->timer, run->end);
     }
-    report(self, event);
+    report(self, &event);
 }
 
 static void stop(Driver *driver, const Job *job)
@@ -167,7 +167,7 @@ static void stop(Driver *driver, const Job *job)
     if (run) {
         forget(self, run);
     }
-    report(self, (Event){EVENT_ATTEMPT_GONE, job->id, job->attempt.number, .time = TIME_NEVER});
+    report(self, &(Event){EVENT_ATTEMPT_GONE, job->id, job->attempt.number, .time = TIME_NEVER});
 }
 
 static void migrate(Driver *driver, const Migration *migration)
@@ -182,7 +182,7 @@ static void abort_migration(Driver *driver, const Migration *migration)
 
 static void purge(Driver *driver, const Migration *migration)
 {
-    report((Simulated *)driver, (Event){EVENT_PURGE_ENDED, .migration = migration->id});
+    report((Simulated *)driver, &(Event){EVENT_PURGE_ENDED, .migration = migration->id});
 }
 
 static void set_power(Driver *driver, int host, bool on)
@@ -190,7 +190,7 @@ static void set_power(Driver *driver, int host, bool on)
     Simulated *self = (Simulated *)driver;
     HeapNode *wake = &self->wakes[host];
     if (!on) {
-        report(self, (Event){EVENT_HOST_ASLEEP, .host = host});
+        report(self, &(Event){EVENT_HOST_ASLEEP, .host = host});
     } else if (!wake->position) {
         *wake = (HeapNode){.order = host, .owner = wake};
         heap_set(&self->waking, wake, self->now + fleet_pool_of(self->fleet, host)->model->wake_s);
@@ -207,7 +207,7 @@ static Time advance_hosts(Simulated *self, Time now)
     self->now = now;
     for (HeapNode *wake; (wake = heap_due(&self->waking, now));) {
         heap_remove(&self->waking, wake);
-        report(self, (Event){EVENT_HOST_AWAKE, .host = (int)(wake - self->wakes)});
+        report(self, &(Event){EVENT_HOST_AWAKE, .host = (int)(wake - self->wakes)});
     }
     Time next = self->web_vms ? web_vms_advance(self->web_vms, now) : TIME_NEVER;
     return MIN(next, heap_first_time(&self->waking));
@@ -229,7 +229,7 @@ static Time advance(Driver *driver, Time now)
             if (run->staging) {
                 simulated_staging_report(run->staging, DIRECTION_INPUT, &self->sink, event);
             }
-            report(self, event);
+            report(self, &event);
             continue;
         }
         if (run->staging && simulated_staging_end(run->staging, &self->sink, event)) {
@@ -239,10 +239,10 @@ static Time advance(Driver *driver, Time now)
         forget(self, run);
         event.kind = EVENT_ATTEMPT_EXITED;
         event.outcome = OUTCOME_EXITED;
-        report(self, event);
+        report(self, &event);
         /* There is no VM to remove, so its cores are free in the same instant. */
         event.kind = EVENT_ATTEMPT_GONE;
-        report(self, event);
+        report(self, &event);
     }
     return MIN(next, heap_first_time(&self->timers));
 }
