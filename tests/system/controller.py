@@ -26,8 +26,8 @@ MIGRATION_ENDS = ("succeeded", "failed", "aborted")
 COSTS = ("energy_cost", "carbon_tax", "operating_cost", "sales_tax", "corporation_tax")
 FIGURES = ("energy_kwh", "carbon_kg", "revenue", "profit", "carbon_saved_kg", "cost_saved", *COSTS)
 PATIENCE_S = 60
-# What a leader that was held up for some seconds leaves a client with, which then asks again.
-NOT_TAKEN = "did not answer in time; nothing has changed"
+# The leader or PostgreSQL was held up for some seconds before it took a request: ask again.
+NOT_TAKEN = re.compile("did not answer in time; nothing has changed|failed: timeout expired")
 
 
 def eventually(check, timeout_s=PATIENCE_S):
@@ -264,16 +264,12 @@ class Controller:
             connection.close()
 
     def get(self, path):
-        reply = self.request("GET", path)
-        assert reply.status == 200, reply.body
-        return reply.json
+        return self.change("GET", path)
 
     def submit(self, command=("true",), runtime_s=1, **fields):
         """Returns the new job's id."""
         spec = {"command": list(command), "runtime_s": runtime_s, **fields}
-        reply = self.request("POST", "/v1/jobs", spec)
-        assert reply.status == 201, reply.body
-        return reply.json["id"]
+        return self.change("POST", "/v1/jobs", spec, 201)["id"]
 
     def job(self, job_id):
         return self.get(f"/v1/jobs/{job_id}")
@@ -294,9 +290,7 @@ class Controller:
         return self.get(f"/v1/jobs/{job_id}/logs?{query}")
 
     def cancel(self, job_id):
-        reply = self.request("DELETE", f"/v1/jobs/{job_id}")
-        assert reply.status == 200, reply.body
-        return reply.json
+        return self.change("DELETE", f"/v1/jobs/{job_id}")
 
     def wait(self, job_id, *states, timeout_s=PATIENCE_S):
         """The job, once it is in one of `states`, or without any once it has ended."""
@@ -305,7 +299,8 @@ class Controller:
     def change(self, method, path, body=None, status=200):
         def answer():
             reply = self.request(method, path, body)
-            return (reply.status == status or NOT_TAKEN.encode() not in reply.body) and reply
+            asks_again = reply.status == 503 != status and NOT_TAKEN.search(reply.json["detail"])
+            return not asks_again and reply
 
         reply = eventually(answer)
         assert reply.status == status, reply.body
@@ -340,7 +335,7 @@ class Controller:
         def answer():
             result = subprocess.run([SUNWARD, *map(str, arguments)], capture_output=True, text=True,
                                     env={**self.environment(), **environment}, timeout=PATIENCE_S)
-            return NOT_TAKEN not in result.stderr and result
+            return not NOT_TAKEN.search(result.stderr) and result
 
         result = eventually(answer)
         assert result.returncode == status, result.stderr

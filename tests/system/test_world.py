@@ -3,7 +3,7 @@
 import signal
 
 import pytest
-from controller import eventually, simulated_config, simulated_site
+from controller import NOT_TAKEN, eventually, simulated_config, simulated_site
 from lab import await_output, submit_script
 from network_lab import assert_ends, start_copying
 
@@ -22,13 +22,17 @@ def leave(api, name, status=200):
 
 def reload(api, text=None):
     """Returns the line that it logs."""
-    seen = len(api.log)
+    def signalled():
+        seen = len(api.log)
+        api.process.send_signal(signal.SIGHUP)
+        verdict = eventually(lambda: [line for line in api.log[seen:].splitlines()
+                                      if "reloaded" in line or "stays" in line])[0]
+        return not NOT_TAKEN.search(verdict) and verdict
+
     api.command()
     if text:
         api.config_path.write_text(text)
-    api.process.send_signal(signal.SIGHUP)
-    return eventually(lambda: [line for line in api.log[seen:].splitlines()
-                               if "reloaded" in line or "stays" in line])[0]
+    return eventually(signalled)
 
 
 def test_a_host_joins_takes_work_and_leaves_its_history(controller):
@@ -159,9 +163,10 @@ def test_real_guests_run_and_move_through_a_join_and_a_reload(network, web, mana
     job = submit_script(api, "echo up; sleep 600", runtime_s=600)
     await_output(api, job, "up")
     move = start_copying(api, web, there)
+    with there.frozen(web):  # or the move could end first
+        assert f"migration {move}" in leave(api, there.name, 409)["detail"]
     api.change("POST", "/v1/hosts", {"name": spare.name, "site": "lab", "model": "node",
                                      "uri": spare.uri, "accelerator": "emulation"}, 201)
-    assert f"migration {move}" in leave(api, there.name, 409)["detail"]
     config["policy"]["plan_expiry_s"] = 900
     assert "reloaded" in reload(api)
     assert_ends(api, move, "succeeded", web, there)
