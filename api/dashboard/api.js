@@ -36,10 +36,11 @@ export function queryString(query) {
  * @returns {Promise<any>}
  */
 export async function send(method, path, body, headers) {
+  const secret = token();
   const response = await fetch(`v1/${path}`, {
     method,
     body: body && JSON.stringify(body),
-    headers: { Authorization: `Bearer ${token()}`, "Content-Type": "application/json", ...headers },
+    headers: { Authorization: `Bearer ${secret}`, "Content-Type": "application/json", ...headers },
     signal: AbortSignal.timeout(PATIENCE_MS),
   }).catch(() => {
     throw new Problem("The controller does not answer.", 0);
@@ -50,7 +51,7 @@ export async function send(method, path, body, headers) {
   }
   const problem = new Problem(json?.detail ?? `The answer was not JSON (status ${response.status}).`,
     response.status, json?.field);
-  if (response.status === 401) {
+  if (response.status === 401 && secret === token()) {
     dispatchEvent(new CustomEvent("refused", { detail: problem }));
   }
   throw problem;

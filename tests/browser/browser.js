@@ -1,9 +1,11 @@
 // One Chromium, and pages that fail their test on any error, dialog or outside request.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
+import { setTimeout } from "node:timers/promises";
 import { chromium } from "playwright-core";
 
 const PATIENCE_MS = 60_000;
+const POLL_MS = 200;
 
 export const { SUNWARD_URL: url, SUNWARD_TOKEN: adminToken } = process.env;
 
@@ -18,6 +20,25 @@ export async function api(method, path, body) {
   });
   assert.ok(response.ok, await response.clone().text());
   return response.json();
+}
+
+/** Repeats `steps` until they pass, for what a redraw or the next entry in the ledger can upset. */
+export async function eventually(steps) {
+  for (const deadline = Date.now() + PATIENCE_MS; ; await setTimeout(POLL_MS)) {
+    try {
+      return await steps();
+    } catch (error) {
+      if (Date.now() > deadline) {
+        throw error;
+      }
+    }
+  }
+}
+
+/** Once a person could. A real click is lost if the page redraws while the button is down. */
+export async function click(target) {
+  await target.click({ trial: true });
+  await target.dispatchEvent("click");
 }
 
 export const settled = (page) => page.waitForFunction(() =>
@@ -38,8 +59,14 @@ export async function withPage(browser, { token = adminToken, ...options }, step
     await page.addInitScript((secret) => sessionStorage.setItem("sunward.token", secret), token);
   }
   const visit = async (path) => {
-    await page.goto(`${url}/#${path}`);
-    await page.evaluate(() => new Promise(requestAnimationFrame));
+    if (page.url().startsWith(url)) {
+      await page.evaluate((hash) => new Promise((resolve) => {
+        addEventListener("hashchange", () => resolve(), { once: true }); // after the page's own
+        location.hash = hash;
+      }), path);
+    } else {
+      await page.goto(`${url}/#${path}`);
+    }
     await settled(page);
   };
   try {
@@ -51,7 +78,7 @@ export async function withPage(browser, { token = adminToken, ...options }, step
 }
 
 /** What each chart was given, and whether its canvas holds anything. */
-export const chartsOf = (page) => page.$$eval("sunward-chart", (nodes) => nodes.map(({ drawn }) => ({
+export const chartsOf = (page) => page.evaluate(() => [...document.querySelectorAll("sunward-chart")].map(({ drawn }) => ({
   axes: Object.values(drawn.scales).filter(({ type }) => type === "linear").map(({ options }) => options.title.text),
   sums: Object.fromEntries(drawn.data.datasets.map(({ label, data }) =>
     [label, data.reduce((total, point) => total + (typeof point === "number" ? point : point?.y ?? 0), 0)])),

@@ -1,7 +1,7 @@
 // Started by tests/system/test_dashboard.py, against the fleet of dashboard_lab.py.
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
-import { adminToken, api, chartsOf, launch, settled, url, withPage } from "./browser.js";
+import { adminToken, api, chartsOf, click, eventually, launch, settled, url, withPage } from "./browser.js";
 
 const { HOSTILE, LOGGED_JOB, REPORTS } = process.env;
 const PAGES = ["/", "/sites", "/jobs", "/jobs/1", "/jobs/new", "/vms", "/profit"];
@@ -11,7 +11,7 @@ after(() => browser.close());
 
 const check = (name, options, steps) => test(name, () => withPage(browser, options, steps));
 const see = (scope, text) => scope.getByText(text).filter({ visible: true }).first().waitFor();
-const press = (page, name) => page.getByRole("button", { name, exact: true }).click();
+const press = (page, name) => click(page.getByRole("button", { name, exact: true }));
 const region = (page, name) => page.getByRole("region", { name, exact: true });
 const issue = (fields) => api("POST", "tokens", { name: "browser", ...fields });
 const near = (a, b) => assert.ok(b !== 0 && Math.abs(a / b - 1) < 0.02, `${a} is not near ${b}`);
@@ -35,6 +35,19 @@ check("a link signs in and loses its token; the form refuses a wrong one", { tok
   await see(page, "has been revoked");
 });
 
+check("the late refusal of one token does not sign out the next", { token: null }, async (page) => {
+  const held = new Promise((resolve) => page.route("**/v1/caller", resolve, { times: 1 }));
+  const signIn = (token) => page.getByLabel("Token").fill(token).then(() => page.keyboard.press("Enter"));
+  await page.goto(url);
+  await signIn("wrong");
+  const route = await held;
+  await signIn(adminToken);
+  await page.getByRole("button", { name: "Sign out" }).waitFor();
+  await Promise.all([page.waitForEvent("requestfinished", (request) => request === route.request()), route.continue()]);
+  await page.getByRole("link", { name: "Sites", exact: true }).click();
+  await see(page, "clean to dirty");
+});
+
 check("every page fits a phone, with units on its axes", { viewport: { width: 360, height: 740 }, colorScheme: "dark" },
   async (page, visit) => {
     for (const path of [...PAGES, "/?period=1y", "/sites?signal=temperature&window=1w", "/sites?signal=pue"]) {
@@ -50,11 +63,13 @@ check("every page fits a phone, with units on its axes", { viewport: { width: 36
 
 check("the charts show the API's figures, and say what they are", {}, async (page, visit) => {
   await visit("/?period=7d");
-  const { totals } = await api("GET", `dashboard/carbon?from=${new Date(Date.now() - 6e8).toISOString()}`);
-  const { axes, sums } = (await chartsOf(page)).at(-1);
-  const size = axes.join().includes("kg") ? 1 : 1e-3;
-  near(sums.Emitted * size, totals.carbon_kg);
-  near(sums.Saved * size, totals.carbon_saved_kg);
+  await eventually(async () => {
+    const { totals } = await api("GET", `dashboard/carbon?from=${new Date(Date.now() - 6e8).toISOString()}`);
+    const { axes, sums } = (await chartsOf(page)).at(-1);
+    const size = axes.join().includes("kg") ? 1 : 1e-3;
+    near(sums.Emitted * size, totals.carbon_kg);
+    near(sums.Saved * size, totals.carbon_saved_kg);
+  });
   assert.deepEqual(await page.locator(".panel").first().locator(".badge").allTextContents(), ["simulated", "synthetic"]);
   await visit("/sites");
   const [solar, , coal] = await chartsOf(page);
@@ -72,9 +87,11 @@ check("the keyboard reaches choices and charts, and the theme lasts", {}, async 
   await see(page, "cheap to dear");
   assert.equal(page.url(), `${url}/#/sites?signal=price`);
   assert.equal(await page.evaluate(() => document.activeElement.textContent), "Price");
-  await page.locator("canvas").first().press("ArrowRight");
-  await see(page, /Price: [\d.]+ EUR\/MWh/);
-  const ink = () => page.$eval("sunward-chart", ({ drawn }) => drawn.data.datasets[1].backgroundColor);
+  await eventually(async () => {
+    await page.locator("canvas").first().press("ArrowRight");
+    assert.match(await page.textContent("sunward-chart [aria-live]"), /Price: [\d.]+\sEUR\/MWh/);
+  });
+  const ink = () => page.evaluate(() => document.querySelector("sunward-chart").drawn.data.datasets[1].backgroundColor);
   const light = await ink();
   await press(page, "Theme");
   const dark = await ink();
@@ -99,7 +116,7 @@ check("a job is quoted, submitted, explained and cancelled", {}, async (page, vi
   const job = await api("GET", page.url().split("#/")[1]);
   assert.deepEqual([job.command[2], job.cores_per_task, job.runtime_s, job.site], ["echo 'a b'", 2, 3600, "coal"]);
   await press(page, `Cancel job ${job.id}`);
-  await page.locator(".badge", { hasText: "cancelled" }).waitFor();
+  await page.locator(".badge", { hasText: "cancelled" }).first().waitFor();
 });
 
 check("search follows the address, and new jobs and risks show by themselves", {}, async (page, visit) => {
@@ -112,7 +129,7 @@ check("search follows the address, and new jobs and risks show by themselves", {
   await see(region(page, "All jobs"), "fresh-1");
   await page.locator(".run.late[title^=fresh-1]").waitFor();
   await visit("/");
-  await page.getByRole("link", { name: /at risk/ }).click();
+  await click(page.getByRole("link", { name: /at risk/ }));
   await see(region(page, "All jobs"), "fresh-1");
 });
 
@@ -128,11 +145,13 @@ check("names and logs stay text", {}, async (page, visit) => {
 
 check("plans are rejected and approved, hosts drained, and the balancer paused", {}, async (page, visit) => {
   await visit("/vms");
-  await page.getByRole("button", { name: /^Approve plan/ }).click();
+  const pendingPlan = () => eventually(async () => (await api("GET", "plans?state=pending")).plans[0].id);
+  const rejected = await pendingPlan();
+  await Promise.all([page.waitForFunction(() => document.querySelector(".toasts").textContent.includes("is rejected")),
+    press(page, `Reject plan ${rejected}`)]);
+  assert.deepEqual((await api("GET", "plans?state=rejected")).plans.map(({ id }) => id), [rejected]);
+  await press(page, `Approve plan ${await pendingPlan()}`);
   await region(page, "Migrations").getByRole("progressbar").first().waitFor();
-  await page.getByRole("button", { name: /^Reject plan/ }).click();
-  await see(page, "is rejected");
-  assert.equal((await api("GET", "plans?state=rejected")).plans.length, 1);
   await press(page, "Drain coal-3");
   await see(page.getByRole("group", { name: "Host coal-3" }), "drained");
   await press(page, "Pause the balancer");

@@ -5,6 +5,7 @@ import random
 import subprocess
 
 from controller import SUNWARD, Controller, time_from_now
+from feed_mock import stamp, this_hour
 
 HOUR_S = 3600
 PAST_HOURS = 50
@@ -13,8 +14,8 @@ HOSTILE = "</script><img src=x onerror=alert(1)><!--"
 
 
 def hourly(path, header, values_at):
-    rows = (f"{time_from_now(hour * HOUR_S)[:14]}00:00Z,{values_at(hour)}"
-            for hour in range(-150, 72))
+    first = this_hour()
+    rows = (f"{stamp(first + hour * HOUR_S)},{values_at(hour)}" for hour in range(-150, 72))
     path.write_text("\n".join([header, *rows]) + "\n")
     return {"file": path.name, "synthetic": True}
 
@@ -59,6 +60,7 @@ def config(directory):
                    "host_sleep": True, "balancer_mode": "approve", "cross_site_migration": True,
                    "inventory_interval_s": 1},
         "balancing": {"round_interval_s": 1},
+        "migration": {"max_mib_per_s": 100},  # so that a move lasts until it has been looked at
         "network": {"host_gbit_per_s": 10, "links": [
             {"between": [name, names[index - 1]], "gbit_per_s": 10, "common_network": True}
             for index, name in enumerate(names)]},

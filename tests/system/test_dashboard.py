@@ -94,6 +94,7 @@ def test_jobs_are_found_by_name(demo):
 
 def test_the_timeline_has_past_and_planned_runs(demo):
     path = f"/v1/timeline?from={time_from_now(-60 * HOUR_S)}&to={time_from_now(40 * HOUR_S)}"
+    eventually(lambda: demo.jobs("state=planned"))
     timeline = demo.get(path)
     ended = {(job["id"], job["site"], job["start"], job["end"])
              for job in demo.jobs("state=succeeded")
