@@ -12,8 +12,9 @@ def history_days: 5;
 # Hourly, from before the history until after the forecasts.
 def weather($mean_c):
   "time,temperature_c,humidity_percent",
-  (range(-24 * (history_days + 1); 24 * 3) as $hour
-   | [(((now / 3600 | floor) + $hour) * 3600 | todate),
+  ((now / 3600 | floor) as $this_hour
+   | range(-24 * (history_days + 1); 24 * 3) as $hour
+   | [(($this_hour + $hour) * 3600 | todate),
       ($mean_c + 6 * (($hour - 10) * (1 | atan) / 3 | cos) + 2 * ($hour / 17 | sin)), 55] | @csv);
 
 # Jobs for `sunward seed`, all due before now. Multiples of irrational numbers stand in for chance.

@@ -5,6 +5,7 @@ import os
 import re
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,7 @@ from controller import PATIENCE_S, ROOT, eventually
 QUICKSTART = ROOT / "deploy" / "quickstart"
 # It may have to build first.
 QUICKSTART_PATIENCE_S = 900
+POLL_S = 0.2
 
 
 def session_and_descendants(leader):
@@ -24,6 +26,13 @@ def session_and_descendants(leader):
     while more := {pid for pid, parent, _ in rows if parent in found} - found:
         found |= more
     return found
+
+
+def birth_of(pid):
+    """It tells a process from a later one with its id. None if there is no such process."""
+    with contextlib.suppress(OSError):
+        return Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[19]
+    return None
 
 
 class Demo:
@@ -40,10 +49,13 @@ class Demo:
 
     def watch_until(self, condition):
         def met():
+            time.sleep(POLL_S)
             for pid in session_and_descendants(self.process.pid):
                 with contextlib.suppress(OSError):
-                    if command := Path(f"/proc/{pid}/cmdline").read_text(errors="replace"):
-                        self.commands[pid] = command
+                    birth = birth_of(pid)
+                    command = Path(f"/proc/{pid}/cmdline").read_text(errors="replace")
+                    if birth and command:
+                        self.commands[pid, birth] = command
             ended = self.process.poll() is not None
             assert condition() or not ended, self.output
             return condition()
@@ -51,13 +63,13 @@ class Demo:
         eventually(met, QUICKSTART_PATIENCE_S)
 
     def pids(self, text):
-        return [pid for pid, command in self.commands.items() if text in command]
+        return [pid for (pid, _), command in self.commands.items() if text in command]
 
     def end(self):
         """Its exit status, once it is shown to have left no process and no file."""
         self.watch_until(lambda: self.process.returncode is not None)
-        assert [command for pid, command in self.commands.items()
-                if Path(f"/proc/{pid}").exists()] == []
+        assert [command for (pid, birth), command in self.commands.items()
+                if birth_of(pid) == birth] == []
         directories = set(re.findall(r"/tmp/(?:swlab|sunward)\.\w{6}", str(self.commands)))
         assert len(directories) == 2 and not any(map(os.path.exists, directories))
         return self.process.returncode
