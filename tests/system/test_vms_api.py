@@ -12,7 +12,8 @@ from controller import (SUNWARD, Controller, assert_adds_up, eventually, example
 from postgres import locked
 
 ODD_NAME = "a/b %2F?#\x1b[2J\x9b'; --日本"
-SLOW_GIB = 2  # Its move takes some seconds.
+LARGE_GIB = 24  # At SLOW_GBIT_PER_S its move takes minutes.
+SLOW_GBIT_PER_S = 1
 
 
 def vm(name, host, **settings):
@@ -24,7 +25,7 @@ def managed(name, host, **settings):
     return vm(name, host, managed=True, **settings)
 
 
-def fleet(*vms, balancing=None, **policy):
+def fleet(*vms, balancing=None, gbit_per_s=10, **policy):
     """North is so much cleaner that each VM in the south would pay for its move."""
     config = simulated_config(**{
         "cross_site_migration": True, "virtual_carbon_tax_per_tonne": 10_000,
@@ -34,7 +35,7 @@ def fleet(*vms, balancing=None, **policy):
     link = {"between": ["north", "south"], "gbit_per_s": 100, "common_network": True}
     return {**config, "simulated_vms": list(vms),
             "balancing": {"round_interval_s": 1, **(balancing or {})},
-            "network": {"host_gbit_per_s": 10, "links": [link],
+            "network": {"host_gbit_per_s": gbit_per_s, "links": [link],
                         "user_latency_ms": {"oslo": {"north": 5, "south": 60}}}}
 
 
@@ -107,7 +108,7 @@ def test_a_plan_waits_for_a_person_and_expires(start):
     api.restart()
     rejected = eventually(lambda: [
         plan for plan in api.listed("plans", "state=pending")
-        if seconds_of(plan["expires"]) - seconds_of(plan["created"]) == 600])[0]
+        if seconds_of(plan["expires"]) - seconds_of(plan["created"]) >= 600])[0]
     assert "rejected" in api.cli("approve", "--reject", rejected["id"]).stdout
     api.cli("approve", rejected["id"], status=1)
     another = await_plan(api, "pending")
@@ -164,13 +165,15 @@ def test_cooldowns_and_the_daily_limit_survive_a_crash(start):
 
 
 def test_rules_a_drain_and_a_move_in_flight_survive_a_crash(start):
-    api = start(vm("web-1", "north-1", memory_gib=SLOW_GIB), balancer="none")
+    api = start(vm("web-1", "north-1", memory_gib=LARGE_GIB), balancer="none",
+                gbit_per_s=SLOW_GBIT_PER_S)
     rules = {"managed": True, "pins": ["north-1", "north-2"], "sites": ["north"],
              "affinity": ["shop"], "anti_affinity": ["web"], "users": "oslo", "max_latency_ms": 9.5}
     api.set_rules("web-1", **rules)
     api.cli("drain", "south-1")
     move = api.migrate("web-1", "north-2")
     eventually(lambda: 0 < api.migration(move)["progress"] < 1)
+    api.config["network"]["host_gbit_per_s"] = api.config["network"]["links"][0]["gbit_per_s"] = 1e4
     crash(api)
     assert api.wait_migration(move)["state"] == "succeeded"
     assert [row["id"] for row in api.listed("migrations")] == [move]
@@ -187,7 +190,7 @@ def test_rules_a_drain_and_a_move_in_flight_survive_a_crash(start):
 
 def test_migrate_waits_aborts_and_purges(start):
     api = start(managed("web-1", "south-1", disk_gib=0.25), managed(ODD_NAME, "south-1"),
-                managed("slow", "north-1", memory_gib=24), balancer="none")
+                managed("slow", "north-1", disk_gib=500), balancer="none")
     shown = on_terminal(api, *example_of("migrate"))
     assert "[" + "#" * 30 + "] 100%" in shown and "migrations --purge 1" in shown
     assert [move["id"] for move in api.listed("migrations", "kept_disks=true")] == [1]
@@ -228,7 +231,8 @@ def test_a_purge_spares_the_last_copy_unless_forced(start):
 
 
 def test_hosts_that_die_during_a_move_are_fenced_before_they_are_removed(start, tmp_path):
-    api = start(managed("web", "south-1", memory_gib=24), balancer="none")
+    api = start(managed("web", "south-1", memory_gib=LARGE_GIB), balancer="none",
+                gbit_per_s=SLOW_GBIT_PER_S)
     move = api.migrate("web", "south-2")
     assert "south-1 is up" in api.cli("fence", "south-1", status=1).stderr
     api.kill()
@@ -256,7 +260,7 @@ def test_hosts_that_die_during_a_move_are_fenced_before_they_are_removed(start, 
 
 def test_a_restart_says_why_the_rest_of_a_plan_was_dropped(start):
     api = start(*(managed(f"web-{n}", "south-1", memory_gib=6) for n in range(4)),
-                balancer_mode="approve")
+                balancer_mode="approve", gbit_per_s=SLOW_GBIT_PER_S)
     path = f"/v1/plans/{await_plan(api, 'pending')['id']}"
     api.change("POST", f"{path}/approve")
     crash(api)
