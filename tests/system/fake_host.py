@@ -21,7 +21,9 @@ RANGE_UJ = 262143328850
 LOWEST_KHZ = 800000
 TOP_KHZ = 3000000
 TICK_S = 0.01
+LATE_S = 0.08  # less than the time between two of the agent's samples
 QUICKLY = ("--sample-seconds", "0.1", "--report-seconds", "0.3")
+LONGEST_READING_S = 0.7
 WITHOUT_PRIVILEGES = ("setpriv", "--bounding-set=-all", "--inh-caps=-all")
 
 
@@ -56,7 +58,7 @@ class Zone:
         self.directory = directory
         self.watts = watts
         self.range_uj = range_uj
-        self.energy_uj = start_uj
+        self.energy_uj = self.start_uj = start_uj
         self.counter = LiveFile(directory / "energy_uj")
         self.advance(0)
 
@@ -121,6 +123,8 @@ class FakeHost:
              sys.executable, "-IS", INIT, json.dumps(mounts)],
             stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
         self.stopped = threading.Event()
+        self.ticked_at = time.monotonic()
+        self.late_at = 0
         self.hardware = threading.Thread(target=self.keep_time)
         self.hardware.start()
         return self
@@ -134,11 +138,23 @@ class FakeHost:
         # Hardware does not wait for a busy machine's other work.
         with contextlib.suppress(PermissionError):
             os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), -20)
-        last = time.monotonic()
         while not self.stopped.wait(TICK_S):
             now = time.monotonic()
-            self.advance(now - last)
-            last = now
+            self.advance(now - self.ticked_at)
+            if time.monotonic() - self.ticked_at > LATE_S:
+                self.late_at = time.monotonic()
+            self.ticked_at = now
+
+    def assert_measures(self, measure, expected):
+        """Real counters are never late, so a miss while these were is measured again."""
+        def attempt():
+            began = time.monotonic() - LONGEST_READING_S
+            found = measure()
+            was_late = self.late_at > began or time.monotonic() - self.ticked_at > LATE_S
+            assert found == expected or was_late, (found, expected)
+            return found == expected
+
+        eventually(attempt)
 
     def advance(self, seconds):
         for zone in self.zones:
@@ -196,6 +212,11 @@ class FakeHost:
                           *options)
 
     def probe(self, *options, seconds=1, prefix=()):
+        """What it finds from the counters' first values on."""
+        for zone in self.zones:
+            zone.energy_uj = zone.start_uj
+        rewound = time.monotonic()
+        eventually(lambda: self.ticked_at > rewound)
         pid = self.spawn(*prefix, AGENT, "probe", "--json", "--seconds", seconds, *options)
         assert self.wait(pid) == 0, self.logs[pid].read_text()
         return json.loads(self.logs[pid].read_text())
@@ -266,6 +287,20 @@ class MockController(JsonServer):
         seen = len(self.readings())
         eventually(lambda: len(self.readings()) >= seen + count)
         return self.readings()[seen:]
+
+    def brisk_readings(self, count):
+        """The next ones in which the agent was not held up."""
+        def attempt():
+            readings = self.next_readings(count)
+            return all(each["duration_s"] < LONGEST_READING_S for each in readings) and readings
+
+        return eventually(attempt)
+
+    def give(self, orders):
+        """Returns once the agent has dealt with them, which its next report shows."""
+        self.orders = orders
+        seen = len(self.reports)
+        eventually(lambda: len(self.reports) >= seen + 2)
 
     def wait_for_lease(self, *states):
         return eventually(lambda: next((lease for report in self.reports[-1:]

@@ -35,7 +35,7 @@ def mock():
 
 
 def about(watts):
-    """The fake counters move in steps, and late on a busy machine."""
+    """The fake counters move in steps."""
     return pytest.approx(watts, rel=0.2)
 
 
@@ -44,7 +44,22 @@ def ability(report, name):
 
 
 def mean_w(readings, key="package_j"):
-    return sum(each[key] for each in readings) / sum(each["duration_s"] for each in readings)
+    """None if any is unknown."""
+    joules = [each[key] for each in readings]
+    return None if None in joules else sum(joules) / sum(each["duration_s"] for each in readings)
+
+
+def assert_probes(host, seconds=1, **expected):
+    def measure():
+        found = host.probe(seconds=seconds)
+        found["zones"] = ability(found, "rapl")["detail"]
+        return {key: found[key] for key in expected}
+
+    host.assert_measures(measure, expected)
+
+
+def assert_reads(host, mock, expected_w, key="package_j"):
+    host.assert_measures(lambda: mean_w(mock.brisk_readings(3), key), expected_w)
 
 
 def order(ghz, job="7", domain=JOB, **more):
@@ -70,15 +85,14 @@ def is_as_found(host, *pids):
 def test_each_counter_wraps_at_its_own_range(host):
     host.add_zone("0", "package-0", 100, start_uj=RANGE_UJ - 80 * 10**6)
     host.add_zone("1", "package-1", 50, range_uj=65 * 10**9, start_uj=65 * 10**9 - 40 * 10**6)
-    assert host.probe(seconds=1.5)["power_w"] == about(150)
+    assert_probes(host, seconds=1.5, power_w=about(150))
     assert all(zone.energy_uj > zone.range_uj for zone in host.zones)
 
 
 def test_dram_wraps_alone(host):
     host.add_zone("0", "package-0", 100)
     dram = host.add_zone("0:0", "dram", 40, range_uj=65 * 10**9, start_uj=65 * 10**9 - 30 * 10**6)
-    found = host.probe(seconds=1.5)
-    assert (found["package_w"], found["dram_w"]) == (about(100), about(40))
+    assert_probes(host, seconds=1.5, package_w=about(100), dram_w=about(40))
     assert dram.energy_uj > dram.range_uj
 
 
@@ -91,7 +105,7 @@ def test_a_gap_that_could_hide_a_wrap_is_unknown(host, mock):
     host.call("signal", agent, signal.SIGCONT)
     gap = eventually(lambda: [each for each in mock.readings() if each["duration_s"] > 1.4])
     assert gap[0]["package_j"] is None
-    assert mean_w(mock.next_readings(3)) == about(1500)
+    assert_reads(host, mock, about(1500))
 
 
 def test_a_counter_that_is_reset_gives_no_spike(host, mock):
@@ -112,9 +126,10 @@ def test_an_unreadable_counter_is_unknown_and_then_sets_a_baseline(host, mock):
     rapl = ability(mock.reports[-1], "rapl")
     assert rapl["state"] == "broken" and "as root" in rapl["hint"]
     counter.chmod(0o400)
-    mock.next_readings(5)
-    assert mean_w([each for each in mock.readings() if each["package_j"] is not None]) == about(100)
-    assert ability(mock.reports[-1], "rapl")["state"] == "works"
+    eventually(lambda: any(each["package_j"] for each in mock.readings()))
+    assert_reads(host, mock, about(100))
+    assert max((each["package_j"] or 0) / each["duration_s"] for each in mock.readings()) < 1000
+    eventually(lambda: ability(mock.reports[-1], "rapl")["state"] == "works")
 
 
 def test_absent_and_still_counters_are_never_zero_watts(make_host):
@@ -135,9 +150,7 @@ def test_only_packages_and_dram_are_added(host):
     host.add_zone("0:2", "dram", 50)
     host.add_zone("1", "psys", 200)
     host.add_zone("0", "package-0", 100, control="intel-rapl-mmio")
-    found = host.probe()
-    assert (found["power_w"], found["source"]) == (about(150), "rapl")
-    assert ability(found, "rapl")["detail"] == "package-0, dram"
+    assert_probes(host, power_w=about(150), source="rapl", zones="package-0, dram")
 
 
 @pytest.mark.parametrize("second, start_uj, watts", [
@@ -146,7 +159,7 @@ def test_only_packages_and_dram_are_added(host):
 def test_mirrored_dies_count_once(host, second, start_uj, watts):
     host.add_zone("0", "package-0-die-0", 68)
     host.add_zone("1", second, 68, start_uj=start_uj)
-    assert host.probe()["power_w"] == about(watts)
+    assert_probes(host, power_w=about(watts))
 
 
 def test_each_domain_has_its_own_cpu_time_and_frequency(host, mock):
@@ -162,11 +175,13 @@ def test_each_domain_has_its_own_cpu_time_and_frequency(host, mock):
 
     eventually(lambda: cpu_s(JOB) >= 0.39)
     mock.wait_for_lease("held")
-    reading = mock.next_readings(2)[-1]
+    mock.next_readings(1)
+    # The CPUs look idle in a sample for which the fake counters were late.
+    reading = eventually(lambda: (last := mock.next_readings(1)[-1])["utilisation"] == 1 and last)
     assert cpu_s(JOB) < 0.6 and cpu_s(WEB) < 0.05
     assert {each["uuid"]: each["frequency_ghz"] for each in reading["domains"]} == {
         JOB: 1.5, WEB: 3}
-    assert (reading["utilisation"], reading["frequency_ghz"]) == (1, 2.25)
+    assert reading["frequency_ghz"] == 2.25
 
 
 @pytest.mark.parametrize("schema", ["Power", "EnvironmentMetrics"])
@@ -200,9 +215,8 @@ def test_wall_joules_stay_apart_from_rapl_and_are_never_stale(host, mock, tmp_pa
         host.start_agent(mock.url, *QUICKLY, "--redfish", bmc.url,
                          "--redfish-login", tmp_path / "login")
         eventually(lambda: any(each["wall_j"] for each in mock.readings()))
-        readings = mock.next_readings(3)
-        assert mean_w(readings, "wall_j") == pytest.approx(310, abs=1.5)
-        assert mean_w(readings) == about(100)
+        assert_reads(host, mock, pytest.approx(310, abs=1.5), "wall_j")
+        assert_reads(host, mock, about(100))
         bmc.set_watts(0)
         eventually(lambda: mock.readings()[-1]["wall_j"] is None)
 
@@ -233,8 +247,9 @@ def test_a_setting_that_does_not_take_is_reported_and_undone(make_host, mock, dr
 
 
 def test_a_limit_that_cannot_be_written_leaves_nothing_behind(host, mock):
-    (host.policies[1].directory / "scaling_max_freq").unlink()
-    (host.policies[1].directory / "scaling_max_freq").symlink_to("/proc/sys/kernel/ngroups_max")
+    read_only = host.directory / "read-only"
+    read_only.symlink_to("/proc/sys/kernel/ngroups_max")
+    read_only.replace(host.policies[1].directory / "scaling_max_freq")
     job = host.start_guest(JOB)
     write_files(host.policies[1].directory, cpuinfo_min_freq=1000)
     mock.orders = order(0.05)
@@ -278,9 +293,7 @@ def test_a_restart_after_kill_restores_the_saved_originals(host, mock):
 
 def test_silence_restores_the_host_and_a_reply_renews_the_lease(host, mock):
     _, job, web = lease_in_force(host, mock)
-    mock.orders = order(1.5, valid_s=1)
-    mock.next_readings(1)
-    mock.next_readings(1)
+    mock.give(order(1.5, valid_s=1))
     mock.down = True
     eventually(lambda: is_as_found(host, job, web))
     mock.down = False
@@ -288,11 +301,10 @@ def test_silence_restores_the_host_and_a_reply_renews_the_lease(host, mock):
 
 
 def test_an_older_term_is_ignored_until_the_newer_ones_orders_lapse(host, mock):
-    lease_in_force(host, mock, term=8, valid_s=4)
-    mock.orders = {"leases": [], "term": 7}
-    seen = len(mock.reports)
-    eventually(lambda: len(mock.reports) > seen + 2)
+    lease_in_force(host, mock, term=8)
+    mock.give({"leases": [], "term": 7})
     assert host.policies[1].limits() == (1500000, 1500000)
+    mock.give(order(1.5, term=8, valid_s=1))
     mock.orders = order(2.0, term=1)  # as after a restore
     eventually(lambda: host.policies[1].limits() == (2000000, 2000000))
 
@@ -318,7 +330,9 @@ def test_a_shared_policy_is_not_slowed_under_another_vm(make_host, mock):
 
 def test_a_vm_that_an_operator_pins_keeps_its_cpu(host, mock):
     agent, job, web = lease_in_force(host, mock)
+    host.call("signal", agent, signal.SIGSTOP)  # the threads are pinned one by one
     host.call("pin", web, [1])
+    host.call("signal", agent, signal.SIGCONT)
     eventually(lambda: host.policies[0].limits() == (1500000, 1500000))
     eventually(lambda: (host.cpus_of(job), host.policies[1].limits()) == ({0}, OWN_LIMITS))
     host.stop(agent)
