@@ -21,11 +21,11 @@ def run(*command, **options):
 
 class Host:
     def __init__(self, uri, directory):
-        self.uri = uri
+        self.uri = self.console_uri = uri
         self.directory = directory
 
     def virsh(self, *arguments):
-        return run("virsh", "--quiet", "--connect", self.uri, *arguments)
+        return run("virsh", "--quiet", "--connect", self.console_uri, *arguments)
 
     def domains(self, which="--all"):
         return self.virsh("list", which, "--name").split()
@@ -49,6 +49,10 @@ class Host:
         pid = self.spawn(domain, script)
         return base64.b64decode(eventually(ended).get("out-data", "")).decode()
 
+    def release(self, domain):
+        """Makes the file /released in a guest, and waits for the end of its command."""
+        self.shell(domain, "touch /released; until grep drained /run/*.status; do sleep 0.1; done")
+
     def volumes(self):
         """The pool's files as they are on disk."""
         return sorted(self.directory.glob("pool/*"))
@@ -68,7 +72,7 @@ class Host:
 
     def bring_up(self):
         (self.directory / "hold").unlink(missing_ok=True)
-        eventually(lambda: subprocess.run(["virsh", "--connect", self.uri, "uri"],
+        eventually(lambda: subprocess.run(["virsh", "--connect", self.console_uri, "uri"],
                                           capture_output=True, timeout=PATIENCE_S).returncode == 0)
 
 
@@ -117,6 +121,21 @@ def hosts_up(controller):
     return [host["up"] for host in controller.get("/v1/hosts")["hosts"]]
 
 
+def await_hosts(controller):
+    """Until each has listed its domains. One that is merely up gets no job yet."""
+    eventually(lambda: all(host["known"] for host in controller.listed("hosts")))
+    return controller
+
+
+def cancel_open_jobs(controller):
+    """Those of a test that failed would fail the next ones on the same controller."""
+    if not controller.process:
+        controller.start()
+    for job in controller.jobs("state=queued,planned,running"):
+        controller.cancel(job["id"])
+        controller.wait(job["id"])
+
+
 def await_output(controller, job_id, text):
     def printed():
         logs = controller.logs(job_id)
@@ -146,3 +165,11 @@ def build_disk(path):
     run("syslinux", raw)
     run("mcopy", "-i", raw, menu, GUEST / "kernel", GUEST / "initrd", "::")
     run("qemu-img", "convert", "-O", "qcow2", raw, path)
+
+
+def build_silent_disk(path):
+    """A qcow2 disk whose boot sector halts for ever, so that its boot never ends."""
+    raw = path.with_suffix(".raw")
+    halt_in_a_loop, signature = b"\xf4\xeb\xfd", b"\x55\xaa"
+    raw.write_bytes((halt_in_a_loop.ljust(510, b"\0") + signature).ljust(1 << 20, b"\0"))
+    run("qemu-img", "convert", "-f", "raw", "-O", "qcow2", raw, path)

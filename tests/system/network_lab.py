@@ -6,22 +6,26 @@ import it, pytest cannot rewrite its assertions: PYTEST_DONT_REWRITE.
 
 import contextlib
 import ctypes
+import json
 import os
 import random
 import re
 import signal
+import subprocess
 from pathlib import Path
 
 import pytest
 
-from controller import ROOT, eventually, simulated_config, simulated_site
-from lab import BOOT_PATIENCE_S, GUEST, Host, Lab, run
+from controller import PATIENCE_S, ROOT, eventually, simulated_config, simulated_site
+from lab import BOOT_PATIENCE_S, GUEST, Host, Lab, await_hosts, run
 
 CONTROL = str(ROOT / "deploy/lab/control")
 DISKS = Path("/var/lib/libvirt/images")
 MIB = 1024 * 1024
 SECTOR_BYTES = 512
 DISK_CONTENT = random.Random(1).randbytes(4 * MIB)
+# Under this cap a guest's memory takes 20 s and more, which leaves time to get hold of its move.
+SLOW = {"max_mib_per_s": 4}
 
 
 def join_network(namespace):
@@ -36,6 +40,8 @@ class NetworkHost(Host):
         self.number = number
         self.group = f"host{number}"
         self.name = f"{self.group}-1"
+        # This way in needs no link, and no TLS handshake.
+        self.console_uri = f"qemu+unix:///system?socket={self.file('/run/libvirt/libvirt-sock')}"
 
     def file(self, path):
         """Where a path of the host's is for the tests."""
@@ -43,6 +49,21 @@ class NetworkHost(Host):
 
     def disks(self):
         return sorted(path.name for path in self.file(DISKS).iterdir())
+
+    def remove_domains(self, spared=None):
+        """Whatever their state. What a failed move left may vanish by itself meanwhile."""
+        def are_gone():
+            names = [name for name in self.domains() if name != spared]
+            for name in names:
+                self.remove_domain(name)
+            return not names
+
+        eventually(are_gone)
+
+    def remove_domain(self, name):
+        subprocess.run(["virsh", "--connect", self.console_uri,
+                        f"destroy {name}; undefine --managed-save --snapshots-metadata {name}"],
+                       capture_output=True, timeout=PATIENCE_S)
 
     def control(self, action):
         return [CONTROL, str(self.directory.parent), action, str(self.number)]
@@ -111,11 +132,16 @@ class WebGuest:
         counts = self.counts()
         assert counts == list(range(1, len(counts) + 1)), counts
 
-    def remove(self):
-        for host in self.hosts():
-            if self.name not in host.domains("--inactive"):
-                host.virsh("destroy", self.name)
-            host.virsh("undefine", "--snapshots-metadata", self.name)
+    def ask_qemu(self, host, command, **arguments):
+        request = json.dumps({"execute": command, "arguments": arguments})
+        return json.loads(host.virsh("qemu-monitor-command", self.name, request))["return"]
+
+    def hold_move(self, source):
+        """It goes on sending, so it does not stall, but would take many minutes."""
+        self.ask_qemu(source, "migrate-set-parameters", **{"max-bandwidth": MIB // 8})
+
+    def release_move(self, source):
+        self.ask_qemu(source, "migrate-set-parameters", **{"max-bandwidth": 1024 * MIB})
 
 
 class NetworkLab(Lab):
@@ -124,7 +150,6 @@ class NetworkLab(Lab):
         self.directory = Path(directory)
         self.hosts = [NetworkHost(uri, self.directory, number)
                       for number, uri in enumerate(uris, 1)]
-        self.guests = []
         self.web = None
         return self
 
@@ -153,19 +178,19 @@ class NetworkLab(Lab):
 
     def add_guest(self, name, host, **options):
         """One that is removed after the test."""
-        self.guests.append(WebGuest(self, name, host, **options))
-        return self.guests[-1]
+        return WebGuest(self, name, host, **options)
 
-    def reset(self):
-        """Leaves only the lasting guest, and its disk."""
+    def reset(self, keeps_web):
+        """Leaves at most the lasting guest, and its disk."""
         for host in self.hosts:
             host.bring_up()
-        while self.guests:
-            self.guests.pop().remove()
-        used = [host.file(self.web.disk(host)) for host in self.web.hosts()] if self.web else []
+        homes = self.web.hosts("--autostart") if self.web and keeps_web else []
+        self.web = self.web if homes else None
         for host in self.hosts:
-            for path in set(host.file(DISKS).iterdir()) - set(used):
-                if path.is_file():
+            host.remove_domains(spared=self.web.name if host in homes else None)
+            used = [host.file(self.web.disk(host))] if host in homes else []
+            for path in [*host.file(DISKS).iterdir(), *host.file(DISKS).glob("*/*.overlay")]:
+                if path.is_file() and path not in used:
                     path.unlink()
 
     def fleet(self, migration=None, groups=None, **policy):
@@ -176,7 +201,7 @@ class NetworkLab(Lab):
                           "accelerator": "emulation", **(groups or {}).get(host, {})}
                          for host in self.hosts]
         return {**config, "sites": [site], "balancing": {"round_interval_s": 2},
-                "migration": {"failures_before_pause": 100, **(migration or {})}}
+                "migration": {"failures_before_pause": 100, "timeout_s": 900, **(migration or {})}}
 
 
 @pytest.fixture(scope="session")
@@ -188,13 +213,14 @@ def running_network_lab():
 
 
 @pytest.fixture
-def network(running_network_lab):
+def network(running_network_lab, request):
     """The test runs in the controller's namespace, from which only the lab can be reached."""
+    failures = request.session.testsfailed
     with running_network_lab.entered():
         try:
             yield running_network_lab
         finally:
-            running_network_lab.reset()
+            running_network_lab.reset(keeps_web=request.session.testsfailed == failures)
 
 
 @pytest.fixture
@@ -211,8 +237,7 @@ def web(network):
 def manage(network, start_controller):
     """Starts a controller that manages the given guests. The rest goes to NetworkLab.fleet."""
     def start(*guests, config=None, **settings):
-        controller = start_controller(config or network.fleet(**settings))
-        eventually(lambda: all(host["known"] for host in controller.listed("hosts")))
+        controller = await_hosts(start_controller(config or network.fleet(**settings)))
         for guest in guests:
             eventually(lambda: controller.vms().get(guest.name, {}).get("used_ghz") is not None)
             controller.set_rules(guest.name, managed=True)
@@ -231,6 +256,14 @@ def start_copying(controller, guest, host):
         return (migration["sent_bytes"] or 0) > 2 * len(DISK_CONTENT)
 
     eventually(is_copying)
+    return move
+
+
+def start_held(controller, guest, route):
+    """The id of a move under the cap SLOW that cannot end well before `guest.release_move`."""
+    here, there = route
+    move = start_copying(controller, guest, there)
+    guest.hold_move(here)
     return move
 
 

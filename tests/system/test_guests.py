@@ -8,8 +8,8 @@ import subprocess
 import pytest
 
 from controller import PATIENCE_S, SUNWARD, Controller, eventually, seconds_of
-from lab import (BOOT_PATIENCE_S, GUEST, Lab, await_output, build_disk, finish, hosts_up, run,
-                 submit_script)
+from lab import (BOOT_PATIENCE_S, GUEST, Lab, await_hosts, await_output, build_disk,
+                 build_silent_disk, cancel_open_jobs, finish, run, submit_script)
 
 OUTPUT_LIMIT_BYTES = 16 * 1024 * 1024
 
@@ -24,6 +24,7 @@ def lab():
 def images(lab, tmp_path_factory):
     directory = tmp_path_factory.mktemp("images")
     build_disk(directory / "bootable")
+    build_silent_disk(directory / "silent")
     run("qemu-img", "create", "-f", "qcow2", directory / "blank", "8M")
     run("qemu-img", "create", "-f", "qcow2", "-b", "blank", "-F", "qcow2", directory / "layered")
     (directory / "text").write_text("This is neither a kernel nor a disk.\n")
@@ -33,20 +34,20 @@ def images(lab, tmp_path_factory):
 @pytest.fixture(scope="module")
 def running_controller(lab, images, tmp_path_factory):
     tiny = {"kernel": str(GUEST / "kernel"), "initrd": str(GUEST / "initrd")}
-    disks = ("bootable", "blank", "layered", "text")
+    disks = ("bootable", "silent", "blank", "layered", "text")
     config = lab.config(
         **{name: {"qcow2": str(images / name)} for name in disks},
         data={**tiny, "qcow2": str(images / "blank")},
-        hasty={**tiny, "boot_timeout_s": 1},
+        hasty={"qcow2": str(images / "silent"), "boot_timeout_s": 1},
         no_kernel={**tiny, "kernel": str(images / "text")})
     with Controller(tmp_path_factory.mktemp("guests"), config) as started:
-        eventually(lambda: all(hosts_up(started)))
-        yield started
+        yield await_hosts(started)
 
 
 @pytest.fixture
 def controller(running_controller, lab):
     yield running_controller
+    cancel_open_jobs(running_controller)
     lab.assert_clean()
 
 
@@ -117,7 +118,7 @@ def test_logs_while_running_then_cancel(controller):
 
 
 def test_cancel_during_boot(controller, lab):
-    job_id = controller.submit(["echo", "ran"], image="bootable")
+    job_id = controller.submit(["echo", "ran"], image="silent")
     eventually(lab.hosts[0].domains)
     controller.cancel(job_id)
     job = finish(controller, job_id)

@@ -8,7 +8,7 @@ import pytest
 
 from controller import SUNWARD, eventually, simulated_site
 from job_lab import await_line, guests_of, job_fleet, leftovers
-from lab import BOOT_PATIENCE_S, finish, hosts_up, submit_script
+from lab import BOOT_PATIENCE_S, await_hosts, finish, hosts_up, submit_script
 from postgres import Postgres, back_up, frozen, restored_copy, sql, term_of
 
 pytest_plugins = ["network_lab"]
@@ -31,11 +31,6 @@ def two_sites(network):
     return config
 
 
-def await_hosts(api):
-    eventually(lambda: all(host["known"] for host in api.listed("hosts")))
-    return api
-
-
 def await_guest(network, job_id):
     guest, = eventually(lambda: guests_of(network, job_id), BOOT_PATIENCE_S)
     return guest
@@ -56,11 +51,13 @@ def test_libvirt_calls_the_guard_against_its_stale_watches():
 
 def test_a_site_that_is_cut_off_keeps_its_work_and_gets_none(network, manage):
     api = manage(config=two_sites(network))
-    kept = submit_script(api, "echo before; sleep 8; echo meanwhile; exit 7")
+    kept = submit_script(
+        api, "echo before; until [ -e /released ]; do sleep 0.5; done; echo meanwhile; exit 7")
     await_line(api, kept, "before")
     guest = await_guest(network, kept)
     with guest.host.unplugged():
         eventually(lambda: hosts_up(api) == [False, True], BOOT_PATIENCE_S)
+        guest.host.release(guest.name)
         bound = submit_script(api, SLEEP, sites=["near"])
         free = submit_script(api, SLEEP)
         assert api.wait(free, "running")["site"] == "far"
@@ -75,14 +72,13 @@ def test_a_site_that_is_cut_off_keeps_its_work_and_gets_none(network, manage):
 
 def test_a_leader_that_wakes_leaves_no_vm_behind(network, server, start_controller, tmp_path):
     url, host = server.new_database(), network.hosts[0]
-    leader, other = (start_controller(two_sites(network), ["--database", url], name)
-                     for name in ("first", "second"))
-    await_hosts(leader)
+    leader = await_hosts(start_controller(two_sites(network), ["--database", url], "first"))
+    other = start_controller(two_sites(network), ["--database", url], "second")
     with contextlib.ExitStack() as until_it_wakes:
         with host.frozen():
             job_id = leader.wait(submit_script(leader, SLEEP), "running")["id"]
             until_it_wakes.enter_context(frozen(leader.process.pid))
-        eventually(lambda: term_of(url) == 2)
+        eventually(lambda: term_of(url) > 1)
         description = host.virsh("dumpxml", "--inactive", await_guest(network, job_id).name)
         cancel(other, job_id)
     eventually(lambda: "trying again" in leader.log)

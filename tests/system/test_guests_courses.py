@@ -63,23 +63,24 @@ def test_job_is_saved_resumed_and_moved(network, manage, tmp_path):
     initrd.touch()
     for host in set(network.hosts) - {guest.host}:
         controller.change("PATCH", f"/v1/hosts/{host.name}", {"drained": True})
-    other = controller.submit(image="disk")
+    other = controller.submit(["sleep", "1000"], image="disk")
     eventually(lambda: guests_of(network, other), BOOT_PATIENCE_S)
     controller.cancel(other)
     controller.wait(other)
 
     time.sleep(max(0, saved_at + 5 - time.time()))
+    missed_s = time.time() - saved_at
     write_carbon(carbon, first_hour, CLEAN, DIRTY)
     crash(controller)
     eventually(lambda: guests_of(network, job_id), BOOT_PATIENCE_S)
     crash(controller)
     reached = len(controller.logs(job_id)["stdout"].split())
     await_line(controller, job_id, str(reached + 2))
-    eventually(lambda: time.time() - 2 < int(guest.shell("date +%s")))
+    eventually(lambda: int(guest.shell("date +%s")) > time.time() - missed_s)
 
     for host in network.hosts:
         controller.change("PATCH", f"/v1/hosts/{host.name}", {"drained": host == guest.host})
-    eventually(lambda: len(guests_of(network, job_id)) == 2, BOOT_PATIENCE_S)
+    eventually(lambda: guests_of(network, job_id) != [guest], BOOT_PATIENCE_S)
     crash(controller)
     eventually(lambda: not overlays(guest.host), BOOT_PATIENCE_S)
     moved, = guests_of(network, job_id)

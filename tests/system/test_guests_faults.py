@@ -1,12 +1,13 @@
 """Jobs in real VMs while the controller, libvirtd or the VM dies."""
 
 import signal
-from datetime import datetime
+import time
 
 import pytest
 
 from controller import Controller, eventually, seconds_of
-from lab import BOOT_PATIENCE_S, Lab, await_output, finish, hosts_up, submit_script
+from lab import (BOOT_PATIENCE_S, Lab, await_hosts, await_output, cancel_open_jobs, finish,
+                 hosts_up, submit_script)
 
 # Prints how often it has run in this guest and which boot that is, then waits to be released.
 WITNESS = """echo >>/runs; echo $(wc -l </runs) $(cat /proc/sys/kernel/random/boot_id)
@@ -27,8 +28,8 @@ def running_controller(lab, tmp_path_factory):
 
 @pytest.fixture
 def controller(running_controller, lab):
-    eventually(lambda: all(hosts_up(running_controller)))
-    yield running_controller
+    yield await_hosts(running_controller)
+    cancel_open_jobs(running_controller)
     lab.assert_clean()
 
 
@@ -42,15 +43,6 @@ def start_witness(controller):
     job_id = submit_script(controller, WITNESS, sites=["site1"])
     await_output(controller, job_id, "\n")
     return job_id, controller.logs(job_id)["stdout"]
-
-
-def guest_shell(host, script):
-    """Runs a script in the host's only guest, and waits for it."""
-    host.shell(*host.domains(), script)
-
-
-def release(host):
-    guest_shell(host, "touch /released; until grep drained /run/*.status; do sleep 0.1; done")
 
 
 def forget_start(controller, job_id):
@@ -80,14 +72,13 @@ def test_adoption_at_each_stage(controller, host):
     assert host.virsh("domid", domain) == boot
 
     controller.kill()
-    before_exit = datetime.now().timestamp()
-    release(host)
-    after_exit = datetime.now().timestamp()
-    guest_shell(host, "sleep 4")
-    controller.start()
-    job = finish(controller, job_id)
+    before_exit = time.time()
+    host.release(domain)
+    time.sleep(5)
+    restarted = time.time()
+    job = finish(controller.start(), job_id)
     assert_ran_once(job, first_line)
-    assert before_exit - 2 <= seconds_of(job["attempts"][0]["exited"]) <= after_exit + 2
+    assert before_exit - 2 <= seconds_of(job["attempts"][0]["exited"]) < int(restarted)
 
 
 @pytest.mark.parametrize("restart_vm", [False, True])

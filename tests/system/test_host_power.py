@@ -91,9 +91,11 @@ def test_an_unknown_certificate_gets_no_password(spare, bmc, start_with_power):
 def test_a_failed_wake(web, spare, start_with_power):
     here = web.route()[0]
     hanging = ["sh", "-c", "sleep 600 & echo $! >sleeper; wait"]
-    controller = start_with_power(commands(spare, on_command=hanging, timeout_s=8))
+    power = commands(spare, on_command=hanging)
+    controller = start_with_power(power)
     await_sleep(controller, spare)
-    assert_ends(controller, send_web(controller, spare), "failed", web, here)
+    power["timeout_s"] = 8  # only now, since it would also limit the way down
+    assert_ends(controller.restart(), send_web(controller, spare), "failed", web, here)
     host = controller.get(f"/v1/hosts/{spare.name}")
     assert host["power"] == "wake_failed" and "within 8 s" in host["power_error"]
     sleeper = (controller.directory / "sleeper").read_text().strip()

@@ -1,13 +1,12 @@
 """Real web VMs: how they are found and moved, and why some cannot move."""
 
-import json
 import subprocess
 
 import pytest
 
 from controller import eventually
 from lab import await_output, run, submit_script
-from network_lab import DISK_CONTENT, DISKS, MIB, SECTOR_BYTES, assert_ends, start_copying
+from network_lab import DISK_CONTENT, DISKS, MIB, SECTOR_BYTES, SLOW, assert_ends, start_copying
 
 pytest_plugins = ["network_lab"]
 
@@ -46,20 +45,23 @@ def test_discovery_tells_web_vms_from_jobs(network, web, manage):
 
 
 def test_a_person_moves_a_vm_with_tls_and_a_cap(web, manage):
-    cap_mib_per_s = 24
-    controller = manage(web, migration={"max_mib_per_s": cap_mib_per_s})
+    cap_bytes_per_s = SLOW["max_mib_per_s"] * MIB
+    controller = manage(web, migration=SLOW)
     here, there = web.route()
     move = start_copying(controller, web, there)
-    with there.frozen(web):  # or the move could end before it has been looked at
-        parameters = json.loads(here.virsh("qemu-monitor-command", web.name,
-                                           '{"execute": "query-migrate-parameters"}'))["return"]
-        assert (parameters["tls-creds"], parameters["max-bandwidth"]) == (
-            "objlibvirt_migrate_tls0", cap_mib_per_s * MIB)
-        assert there.domains("--state-paused") == ["web"]
-        assert (controller.vm("web")["host"], controller.vm("web")["also_on"]) == (here.name, None)
-        assert 0 < controller.migration(move)["progress"] < 1
+    parameters = web.ask_qemu(here, "query-migrate-parameters")
+    web.hold_move(here)
+    assert (parameters["tls-creds"], parameters["max-bandwidth"]) == (
+        "objlibvirt_migrate_tls0", cap_bytes_per_s)
+    assert there.domains("--state-paused") == ["web"]
+    assert (controller.vm("web")["host"], controller.vm("web")["also_on"]) == (here.name, None)
+    so_far = controller.migration(move)
+    assert 0 < so_far["progress"] < 1
+    # The disk is small enough to go in one piece.
+    assert so_far["sent_bytes"] - len(DISK_CONTENT) < 1.2 * cap_bytes_per_s * so_far["duration_s"]
+    web.release_move(here)
     done = assert_ends(controller, move, "succeeded", web, there)
-    assert 50 * MIB < done["sent_bytes"] < 1.2 * cap_mib_per_s * MIB * done["duration_s"]
+    assert done["sent_bytes"] > 50 * MIB
     assert 0 < done["downtime_s"] < done["duration_s"]
 
 

@@ -26,7 +26,7 @@ if ((SUNWARD_RANK == 0)); then
 else
     until nc "${peers[0]}" 7000 -e cat 'in/deep/$(data)'; do sleep 0.2; done
 fi
-ping -c 1 "task$((1 - SUNWARD_RANK))" >/dev/null && echo talked
+ping -c 1 -W 300 "task$((1 - SUNWARD_RANK))" >/dev/null && echo talked
 until [ -e /released ]; do sleep 0.5; done
 """
 ECHOES = "awk '/^Icmp: [0-9]/ { print $10 }' "
@@ -87,7 +87,8 @@ def test_tasks_on_two_hosts_talk_and_others_cannot(network, manage):
     first, second = guests_of(network, talkers)
     assert first.host != second.host
 
-    script = "ping -c 1 task1 >/dev/null && echo $SUNWARD_TASKS $SLURM_NTASKS; sleep 1000"
+    script = """until ping -c 1 task1 >/dev/null; do sleep 0.2; done
+                echo $SUNWARD_TASKS $SLURM_NTASKS; sleep 1000"""
     better_as_two = {"kind": "moldable", "tasks": [1, 2], "speedup": [1, 4]}
     others = controller.submit(["sh", "-c", script], runtime_s=3600, shape=better_as_two)
     await_line(controller, others, "2 2")

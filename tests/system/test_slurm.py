@@ -13,7 +13,7 @@ import pytest
 
 from controller import (SUNWARD, Controller, eventually, seconds_of, simulated_config,
                         simulated_site, time_from_now)
-from lab import Lab, await_output, finish, hosts_up, submit_script
+from lab import Lab, await_output, cancel_open_jobs, finish, submit_script
 from slurm_lab import ACCOUNT, NODE_CORES, NODES, running_cluster
 
 pytestmark = pytest.mark.skipif(os.geteuid() != 0, reason="slurmd needs root")
@@ -52,7 +52,7 @@ def slurm_ids(cluster, controller, job_id):
 
 
 def all_up(controller):
-    return all(hosts_up(controller))
+    return all(host["up"] and host["known"] for host in controller.listed("hosts"))
 
 
 def it_joules(job):
@@ -102,10 +102,13 @@ def running_controller(cluster, gates, tmp_path_factory):
 
 
 @pytest.fixture
-def controller(cluster, running_controller):
+def controller(cluster, gates, running_controller):
     eventually(lambda: all_up(running_controller))
     yield running_controller
+    for gate in gates.iterdir():
+        gate.unlink()
     cluster.empty()
+    cancel_open_jobs(running_controller)
     assert folders(running_controller) == []
 
 
@@ -227,11 +230,13 @@ def test_a_full_cluster_is_queued_for_and_waiting_is_not_charged(cluster, contro
     job = finish(controller, withdrawn)
     assert (job["state"], job["stdout"], job["figures"]) == ("cancelled", "", None)
     assert cluster.state_of(*slurm_ids(cluster, controller, withdrawn)) == "CANCELLED"
+    launched = controller.job(waiting)["attempts"][0]["launched"]
+    freed = eventually(lambda: (now := time_from_now(0)) > launched and now)
     cluster.run("scancel", second, first)
     job = finish(controller, waiting)
-    attempt = job["attempts"][0]
+    attempt, = job["attempts"]
     assert (job["state"], job["reason"]) == ("succeeded", None)
-    assert seconds_of(attempt["started"]) - seconds_of(attempt["launched"]) >= 2
+    assert attempt["launched"] < freed <= attempt["started"]
     assert it_joules(job) == 2 * CORE_W * run_seconds(job) > 0
     assert job["figures"]["revenue"] > 0 and not job["figures"]["measured"]
     assert controller.sql("SELECT DISTINCT site FROM ledger WHERE owner = 'idle'") == "south"
