@@ -5,7 +5,7 @@ import signal
 import pytest
 from controller import NOT_TAKEN, eventually, simulated_config, simulated_site
 from lab import await_output, submit_script
-from network_lab import assert_ends, start_copying
+from network_lab import SLOW, assert_ends, start_held
 
 pytest_plugins = ["network_lab"]
 
@@ -156,19 +156,19 @@ def test_controllers_on_one_database_see_the_same(database_host, start_controlle
 def test_real_guests_run_and_move_through_a_join_and_a_reload(network, web, manage):
     here, there = web.route()
     spare = next(host for host in network.hosts if host not in (here, there))
-    config = network.fleet(migration={"max_mib_per_s": 12})
+    config = network.fleet(migration=SLOW)
     groups = config["sites"][0]["hosts"]
     groups[:] = [group for group in groups if group["uri"] != spare.uri]
     api = manage(web, config=config)
     job = submit_script(api, "echo up; sleep 600", runtime_s=600)
     await_output(api, job, "up")
-    move = start_copying(api, web, there)
-    with there.frozen(web):  # or the move could end first
-        assert f"migration {move}" in leave(api, there.name, 409)["detail"]
+    move = start_held(api, web, (here, there))
+    assert f"migration {move}" in leave(api, there.name, 409)["detail"]
     api.change("POST", "/v1/hosts", {"name": spare.name, "site": "lab", "model": "node",
                                      "uri": spare.uri, "accelerator": "emulation"}, 201)
     config["policy"]["plan_expiry_s"] = 900
     assert "reloaded" in reload(api)
+    web.release_move(here)
     assert_ends(api, move, "succeeded", web, there)
     eventually(lambda: api.get(f"/v1/hosts/{spare.name}")["known"])
     assert (api.job(job)["state"], api.logs(job)["stdout"]) == ("running", "up\n")
