@@ -73,7 +73,15 @@ static void submit(Core *core, int64_t id, const Trial *trial, Random *random)
     core_handle(core, &(Event){EVENT_JOB_SUBMITTED, .job = job_new(id, &spec, NOW)});
 }
 
-static Replan *take_replan(Core *core, int *planned)
+/* Which of the trial's jobs are planned in time. */
+typedef struct {
+    int jobs;
+    bool *is_on_time; /* by id - 1 */
+    int on_time;
+    int changed; /* in the last output */
+} Tally;
+
+static Replan *take_replan(Core *core, Tally *tally)
 {
     const CoreOutput *output = core_output(core);
     Replan *replan = NULL;
@@ -81,10 +89,14 @@ static Replan *take_replan(Core *core, int *planned)
         const Command *command = &g_array_index(output->commands, Command, i);
         replan = command->kind == COMMAND_REPLAN ? command->replan : replan;
     }
-    *planned = 0;
+    tally->changed = (int)output->jobs->len;
     for (guint i = 0; i < output->jobs->len; i++) {
         const Job *job = output->jobs->pdata[i];
-        *planned += job->state == JOB_PLANNED && job->placement.end <= job->spec.deadline;
+        if (job->id <= tally->jobs) {
+            bool is_on_time = job->state == JOB_PLANNED && job->placement.end <= job->spec.deadline;
+            tally->on_time += is_on_time - tally->is_on_time[job->id - 1];
+            tally->is_on_time[job->id - 1] = is_on_time;
+        }
     }
     core_clear_output(core);
     return replan;
@@ -101,25 +113,27 @@ static void measure(const Trial *trial)
     double began = cpu_ms();
     core_decide(core);
     double booked = cpu_ms();
-    int on_time;
-    int moved;
-    Replan *replan = take_replan(core, &on_time);
+    g_autofree bool *is_on_time = g_new0(bool, trial->jobs);
+    Tally tally = {trial->jobs, .is_on_time = is_on_time};
+    Replan *replan = take_replan(core, &tally);
+    int on_arrival = tally.on_time;
     double planning = cpu_ms();
     replan_run(replan);
     double planned = cpu_ms();
     core_handle(core, &(Event){EVENT_PLAN_READY, .replan = replan});
     double adopted = cpu_ms();
-    take_replan(core, &moved);
+    take_replan(core, &tally);
+    int moved = tally.changed;
     double arriving = cpu_ms();
     for (int i = 1; i <= LATE_ARRIVALS; i++) {
         submit(core, trial->jobs + i, trial, &random);
         core_decide(core);
-        replan_free(take_replan(core, &(int){0}));
+        replan_free(take_replan(core, &tally));
     }
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);
-    printf("%7d %5d %6d %-8s %8d %8.0f %8.0f %8.0f %7d %10.3f %7ld\n", trial->jobs, trial->sites,
-           trial->hosts, trial->mixed ? "mixed" : "one core", on_time, booked - began,
+    printf("%7d %5d %6d %-8s %8d %8d %8.0f %8.0f %8.0f %7d %10.3f %7ld\n", trial->jobs, trial->sites,
+           trial->hosts, trial->mixed ? "mixed" : "one core", on_arrival, tally.on_time, booked - began,
            planned - planning, adopted - planned, moved, (cpu_ms() - arriving) / LATE_ARRIVALS,
            usage.ru_maxrss / 1024);
 }
@@ -130,7 +144,7 @@ int main(int argc, char **argv)
     Trial trials[] = {{10000, 6, 1000, false, 300},    {10000, 6, 1000, true, 300},
                       {100000, 20, 10000, false, 300}, {100000, 20, 10000, true, 300},
                       {10000, 6, 1000, true, 750},     {100000, 20, 10000, true, 750}};
-    puts("   jobs sites  hosts tasks     on time  book ms  plan ms adopt ms   moved arrival ms "
+    puts("   jobs sites  hosts tasks     on time replanned book ms  plan ms adopt ms   moved arrival ms "
          "peak MB");
     for (size_t i = 0; i < G_N_ELEMENTS(trials); i++) {
         if (argc < 2 || g_ascii_strtoull(argv[1], NULL, 10) == i) {
