@@ -105,12 +105,28 @@ static bool may_hasten(const Planner *planner, const Ticket *ticket)
            (ticket->steering || fleet->use == FLEET_SERVED || fleet->policy.speed_up_rigid_jobs);
 }
 
-static GArray *try_all_faster(Planner *planner, int pool)
+/* Ticket: those of all pools that could go faster. */
+static GPtrArray *list_slowed(const Planner *planner)
+{
+    GPtrArray *slowed = g_ptr_array_new();
+    for (int pool = 0; pool < planner->fleet->pool_count; pool++) {
+        for (GList *link = timeline_bookings(planner->timeline, pool)->head; link;
+             link = link->next) {
+            if (may_hasten(planner, link->data)) {
+                g_ptr_array_add(slowed, link->data);
+            }
+        }
+    }
+    return slowed;
+}
+
+static GArray *try_all_faster(Planner *planner, const GPtrArray *slowed, int pool)
 {
     GArray *trials = g_array_new(FALSE, FALSE, sizeof(Trial));
-    for (GList *link = timeline_bookings(planner->timeline, pool)->head; link; link = link->next) {
-        Trial trial = {link->data, .slow = ((Booking *)link->data)->placement};
-        if (may_hasten(planner, trial.ticket)) {
+    for (guint i = 0; i < slowed->len; i++) {
+        Ticket *ticket = slowed->pdata[i];
+        Trial trial = {ticket, .slow = ticket->booking.placement};
+        if (trial.slow.pool == pool && may_hasten(planner, ticket)) {
             trial.fast = at_top_frequency(planner, trial.ticket);
             g_array_append_vals(trials, &trial, try_faster(planner, trial.ticket, &trial.fast));
         }
@@ -125,12 +141,12 @@ static bool fits_in_time(const Search *search, const Demand *demand, Option *opt
 }
 
 /* Speeds up all of a pool's slowed jobs, then slows each again that turns out not to be needed. */
-static bool make_room(Planner *planner, Ticket *late, int pool)
+static bool make_room(Planner *planner, const GPtrArray *slowed, Ticket *late, int pool)
 {
     const Demand *demand = late->booking.demand;
     Search search = planner_search(planner);
     search.pool = pool;
-    g_autoptr(GArray) trials = try_all_faster(planner, pool);
+    g_autoptr(GArray) trials = try_all_faster(planner, slowed, pool);
     Option option;
     bool helps = trials->len > 0 && fits_in_time(&search, demand, &option);
     for (guint i = 0; i < trials->len; i++) {
@@ -151,11 +167,11 @@ static bool make_room(Planner *planner, Ticket *late, int pool)
     return helps;
 }
 
-static void help(Planner *planner, Ticket *late)
+static void help(Planner *planner, const GPtrArray *slowed, Ticket *late)
 {
     timeline_release(planner->timeline, &late->booking);
     for (int pool = 0; pool < planner->fleet->pool_count; pool++) {
-        if (demand_may_use(late->booking.demand, pool) && make_room(planner, late, pool)) {
+        if (demand_may_use(late->booking.demand, pool) && make_room(planner, slowed, late, pool)) {
             return;
         }
     }
@@ -164,6 +180,7 @@ static void help(Planner *planner, Ticket *late)
 
 void haste_for_others(Planner *planner)
 {
+    g_autoptr(GPtrArray) slowed = NULL;
     for (int pool = 0; pool < planner->fleet->pool_count; pool++) {
         GList *next = planner->pools[pool].hurried.head;
         for (int left = LATE_LIMIT; next && left > 0;) {
@@ -172,7 +189,8 @@ void haste_for_others(Planner *planner)
             next = next->next;
             if (demand_is_late(demand, ticket->booking.placement.end) &&
                 demand_has_hope(demand, planner->now)) {
-                help(planner, ticket);
+                slowed = slowed ? slowed : list_slowed(planner);
+                help(planner, slowed, ticket);
                 left--;
             }
         }

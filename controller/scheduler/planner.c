@@ -116,12 +116,13 @@ const Outlook *planner_outlook(Planner *planner)
 
 Search planner_search(Planner *planner)
 {
+    guint waiting = planner->starts.count + planner->arrivals.length;
     return (Search){planner->timeline,
                     planner->fleet,
                     planner->scheduler->weighs_cost ? planner_outlook(planner) : NULL,
                     planner->now,
                     .pool = NO_INDEX,
-                    planner->starts.count >= CROWD_SIZE ? planner->crowding : NULL};
+                    waiting >= CROWD_SIZE ? planner->crowding : NULL};
 }
 
 void ticket_enqueue(Ticket *ticket, GQueue *queue)

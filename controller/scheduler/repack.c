@@ -185,12 +185,8 @@ static bool place_all(const Search *search, Entry **entries, int count, bool in_
     return true;
 }
 
-/* For a crowd that found no new plan. False for any other. */
-static bool fall_back(const Search *search, Entry **entries, int count)
+void repack_undo(const Search *search, Entry **entries, int count)
 {
-    if (!search->crowding || is_unwanted(search)) {
-        return false;
-    }
     crowding_forget(search->crowding);
     for (int i = 0; i < count; i++) {
         if (booking_is_held(&entries[i]->booking)) {
@@ -198,6 +194,15 @@ static bool fall_back(const Search *search, Entry **entries, int count)
         }
         restore(entries[i]);
     }
+}
+
+/* For a crowd that found no new plan. False for any other. */
+static bool fall_back(const Search *search, Entry **entries, int count)
+{
+    if (!search->crowding || is_unwanted(search)) {
+        return false;
+    }
+    repack_undo(search, entries, count);
     qsort(entries, count, sizeof *entries, booking_compare_starts);
     for (int i = 0; i < count; i++) {
         if (entries[i]->share_count_before > 0) {
@@ -253,6 +258,57 @@ bool repack_in_haste(const Search *search, Entry **entries, int count)
     qsort(entries, count, sizeof *entries, compare_entries);
     return place_all(search, entries, count, true) ||
            (fall_back(search, entries, count) && close_ranks(search, entries, count));
+}
+
+/* Jobs that slide in order of start leave each later one its old place, unless their speed takes
+ * the power or the starts that it needs. */
+static bool slide(const Search *search, Entry *entry)
+{
+    Booking *booking = &entry->booking;
+    Request request = search_fastest(search, booking->demand, entry->before.pool);
+    Starts starts = {MAX(search->now, booking->demand->release),
+                     entry_promise(entry) - request.duration_s};
+    Time start;
+    if (booking->shares) {
+        timeline_pin(search->timeline, request.pool);
+    }
+    if (!(booking->shares
+              ? timeline_first_start_on(search->timeline, &request, booking, starts, &start)
+              : timeline_first_start(search->timeline, &request, starts, &start))) {
+        return false;
+    }
+    booking->placement = request_placement(&request, start);
+    timeline_book(search->timeline, booking);
+    return true;
+}
+
+/* Moves a late job into a gap on any hosts of its pool, if it is in time there. */
+static void rescue(const Search *search, Booking *booking)
+{
+    const Demand *demand = booking->demand;
+    Request request = booking_request(booking);
+    Starts starts = {MAX(search->now, demand->release), demand->deadline - request.duration_s};
+    Time start;
+    if (booking->placement.end > demand->deadline && starts.first <= starts.last &&
+        quick_first_start(search, &request, starts, &start)) {
+        Placement placement = request_placement(&request, start);
+        timeline_release(search->timeline, booking);
+        timeline_book_at(search->timeline, booking, &placement);
+    }
+}
+
+bool repack_by_sliding(const Search *search, Entry **entries, int count)
+{
+    qsort(entries, count, sizeof *entries, booking_compare_starts);
+    for (int i = 0; i < count; i++) {
+        if (is_unwanted(search) || !slide(search, entries[i])) {
+            return false;
+        }
+    }
+    for (int i = 0; i < count && !is_unwanted(search); i++) {
+        rescue(search, &entries[i]->booking);
+    }
+    return true;
 }
 
 void repack_refine(const Search *search, Entry **entries, int count)

@@ -27,6 +27,13 @@ bool repack(const Search *search, Entry **entries, int count);
  * keeps its old order then moves up in it. */
 bool repack_in_haste(const Search *search, Entry **entries, int count);
 
+/* A far quicker way for a crowd: in its old order, each job runs as early and as fast as its own
+ * hosts allow, and then late ones look for gaps. False if one would lose its promise. */
+bool repack_by_sliding(const Search *search, Entry **entries, int count);
+
+/* Leaves a crowd's entries as they came: at their old places, and not booked. */
+void repack_undo(const Search *search, Entry **entries, int count);
+
 /* Moves each booked entry that is worth the effort to its best place, given all the others. */
 void repack_refine(const Search *search, Entry **entries, int count);
 

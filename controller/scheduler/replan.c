@@ -7,6 +7,10 @@
 
 #define CROWD_SHARE 0.8
 
+/* Sliding is enough if it brings this share of the late jobs back in time. Jobs then come in from
+ * the backlog, and call for the next plan. */
+#define RESCUED_SHARE 0.25
+
 static void booking_clear(void *data)
 {
     Booking *booking = data;
@@ -138,6 +142,21 @@ static void try_haste(Replan *replan, const Search *search, Entry **entries, int
     }
 }
 
+/* An overloaded crowd mostly needs its gaps closed. It is sorted by deadline, at ten times the
+ * cost, only where that helps few. */
+static bool rush(Replan *replan, const Search *search, Entry **entries, int count)
+{
+    if (search->crowding) {
+        int late = avoidably_late(replan);
+        if (repack_by_sliding(search, entries, count) &&
+            late - avoidably_late(replan) >= RESCUED_SHARE * late) {
+            return true;
+        }
+        repack_undo(search, entries, count);
+    }
+    return repack_in_haste(search, entries, count);
+}
+
 static bool make_plan(Replan *replan, Timeline *timeline)
 {
     int count = (int)replan->waiting->len;
@@ -156,7 +175,7 @@ static bool make_plan(Replan *replan, Timeline *timeline)
     double share = crowding ? CROWD_SHARE : 1;
     outlook_charge_scarcity(replan->outlook, share, share);
     if (replan->must_rush) {
-        return repack_in_haste(&search, entries, count);
+        return rush(replan, &search, entries, count);
     }
     if (!repack(&search, entries, count)) {
         return false;

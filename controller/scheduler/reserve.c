@@ -166,8 +166,20 @@ static void use_freed_capacity(Planner *planner, int freed)
     }
 }
 
+/* Whether a crowd has taken every place in which a job may wait for room. */
+static bool is_jammed(const Planner *planner)
+{
+    for (int pool = 0; pool < planner->fleet->pool_count; pool++) {
+        if (planner->pools[pool].freed || planner->pools[pool].hurried.length < HURRIED_LIMIT) {
+            return false;
+        }
+    }
+    return planner->starts.count >= CROWD_SIZE;
+}
+
 void reserve_waiting(Planner *planner)
 {
+    bool backlogs_may_move = !is_jammed(planner);
     for (int pool = 0; pool < planner->fleet->pool_count; pool++) {
         if (planner->pools[pool].freed) {
             planner->pools[pool].freed = false;
@@ -175,7 +187,7 @@ void reserve_waiting(Planner *planner)
             use_freed_capacity(planner, pool);
         }
     }
-    for (int pool = 0; pool < planner->fleet->pool_count; pool++) {
+    for (int pool = 0; backlogs_may_move && pool < planner->fleet->pool_count; pool++) {
         GQueue *backlog = &planner->pools[pool].backlog;
         while (backlog->head && reserve(planner, backlog->head->data, true)) {
         }

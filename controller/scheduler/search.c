@@ -229,6 +229,13 @@ static double highest_frequency_ghz(const Fleet *fleet, const Pool *pool, const 
     return frequencies_ghz[index];
 }
 
+Request search_fastest(const Search *search, const Demand *demand, int index)
+{
+    const Pool *pool = &search->fleet->pools[index];
+    double frequency_ghz = highest_frequency_ghz(search->fleet, pool, demand);
+    return (Request){demand, index, frequency_ghz, demand_duration_s(demand, pool, frequency_ghz)};
+}
+
 bool search_earliest(const Search *search, const Demand *demand, Time latest_start, Option *best)
 {
     Time best_moment = TIME_NEVER;
@@ -236,13 +243,10 @@ bool search_earliest(const Search *search, const Demand *demand, Time latest_sta
     for (int i = 0; i < pool_count; i++) {
         /* Blind to cost, pools take turns at ties; the file's order would be a preference. */
         int index = search->outlook ? i : (int)((MAX(demand->id - 1, 0) + i) % pool_count);
-        const Pool *pool = &search->fleet->pools[index];
         if (!search_may_use(search, demand, index)) {
             continue;
         }
-        double frequency_ghz = highest_frequency_ghz(search->fleet, pool, demand);
-        Request request = {demand, index, frequency_ghz,
-                           demand_duration_s(demand, pool, frequency_ghz)};
+        Request request = search_fastest(search, demand, index);
         Time lead_s = demand_ranks_by_end(demand) ? request.duration_s : 0;
         Time to_beat = best_moment - lead_s - !search->outlook;
         Starts starts = {MAX(search->now, demand->release), MIN(latest_start, to_beat)};
@@ -262,30 +266,35 @@ bool search_earliest(const Search *search, const Demand *demand, Time latest_sta
     return best_moment != TIME_NEVER;
 }
 
-void search_sooner(const Search *search, const Demand *demand, Placement *placement)
+static bool costs_no_more(const Search *search, const Placement *placement, Time start)
 {
     const Outlook *outlook = search->outlook;
     const Curve *objective = &outlook->sites[search->fleet->pools[placement->pool].site].objective;
     Time duration_s = placement->end - placement->start;
-    Request request = {demand, placement->pool, placement->frequency_ghz, duration_s};
+    Time from_s = start - outlook->start;
+    Time planned_s = placement->start - outlook->start;
+    double extra = curve_sum(objective, from_s, from_s + duration_s) -
+                   curve_sum(objective, planned_s, planned_s + duration_s);
+    return extra <= NEGLIGIBLE_COST_SHARE * outlook->typical_objective * (double)duration_s;
+}
+
+void search_sooner(const Search *search, const Demand *demand, Placement *placement)
+{
+    Timeline *timeline = search->timeline;
+    Request request = {demand, placement->pool, placement->frequency_ghz,
+                       placement->end - placement->start};
     Starts starts = {MAX(search->now, demand->release), placement->start - 1};
     Time start = starts.first;
     peaks_keep(search);
     bool found =
         search->crowding
-            ? start <= starts.last &&
-                  timeline_next_starts(search->timeline, &request, NULL, &(Starts){start, start}) &&
-                  timeline_hosts_fit(search->timeline, &request, start)
-            : timeline_first_start(search->timeline, &request, starts, &start);
+            ? start <= starts.last && costs_no_more(search, placement, start) &&
+                  timeline_next_starts(timeline, &request, NULL, &(Starts){start, start}) &&
+                  timeline_hosts_fit(timeline, &request, start)
+            : timeline_first_start(timeline, &request, starts, &start) &&
+                  costs_no_more(search, placement, start);
     peaks_lift(search);
-    if (!found) {
-        return;
-    }
-    Time from_s = start - outlook->start;
-    Time planned_s = placement->start - outlook->start;
-    double extra = curve_sum(objective, from_s, from_s + duration_s) -
-                   curve_sum(objective, planned_s, planned_s + duration_s);
-    if (extra <= NEGLIGIBLE_COST_SHARE * outlook->typical_objective * (double)duration_s) {
+    if (found) {
         placement_delay(placement, start);
     }
 }

@@ -25,6 +25,9 @@ typedef struct {
 /* The cheapest run that ends by `due` and starts within the horizon. */
 bool search_cheapest(const Search *search, const Demand *demand, Time due, Option *best);
 
+/* The demand at the highest frequency that the pool's site allows. */
+Request search_fastest(const Search *search, const Demand *demand, int pool);
+
 /* The first run, at the highest frequency that the site allows, that starts by `latest_start`. A
  * job with a deadline gets the one that ends first. */
 bool search_earliest(const Search *search, const Demand *demand, Time latest_start, Option *best);

@@ -90,6 +90,11 @@ bool timeline_first_start(Timeline *timeline, const Request *request, Starts sta
 /* Whether the booking has hosts, and they have room for it. Its pool must be pinned. */
 bool timeline_own_hosts_fit(const Timeline *timeline, const Booking *booking);
 
+/* The first of `starts` that the booking's own hosts and all limits allow. Its pool must be pinned,
+ * and it must not have begun. */
+bool timeline_first_start_on(const Timeline *timeline, const Request *request,
+                             const Booking *booking, Starts starts, Time *start);
+
 /* The moment of the run at which the pool has least room for it. */
 Time timeline_tightest_time(const Timeline *timeline, const Request *request, Time start);
 

@@ -324,3 +324,24 @@ bool timeline_first_start(Timeline *timeline, const Request *request, Starts sta
     }
     return starts.first <= starts.last && first_start_on_hosts(timeline, request, starts, start);
 }
+
+bool timeline_first_start_on(const Timeline *timeline, const Request *request,
+                             const Booking *booking, Starts starts, Time *start)
+{
+    Amount task = task_amount(request->demand, request->pool);
+    int count = booking->share_count;
+    /* Each host in turn moves the start on, and then the limits do, until all of them agree. */
+    for (int i = 0, agreeing = 0; agreeing <= count; i = (i + 1) % (count + 1)) {
+        Starts run = starts;
+        if (i < count ? !profile_next_starts(&timeline->hosts[booking->shares[i].host],
+                                             times(task, booking->shares[i].tasks),
+                                             request->duration_s, &run)
+                      : !skip_to_totals(timeline, request, &run)) {
+            return false;
+        }
+        agreeing = run.first > starts.first ? 1 : agreeing + 1;
+        starts.first = run.first;
+    }
+    *start = starts.first;
+    return true;
+}

@@ -121,8 +121,9 @@ static void measure(const Trial *trial)
     replan_run(replan);
     double planned = cpu_ms();
     core_handle(core, &(Event){EVENT_PLAN_READY, .replan = replan});
+    core_decide(core);
     double adopted = cpu_ms();
-    take_replan(core, &tally);
+    replan_free(take_replan(core, &tally));
     int moved = tally.changed;
     double arriving = cpu_ms();
     for (int i = 1; i <= LATE_ARRIVALS; i++) {
@@ -132,10 +133,10 @@ static void measure(const Trial *trial)
     }
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);
-    printf("%7d %5d %6d %-8s %8d %8d %8.0f %8.0f %8.0f %7d %10.3f %7ld\n", trial->jobs, trial->sites,
-           trial->hosts, trial->mixed ? "mixed" : "one core", on_arrival, tally.on_time, booked - began,
-           planned - planning, adopted - planned, moved, (cpu_ms() - arriving) / LATE_ARRIVALS,
-           usage.ru_maxrss / 1024);
+    printf("%7d %5d %6d %-8s %8d %8d %8.0f %8.0f %8.0f %7d %10.3f %7ld\n", trial->jobs,
+           trial->sites, trial->hosts, trial->mixed ? "mixed" : "one core", on_arrival,
+           tally.on_time, booked - began, planned - planning, adopted - planned, moved,
+           (cpu_ms() - arriving) / LATE_ARRIVALS, usage.ru_maxrss / 1024);
 }
 
 int main(int argc, char **argv)
@@ -144,7 +145,8 @@ int main(int argc, char **argv)
     Trial trials[] = {{10000, 6, 1000, false, 300},    {10000, 6, 1000, true, 300},
                       {100000, 20, 10000, false, 300}, {100000, 20, 10000, true, 300},
                       {10000, 6, 1000, true, 750},     {100000, 20, 10000, true, 750}};
-    puts("   jobs sites  hosts tasks     on time replanned book ms  plan ms adopt ms   moved arrival ms "
+    puts("   jobs sites  hosts tasks     on time replanned book ms  plan ms adopt ms   moved "
+         "arrival ms "
          "peak MB");
     for (size_t i = 0; i < G_N_ELEMENTS(trials); i++) {
         if (argc < 2 || g_ascii_strtoull(argv[1], NULL, 10) == i) {
