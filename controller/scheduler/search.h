@@ -25,8 +25,8 @@ typedef struct {
 /* The cheapest run that ends by `due` and starts within the horizon. */
 bool search_cheapest(const Search *search, const Demand *demand, Time due, Option *best);
 
-/* The demand at the highest frequency that the pool's site allows. */
-Request search_fastest(const Search *search, const Demand *demand, int pool);
+/* The demand at the highest frequency that the site of the pool at `index` allows. */
+Request search_fastest(const Search *search, const Demand *demand, int index);
 
 /* The first run, at the highest frequency that the site allows, that starts by `latest_start`. A
  * job with a deadline gets the one that ends first. */

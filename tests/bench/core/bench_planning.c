@@ -6,6 +6,7 @@
 #include <time.h>
 
 #include "controller/core/core.h"
+#include "models/carbon_policy.h"
 #include "models/random.h"
 
 #define NOW 1893456000
@@ -102,6 +103,19 @@ static Replan *take_replan(Core *core, Tally *tally)
     return replan;
 }
 
+/* A fleet that stays overloaded has no gaps left to close for its next plan. */
+static double time_next_plan_ms(Core *core, const Fleet *fleet, Tally *tally)
+{
+    core_handle(core, &(Event){EVENT_POLICY_CHANGED, .policy = carbon_policy_new(fleet)});
+    core_decide(core);
+    Replan *replan = take_replan(core, tally);
+    double began = cpu_ms();
+    replan_run(replan);
+    double taken_ms = cpu_ms() - began;
+    replan_free(replan);
+    return taken_ms;
+}
+
 static void measure(const Trial *trial)
 {
     Random random = {1};
@@ -131,12 +145,14 @@ static void measure(const Trial *trial)
         core_decide(core);
         replan_free(take_replan(core, &tally));
     }
+    double arrival_ms = (cpu_ms() - arriving) / LATE_ARRIVALS;
+    double next_plan_ms = time_next_plan_ms(core, fleet, &tally);
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);
-    printf("%7d %5d %6d %-8s %8d %8d %8.0f %8.0f %8.0f %7d %10.3f %7ld\n", trial->jobs,
+    printf("%7d %5d %6d %-8s %8d %8d %8.0f %8.0f %8.0f %7d %10.3f %7.0f %7ld\n", trial->jobs,
            trial->sites, trial->hosts, trial->mixed ? "mixed" : "one core", on_arrival,
-           tally.on_time, booked - began, planned - planning, adopted - planned, moved,
-           (cpu_ms() - arriving) / LATE_ARRIVALS, usage.ru_maxrss / 1024);
+           tally.on_time, booked - began, planned - planning, adopted - planned, moved, arrival_ms,
+           next_plan_ms, usage.ru_maxrss / 1024);
 }
 
 int main(int argc, char **argv)
@@ -147,7 +163,7 @@ int main(int argc, char **argv)
                       {10000, 6, 1000, true, 750},     {100000, 20, 10000, true, 750}};
     puts("   jobs sites  hosts tasks     on time replanned book ms  plan ms adopt ms   moved "
          "arrival ms "
-         "peak MB");
+         "next ms peak MB");
     for (size_t i = 0; i < G_N_ELEMENTS(trials); i++) {
         if (argc < 2 || g_ascii_strtoull(argv[1], NULL, 10) == i) {
             measure(&trials[i]);

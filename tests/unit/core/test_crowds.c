@@ -137,6 +137,34 @@ static void test_an_overloaded_crowd_keeps_its_promises_and_gains(void)
     g_assert_cmpint(rescued, >, 20);
 }
 
+static void submit_due(JobWorld *world, Time deadline_s)
+{
+    job_world_submit(world, -1,
+                     "{'runtime_s': 900, 'cpu_bound': 0, 'sites': ['a'], 'deadline': '%s'}",
+                     job_world_time(deadline_s).text);
+}
+
+/* Patient jobs fill the first hours, so closing gaps makes no room for the urgent ones. */
+static void test_urgent_jobs_pass_a_patient_crowd(void)
+{
+    const int urgent = 400;
+    g_autoptr(JobWorld) world = one_site("cpa", 50);
+    for (int i = 0; i < CROWD_SIZE; i++) {
+        submit_due(world, 4 * HOUR_S);
+    }
+    int first = (int)world->stored->len + 1;
+    for (int i = 0; i < urgent; i++) {
+        submit_due(world, HOUR_S);
+    }
+    job_world_run_until(world, 5 * MINUTE_S);
+    int rescued = 0;
+    for (int id = first; id < first + urgent; id++) {
+        g_assert_cmpint(job_world_job(world, id)->placement.end, <=, WORLD_START + HOUR_S);
+        rescued += g_array_index(world->promises, Time, id - 1) > WORLD_START + HOUR_S;
+    }
+    g_assert_cmpint(rescued, >, 0);
+}
+
 static int submit_whole_host(JobWorld *world, double actual_s, const char *times)
 {
     return job_world_submit(world, actual_s, "{'runtime_s': 600, 'tasks': 4, 'sites': ['a'] %s}",
@@ -181,6 +209,7 @@ int main(int argc, char **argv)
     g_test_add_func("/crowds/explanations", test_explanations_get_briefer_as_more_jobs_move);
     g_test_add_func("/crowds/batch", test_a_batch_that_joins_a_crowd_is_explained_in_part);
     g_test_add_func("/crowds/overloaded", test_an_overloaded_crowd_keeps_its_promises_and_gains);
+    g_test_add_func("/crowds/urgent", test_urgent_jobs_pass_a_patient_crowd);
     g_test_add_func("/crowds/overrun/slack", test_a_blocked_job_with_slack_moves_no_other);
     g_test_add_func("/crowds/overrun/order", test_jobs_that_wait_for_room_slide_back_in_order);
     return g_test_run();

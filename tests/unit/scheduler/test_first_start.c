@@ -45,6 +45,28 @@ static Time first_by_trying(const Timeline *timeline, const Request *request, Ti
     }
 }
 
+static bool own_hosts_fit_at(const Timeline *timeline, Booking booking, Time start)
+{
+    placement_delay(&booking.placement, start);
+    return timeline_own_hosts_fit(timeline, &booking);
+}
+
+static void check_first_on_own_hosts(Timeline *timeline, Booking *booking)
+{
+    Request request = booking_request(booking);
+    Time expected = NOW;
+    Time start;
+    timeline_release(timeline, booking);
+    while (!own_hosts_fit_at(timeline, *booking, expected)) {
+        expected += TICK_S;
+    }
+    g_assert_true(
+        timeline_first_start_on(timeline, &request, booking, (Starts){NOW, expected}, &start));
+    g_assert_cmpint(start, ==, expected);
+    g_assert_false(
+        timeline_first_start_on(timeline, &request, booking, (Starts){NOW, expected - 1}, &start));
+}
+
 static void release_some(Timeline *timeline, Booking *bookings, int count, Random *random)
 {
     /* Now and then more hosts gain room between two searches than the pool has. */
@@ -82,6 +104,9 @@ static void test_no_start_is_missed(void)
         release_some(timeline, bookings, i + 1, &random);
     }
     for (int i = 0; i < JOBS; i++) {
+        if (booking_is_held(&bookings[i])) {
+            check_first_on_own_hosts(timeline, &bookings[i]);
+        }
         demand_unref(bookings[i].demand);
         booking_drop_hosts(&bookings[i]);
     }
