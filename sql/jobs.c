@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "models/explanation.h"
 #include "sql/job_rows.h"
 #include "sql/step_rows.h"
 #include "sql/tallies.h"
@@ -246,5 +247,7 @@ json_t *jobs_explanation(Database *database, int64_t id, GError **error)
         "SELECT coalesce(explanation, to_json(reason)::text, 'null') AS explanation"
         " FROM jobs LEFT JOIN explanations ON job_id = id WHERE id = $1";
     g_autoptr(PGresult) rows = query(database, sql, VALUES(as_int(id)), error);
-    return rows_found(rows, "job", id, error) ? row_json((Row){rows, 0}, "explanation") : NULL;
+    return rows_found(rows, "job", id, error)
+               ? explanation_unpack(row_json((Row){rows, 0}, "explanation"))
+               : NULL;
 }

@@ -2,6 +2,7 @@
 #include "controller/scheduler/gate_private.h"
 #include "controller/scheduler/line.h"
 #include "controller/scheduler/steering_private.h"
+#include "models/explanation.h"
 
 /* Jobs that a replan moves beyond these, or that join a crowd in one turn, are explained without
  * their alternatives. */
@@ -115,8 +116,9 @@ json_t *planner_quote(Planner *planner, Demand *demand, const JobSpec *spec)
     if (wait) {
         return explain_wait(planner->fleet, planner->scheduler->name, planner->now, wait);
     }
-    return found && job_is_flexible(spec)
-               ? quote_flexible(planner, demand, spec, &option.placement)
-               : explain(planner,
-                         (Decision){.demand = demand, found ? &option.placement : NULL, true});
+    return explanation_unpack(
+        found && job_is_flexible(spec)
+            ? quote_flexible(planner, demand, spec, &option.placement)
+            : explain(planner,
+                      (Decision){.demand = demand, found ? &option.placement : NULL, true}));
 }

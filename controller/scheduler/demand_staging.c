@@ -57,14 +57,13 @@ void demand_staging_resize(Demand *demand, const Fleet *fleet, const JobSpec *sp
     }
 }
 
-void demand_staging_describe(const Demand *demand, int site, json_t *option)
+json_t *demand_staging_to_json(const Demand *demand, int site)
 {
-    if (demand->staging_offset) {
-        const Staging *staging = demand_staging(demand, site);
-        json_object_set_new(option, "transfer",
-                            json_pack("{sf sf sf sf}", "duration_s", staging->duration_s, "size_gb",
-                                      staging->size_bytes / BYTES_PER_GB, "energy_kwh",
-                                      staging->energy_j / J_PER_KWH, "egress_cost",
-                                      staging->egress_cost));
+    if (!demand->staging_offset) {
+        return NULL;
     }
+    const Staging *staging = demand_staging(demand, site);
+    return json_pack("{sf sf sf sf}", "duration_s", staging->duration_s, "size_gb",
+                     staging->size_bytes / BYTES_PER_GB, "energy_kwh",
+                     staging->energy_j / J_PER_KWH, "egress_cost", staging->egress_cost);
 }

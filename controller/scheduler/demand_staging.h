@@ -33,5 +33,5 @@ static inline bool demand_ranks_by_end(const Demand *demand)
     return demand->deadline != TIME_NEVER || demand->is_data_heavy;
 }
 
-/* Adds `transfer` to an explanation's option at the site, if the job has files. */
-void demand_staging_describe(const Demand *demand, int site, json_t *option);
+/* The `transfer` of an explanation's option at the site; NULL if the job has no files. */
+json_t *demand_staging_to_json(const Demand *demand, int site);

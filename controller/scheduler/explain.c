@@ -4,6 +4,7 @@
 
 #include "controller/scheduler/demand_staging.h"
 #include "models/compare.h"
+#include "models/explanation.h"
 #include "models/money.h"
 #include "models/sharing.h"
 #include "models/slurm.h"
@@ -77,23 +78,29 @@ static double quote_cost(const Quote *quote)
     return quote->figures.energy_cost + quote->figures.carbon_tax + quote->figures.operating_cost;
 }
 
-static json_t *option_to_json(const Decision *decision, const Placement *placement)
+static json_t *pack_option(const Decision *decision, const Placement *placement)
 {
     const Fleet *fleet = decision->outlook->fleet;
     Quote quote = quote_of(decision, placement);
     double profit = figures_profit(&quote.figures, &quote.figures);
-    json_t *per_work = number_to_json((profit - quote.virtual_tax) / quote.core_ghz_hours);
-    json_t *json = json_pack(
-        "{ss ss so so sf sb sf sf sf sf sf sf sf so}", "site", site_of(fleet, placement)->name,
-        "model", fleet->pools[placement->pool].model->name, "start", time_to_json(placement->start),
-        "end", time_to_json(placement->end), "frequency_ghz", placement->frequency_ghz, "late",
-        demand_is_late(decision->demand, placement->end), "energy_kwh",
-        (double)quote.figures.energy_j / J_PER_KWH, "carbon_kg", quote.figures.carbon_g / G_PER_KG,
-        "cost", quote_cost(&quote), "revenue", quote.figures.revenue, "profit", profit,
-        "virtual_carbon_tax", quote.virtual_tax, "scarcity_cost", quote.scarcity_cost,
-        "profit_per_core_ghz_hour", per_work);
-    demand_staging_describe(decision->demand, fleet->pools[placement->pool].site, json);
-    return json;
+    const Pool *pool = &fleet->pools[placement->pool];
+    ExplainedOption option = {
+        .site = fleet->sites[pool->site].name,
+        .model = pool->model->name,
+        .start = placement->start,
+        .end = placement->end,
+        .frequency_ghz = placement->frequency_ghz,
+        .is_late = demand_is_late(decision->demand, placement->end),
+        .profit_per_core_ghz_hour = (profit - quote.virtual_tax) / quote.core_ghz_hours,
+        .figures[OPTION_ENERGY_KWH] = (double)quote.figures.energy_j / J_PER_KWH,
+        .figures[OPTION_CARBON_KG] = quote.figures.carbon_g / G_PER_KG,
+        .figures[OPTION_COST] = quote_cost(&quote),
+        .figures[OPTION_REVENUE] = quote.figures.revenue,
+        .figures[OPTION_PROFIT] = profit,
+        .figures[OPTION_VIRTUAL_CARBON_TAX] = quote.virtual_tax,
+        .figures[OPTION_SCARCITY_COST] = quote.scarcity_cost,
+    };
+    return explanation_pack_option(&option, demand_staging_to_json(decision->demand, pool->site));
 }
 
 static bool takes_first_room(const Decision *decision)
@@ -239,9 +246,8 @@ static void weigh_other_sites(const Decision *decision, json_t *explanation)
     }
     g_array_sort_with_data(options, compare_options, (void *)decision);
     for (guint i = 0; i < MIN(options->len, ALTERNATIVE_LIMIT); i++) {
-        json_array_append_new(
-            json_object_get(explanation, "alternatives"),
-            option_to_json(decision, &g_array_index(options, Option, i).placement));
+        json_array_append_new(json_object_get(explanation, "alternatives"),
+                              pack_option(decision, &g_array_index(options, Option, i).placement));
     }
 }
 
@@ -361,12 +367,13 @@ json_t *explain_decision(const Decision *decision)
     Option soonest =
         decision->is_brief ? (Option){.placement = *decision->chosen} : find_soonest(decision);
     g_autofree char *summary = summarise(decision, &soonest.placement);
+    json_object_set_new(explanation, "summary", json_string(summary));
     const SiteOutlook *rates = &decision->outlook->sites[fleet->pools[decision->chosen->pool].site];
-    json_object_update_new(
-        explanation,
-        json_pack("{ss so so so}", "summary", summary, "virtual_carbon_tax_per_tonne",
-                  number_to_json(rates->virtual_tax_per_tonne), "chosen",
-                  option_to_json(decision, decision->chosen), "run_now",
-                  decision->is_brief ? json_null() : option_to_json(decision, &soonest.placement)));
+    json_object_set_new(explanation, "virtual_carbon_tax_per_tonne",
+                        number_to_json(rates->virtual_tax_per_tonne));
+    json_object_set_new(explanation, "chosen", pack_option(decision, decision->chosen));
+    if (!decision->is_brief) {
+        json_object_set_new(explanation, "run_now", pack_option(decision, &soonest.placement));
+    }
     return explanation;
 }

@@ -1,4 +1,4 @@
-/* Why a job got its placement, in the form that the API shows. */
+/* Why a job got its placement, in the form that explanation_unpack reads. */
 #pragma once
 
 #include "controller/scheduler/search.h"

@@ -2,6 +2,7 @@
 
 #include "datacenter/simulated/simulated.h"
 #include "models/compare.h"
+#include "models/explanation.h"
 
 static json_t *parse(const char *text)
 {
@@ -97,7 +98,7 @@ static Job *copy_job(const JobWorld *world, const Job *job)
     copy->reason = g_strdup(job->reason);
     json_auto_t *course = job->course ? course_to_json(world->fleet, job->course) : NULL;
     copy->course = course ? course_from_json(world->fleet, course, NULL) : NULL;
-    json_incref(copy->explanation);
+    copy->explanation = explanation_unpack(json_deep_copy(job->explanation));
     return copy;
 }
 
