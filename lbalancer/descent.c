@@ -3,6 +3,8 @@
 #define PROBE 1e-3
 /* Once this many hosts of a site in a row cannot be emptied, the less promising are not tried. */
 #define FAILURE_LIMIT 3
+/* How many times a host's largest VM counts again, for being hard to seat elsewhere. */
+#define LARGEST_VM_WEIGHT 2
 
 static const Scope awake_hosts = {.shunned = NO_INDEX};
 static const Scope all_hosts = {.wakes = true, .shunned = NO_INDEX};
@@ -28,7 +30,7 @@ static double leaving_gain(const Placement *placement, int vm)
     const Load *load = &placement->hosts[host].load;
     Load rest = load_add(load, &problem->items[vm].load, -1);
     return bin->cost_per_ghz * problem->items[vm].load.mean_ghz +
-           problem_risk_cost(problem, bin, load) - problem_risk_cost(problem, bin, &rest) +
+           problem_headroom_cost(problem, bin, load) - problem_headroom_cost(problem, bin, &rest) +
            problem_move_cost(problem, vm, host);
 }
 
@@ -174,17 +176,33 @@ static Load awake_room(const Placement *placement)
     return room;
 }
 
-/* The hosts that might be emptied, the dearest for the demand that they serve first. */
+/* The most of the host's peak that any one VM accounts for. */
+static double largest_share_ghz(const Placement *placement, int host)
+{
+    const Problem *problem = placement->problem;
+    const Load *load = &placement->hosts[host].load;
+    double peak_ghz = load_peak_ghz(load, problem->deviations);
+    double least_ghz = peak_ghz;
+    FOR_EACH_GUEST (vm, placement, host) {
+        Load rest = load_add(load, &problem->items[vm].load, -1);
+        least_ghz = MIN(least_ghz, load_peak_ghz(&rest, problem->deviations));
+    }
+    return peak_ghz - least_ghz;
+}
+
+/* The hosts that might be emptied, the dearest for the demand that they serve first. The room on
+ * the others comes in small pieces, so a host with a large VM comes later. */
 static int rank_emptiable(const Placement *placement, Ranked *ranked)
 {
     const Problem *problem = placement->problem;
     int count = 0;
     for (int host = 0; host < problem->bin_count; host++) {
-        const Occupancy *occupancy = &placement->hosts[host];
-        double saving = occupancy->count > 0 ? occupancy->cost - emptying_cost(placement, host) : 0;
-        if (occupancy->count > 0 && isfinite(saving)) {
-            ranked[count++] =
-                (Ranked){-saving / MAX(occupancy->load.mean_ghz, SIZE_TOLERANCE), host};
+        double moves_cost = emptying_cost(placement, host);
+        if (isfinite(moves_cost)) {
+            double power_cost = problem->bins[host].cost_per_w * placement_draw_w(placement, host);
+            double ghz = placement->hosts[host].load.mean_ghz +
+                         LARGEST_VM_WEIGHT * largest_share_ghz(placement, host);
+            ranked[count++] = (Ranked){(moves_cost - power_cost) / MAX(ghz, SIZE_TOLERANCE), host};
         }
     }
     ranked_sort(ranked, count);
@@ -273,9 +291,9 @@ static Load least_prices(const Placement *placement)
         Load higher = load_add(load, &(Load){.mean_ghz = PROBE}, 1);
         Load wider = load_add(load, &(Load){.variance = PROBE}, 1);
         if (!placement_check_load(problem, bin, &higher)) {
-            double cost = problem_risk_cost(problem, bin, load);
-            double per_ghz = (problem_risk_cost(problem, bin, &higher) - cost) / PROBE;
-            double per_variance = (problem_risk_cost(problem, bin, &wider) - cost) / PROBE;
+            double cost = problem_headroom_cost(problem, bin, load);
+            double per_ghz = (problem_headroom_cost(problem, bin, &higher) - cost) / PROBE;
+            double per_variance = (problem_headroom_cost(problem, bin, &wider) - cost) / PROBE;
             least.mean_ghz = MIN(least.mean_ghz, bin->cost_per_ghz + per_ghz);
             least.variance = MIN(least.variance, per_variance);
         }

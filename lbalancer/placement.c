@@ -40,7 +40,7 @@ static double penalty(double excess)
 static double host_cost(const Problem *problem, const Bin *bin, const Occupancy *occupancy)
 {
     double cost = bin->cost_per_w * bin_power_w(bin, &occupancy->load, occupancy->count > 0) +
-                  problem_risk_cost(problem, bin, &occupancy->load);
+                  problem_headroom_cost(problem, bin, &occupancy->load);
     if (bin->alarmed) {
         cost += problem->cost_scale *
                 (RULE_PENALTY * penalty(size_excess(bin, &occupancy->load)) +

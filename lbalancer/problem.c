@@ -6,22 +6,26 @@
  * which is within a prediction's error, the price of its risk decides; so noise moves no VM. */
 #define ALARM_RATIO 0.7
 /* What headroom is worth at the limit, against the idle power of the same capacity. */
-#define RISK_WEIGHT 1.1
+#define RISK_WEIGHT 1.5
+/* What a GHz of headroom is worth anywhere, against its worth at the limit. */
+#define POOLING_WEIGHT 1.5
 /* How many deviations above the limit's headroom a risk stops having a price. */
 #define RISK_REACH 2
 #define NEARNESS_LIMIT 2
 
-/* The headroom is steered so that this share of the allowed overload is used. A record of less than
- * RECORD_PRIOR_S of allowed overload counts for little. */
-#define RECORD_AIM 0.94
-#define RECORD_PRIOR_S 3000.0
-#define RECORD_GAIN 0.8
+/* The headroom is steered so that this share of the allowed overload is used. A day's allowance of
+ * less than RECORD_PRIOR_S counts for little. */
+#define RECORD_AIM 0.95
+#define RECORD_PRIOR_S 5000.0
+#define RECORD_GAIN 1.5
 #define CORRECTION_MIN 0.85
 #define CORRECTION_MAX 2.0
 
 /* Keeps the penalties above zero where energy is free. */
 #define COST_PER_J_MIN 1e-15
 #define RESERVED_MOVES_RATIO 0.05
+/* Moves are scarce once less than this share of the day's is left. */
+#define SCARCE_MOVES_RATIO 0.5
 #define SCARCITY_LIMIT 3
 /* The default for the day allows for following the sun; within a site less is spent on savings. */
 #define LOCAL_MOVES_RATIO 0.6
@@ -100,7 +104,8 @@ static double cost_of(const Problem *problem, const Item *item, const MigrationE
     double penalty_wh = problem->move_penalty_wh * (item->resting ? RESTING_PENALTY_FACTOR : 1) +
                         limits->downtime_penalty_wh_per_s * estimate->downtime_s;
     /* The source cannot sleep before the copy ends. */
-    double waiting_j = home->always_awake ? 0 : server_idle_w(home->model) * estimate->duration_s;
+    double idle_w = server_idle_w(fleet_pool_of(problem->snapshot->fleet, item->home)->model);
+    double waiting_j = home->always_awake ? 0 : idle_w * estimate->duration_s;
     return price_of(problem, estimate, home->site, to_site) +
            site_cost_per_j(problem, home->site) * waiting_j +
            problem->mean_cost_per_j * penalty_wh * HOUR_S;
@@ -205,13 +210,57 @@ static void mark_movable(Problem *problem)
     }
 }
 
-/* What the headroom is multiplied by, given how often hosts have in fact been overloaded. */
+static int count_occupied_hosts(const Snapshot *snapshot)
+{
+    g_autofree bool *occupied = g_new0(bool, snapshot->fleet->host_count);
+    int count = 0;
+    for (const SnapshotVm *vm = snapshot->vms; vm < snapshot->vms + snapshot->vm_count; vm++) {
+        if (vm->host != NO_INDEX && !occupied[vm->host]) {
+            occupied[vm->host] = true;
+            count++;
+        }
+    }
+    return count;
+}
+
+/* What the headroom is multiplied by, given how often hosts have in fact been overloaded. The
+ * excess is set against a whole day's allowance, or a first bad hour would wake hosts that take
+ * many moves to empty again. */
 static double correction(const Snapshot *snapshot)
 {
-    double allowed_s = RECORD_AIM * snapshot->fleet->policy.max_overload_ratio * snapshot->awake_s;
-    double factor =
-        1 + RECORD_GAIN * (snapshot->overloaded_s - allowed_s) / (allowed_s + RECORD_PRIOR_S);
+    double ratio = RECORD_AIM * snapshot->fleet->policy.max_overload_ratio;
+    double day_s = MAX(snapshot->awake_s, (double)count_occupied_hosts(snapshot) * DAY_S);
+    double excess_s = snapshot->overloaded_s - ratio * snapshot->awake_s;
+    double factor = 1 + RECORD_GAIN * excess_s / (ratio * day_s + RECORD_PRIOR_S);
     return CLAMP(factor, CORRECTION_MIN, CORRECTION_MAX);
+}
+
+/* Whether a host that is filled with the fleet's mix of VMs runs out of headroom before it runs out
+ * of memory, of overcommitted CPU or of VMs. */
+static bool headroom_binds(const Problem *problem, const Bin *bin)
+{
+    Load all = {0};
+    for (int vm = 0; vm < problem->item_count; vm++) {
+        all = load_add(&all, &problem->items[vm].load, 1);
+    }
+    double fills = MAX(all.memory_gib / bin->memory_gib, all.cpu_ghz / bin->cpu_limit_ghz);
+    Load mix = load_add(&(Load){0}, &all, 1 / MAX(fills, 1));
+    return load_peak_ghz(&mix, problem->deviations) > bin->capacity_ghz + SIZE_TOLERANCE;
+}
+
+/* One price for the whole fleet, and the lowest, so that it is no reason to change sites. */
+static void price_pooling(Problem *problem)
+{
+    const Bin *cheapest = NULL;
+    for (const Bin *bin = problem->bins; bin < problem->bins + problem->bin_count; bin++) {
+        if (bin->usable && !bin->always_awake &&
+            (!cheapest || bin->headroom_cost_per_ghz < cheapest->headroom_cost_per_ghz)) {
+            cheapest = bin;
+        }
+    }
+    if (cheapest && headroom_binds(problem, cheapest)) {
+        problem->pooling_cost_per_ghz = POOLING_WEIGHT * cheapest->headroom_cost_per_ghz;
+    }
 }
 
 /* The fewer moves the day has left, the more each counts, so that the last go where they do most.
@@ -224,7 +273,8 @@ static void budget_moves(Problem *problem)
                  (!snapshot->fleet->policy.cross_site_migration || problem->site_count == 1);
     double budget = daily_moves * (local ? LOCAL_MOVES_RATIO : 1);
     double left = budget - (daily_moves - snapshot->moves_left);
-    double scarcity = left > 0 ? CLAMP(budget / left, 1, SCARCITY_LIMIT) : SCARCITY_LIMIT;
+    double plenty = daily_moves * SCARCE_MOVES_RATIO;
+    double scarcity = left > 0 ? CLAMP(plenty / left, 1, SCARCITY_LIMIT) : SCARCITY_LIMIT;
     problem->move_penalty_wh = snapshot->limits.move_penalty_wh * scarcity;
     problem->free_moves = (int)MAX(ceil(left - budget * RESERVED_MOVES_RATIO), 0);
 }
@@ -248,6 +298,7 @@ Problem *problem_new(const Snapshot *snapshot)
     budget_moves(problem);
     add_bins(problem);
     add_items(problem);
+    price_pooling(problem);
     restrictions_resolve(problem);
     raise_alarms(problem);
     mark_movable(problem);
@@ -288,4 +339,10 @@ double problem_risk_cost(const Problem *problem, const Bin *bin, const Load *loa
     }
     double nearness = MIN(reach_ghz / scale_ghz, NEARNESS_LIMIT);
     return bin->headroom_cost_per_ghz * reach_ghz * nearness * nearness * nearness / 4;
+}
+
+double problem_headroom_cost(const Problem *problem, const Bin *bin, const Load *load)
+{
+    double headroom_ghz = load_peak_ghz(load, problem->deviations) - load->mean_ghz;
+    return problem->pooling_cost_per_ghz * headroom_ghz + problem_risk_cost(problem, bin, load);
 }

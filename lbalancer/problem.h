@@ -66,6 +66,7 @@ typedef struct {
     double deviations;       /* of headroom that a host must keep to take a VM */
     double alarm_deviations; /* below which it is relieved */
     double mean_cost_per_j;
+    double pooling_cost_per_ghz; /* of headroom; 0 where less of it would let no host sleep */
     double move_penalty_wh;
     double cost_scale;           /* more than any one move can save */
     int free_moves;              /* those beyond are kept for relief and mending */
@@ -94,6 +95,10 @@ double problem_move_cost(const Problem *problem, int vm, int host);
  * at the limit as fast as the cost of more hosts would, so that the fleet shares its room evenly.
  */
 double problem_risk_cost(const Problem *problem, const Bin *bin, const Load *load);
+
+/* The same with a price on the headroom itself. That grows with the root of the variance, so it is
+ * least where restless VMs share hosts and steady ones fill the others. */
+double problem_headroom_cost(const Problem *problem, const Bin *bin, const Load *load);
 
 double bin_power_w(const Bin *bin, const Load *load, bool occupied);
 

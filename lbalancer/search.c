@@ -3,7 +3,8 @@
 /* In a large fleet a choice is made among this many hosts that fit. */
 #define CANDIDATE_LIMIT 48
 #define EJECTION_HOSTS 8
-#define EJECTION_LIMIT 4
+#define EJECTION_LIMIT 8
+#define ROOMY_SAMPLE 16
 #define MOVE_STEPS 8
 
 /* Of the room that a choice leaves unused, against the cost of a host. */
@@ -131,17 +132,6 @@ void search_dissolve(Search *search, Placement *placement, int host)
     }
 }
 
-bool search_fits(Search *search, const Placement *placement, int vm, int host)
-{
-    const Problem *problem = search->problem;
-    const Item *item = &problem->items[vm];
-    /* Most hosts are full, and this is the quickest way to see it. */
-    Load load = load_add(&placement->hosts[host].load, &item->load, 1);
-    search->steps++;
-    return (host == item->home || !placement_check_load(problem, &problem->bins[host], &load)) &&
-           !placement_check(placement, vm, host, ASKED_BY_BALANCER);
-}
-
 bool search_allows(Search *search, const Placement *placement, int vm, int host)
 {
     int home = search->problem->items[vm].home;
@@ -167,7 +157,8 @@ static double score(const Problem *problem, const Placement *placement, int vm, 
     const Load *before = &placement->hosts[host].load;
     Load after = load_add(before, &item->load, 1);
     return bin->cost_per_ghz * item->load.mean_ghz + problem_move_cost(problem, vm, host) +
-           problem_risk_cost(problem, bin, &after) - problem_risk_cost(problem, bin, before) +
+           problem_headroom_cost(problem, bin, &after) -
+           problem_headroom_cost(problem, bin, before) +
            SLACK_WEIGHT * problem->cost_scale * (1 - fill_ratio(problem, bin, &after)) +
            (bin->has_peak ? added_peak_cost(placement, host, &after) : 0);
 }
@@ -247,11 +238,27 @@ static int find_victim(Search *search, const Placement *placement, int vm, int h
     return victim;
 }
 
-/* Seats the VM in place of a smaller one, which is lifted in its turn. */
+/* The least full of a few awake hosts. */
+static int pick_roomy_host(Search *search, const Placement *placement)
+{
+    const Problem *problem = search->problem;
+    Choice best = {NO_INDEX, INFINITY};
+    for (int i = 0; i < MIN(ROOMY_SAMPLE, placement->awake_count); i++) {
+        int host = placement->awake[random_below(&search->random, placement->awake_count)];
+        Choice choice = {host,
+                         fill_ratio(problem, &problem->bins[host], &placement->hosts[host].load)};
+        best = i == 0 || choice.score < best.score ? choice : best;
+        search->steps++;
+    }
+    return best.host;
+}
+
+/* Seats the VM in place of a smaller one, which is lifted in its turn. The more room its host has,
+ * the smaller that one can be. */
 static bool eject(Search *search, Placement *placement, int vm, const Scope *scope)
 {
     for (int attempt = 0; attempt < MIN(EJECTION_HOSTS, placement->awake_count); attempt++) {
-        int host = placement->awake[random_below(&search->random, placement->awake_count)];
+        int host = pick_roomy_host(search, placement);
         int victim = in_scope(placement, vm, host, scope) ? find_victim(search, placement, vm, host)
                                                           : NO_INDEX;
         if (victim == NO_INDEX) {

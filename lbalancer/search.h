@@ -57,8 +57,17 @@ Choice search_choose(Search *search, const Placement *placement, int vm, const S
 /* Finds every lifted VM a host, largest first. After a failure the placement is incomplete. */
 bool search_repair(Search *search, Placement *placement, const Scope *scope);
 
-/* Whether the VM may go to the host. */
-bool search_fits(Search *search, const Placement *placement, int vm, int host);
+/* Whether the VM may go to the host. It is the innermost step of every search. */
+static inline bool search_fits(Search *search, const Placement *placement, int vm, int host)
+{
+    const Problem *problem = search->problem;
+    const Item *item = &problem->items[vm];
+    /* Most hosts are full, and this is the quickest way to see it. */
+    Load load = load_add(&placement->hosts[host].load, &item->load, 1);
+    search->steps++;
+    return (host == item->home || !placement_check_load(problem, &problem->bins[host], &load)) &&
+           !placement_check(placement, vm, host, ASKED_BY_BALANCER);
+}
 
 /* The same, within the day's moves. */
 bool search_allows(Search *search, const Placement *placement, int vm, int host);

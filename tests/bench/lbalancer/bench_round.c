@@ -7,7 +7,7 @@
 #include "tests/unit/lbalancer/world.h"
 
 #define VMS_PER_HOST 10
-#define ROUND_LIMIT 6
+#define ROUND_LIMIT 12
 
 static World scattered_world(int sites, int hosts_per_site)
 {

@@ -180,6 +180,28 @@ static void test_risk_is_a_dial(void)
     g_assert_cmpint(count_hosts_kept(0.2, 0.19), <, count_hosts_kept(0.2, 0.6));
 }
 
+/* Two restless VMs are apart, and every host is kept awake by an unmanaged VM. */
+static int count_moves_to_pool(double memory_gib)
+{
+    g_auto(World) world = world_new(1, 3, 5, NULL, NULL);
+    for (int vm = 0; vm < 2; vm++) {
+        world_add_vm(&world, vm, vm, 4, memory_gib, 0.5);
+        for (int i = 0; i < 100; i++) {
+            Time start = WORLD_NOW + i * 300;
+            usage_observe(&world.snapshot->vms[vm].usage, 2 * (i % 4 == vm), start, start + 300);
+        }
+        world_add_vm(&world, 2 + vm, vm, 1, memory_gib, 1)->rules.managed = false;
+    }
+    world_add_vm(&world, 4, 2, 5, 3 * memory_gib, 5)->rules.managed = false;
+    return count_moves(&world, NULL);
+}
+
+static void test_pools_headroom_unless_memory_fills_hosts(void)
+{
+    g_assert_cmpint(count_moves_to_pool(1), ==, 1);
+    g_assert_cmpint(count_moves_to_pool(10), ==, 0);
+}
+
 static void test_unknown_name(void)
 {
     g_autoptr(GError) error = NULL;
@@ -234,6 +256,7 @@ int main(int count, char **arguments)
     g_test_add_func("/balancer/makes-room", test_makes_room_first);
     g_test_add_func("/balancer/quick-hosts-first", test_empties_quick_hosts_first);
     g_test_add_func("/balancer/risk", test_risk_is_a_dial);
+    g_test_add_func("/balancer/pooling", test_pools_headroom_unless_memory_fills_hosts);
     g_test_add_func("/balancer/names", test_unknown_name);
     g_test_add_func("/balancer/peaks", test_raises_a_peak_only_where_that_pays);
     g_test_add_func("/balancer/learnt-energy", test_counts_the_learnt_energy_of_a_move);
