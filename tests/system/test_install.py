@@ -51,8 +51,10 @@ def test_packages_depend_on_what_they_link(packages, unpacked):
         assert any(item.startswith(("libvirt", "libpq")) for item in depends) == (name == "sunward")
 
 
-def test_client_commands_load_none_of_the_controller_s_libraries():
-    assert not re.search("libvirt|libpq|libmicrohttpd|liblapack", run("ldd", SUNWARD))
+@pytest.mark.parametrize("command", ["jobs", "simulate", "what-if", "serve"])
+def test_clients_and_replays_load_none_of_the_controller_s_libraries(command):
+    loaded = sunward(command, "--help", env={"LD_DEBUG": "files"}).stderr
+    assert bool(re.search("libvirt|libpq|libmicrohttpd|liblapack", loaded)) == (command == "serve")
 
 
 def test_installed_copies_run_a_job_in_a_real_guest(unpacked, tmp_path, monkeypatch):
