@@ -8,9 +8,11 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from figures import report
 from scenarios import RECIPES, write_scenario
 
 SUNWARD = os.environ.get("SUNWARD_BIN", Path(__file__).resolve().parents[2] / "build" / "sunward")
+GAP_TARGETS_PERCENT = {"six-sites-carbon": 16, "six-sites-profit": 25}
 
 
 def simulate(scenario, scheduler, *arguments):
@@ -23,25 +25,39 @@ def cpu_s():
     return usage.ru_utime + usage.ru_stime
 
 
-def report(scenario):
+def compare(scenario):
+    """Prints a line, and returns the results by scheduler."""
     bound = simulate(scenario, "earliest", "--bound")["bound"]
-    cells = []
+    cells, results = [], {}
     for scheduler in ("earliest", "cpa-greedy", "cpa"):
         before = cpu_s()
-        result = simulate(scenario, scheduler)
-        cells.append(f"{result['objective'] / bound - 1:5.0%} {result['late']:5} "
-                     f"{result['late_core_hours']:7.0f} {cpu_s() - before:4.1f}")
+        result = results[scheduler] = simulate(scenario, scheduler)
+        result.update(gap_percent=100 * (result["objective"] / bound - 1), cpu_s=cpu_s() - before)
+        cells.append(f"{result['gap_percent']:4.0f}% {result['late']:5} "
+                     f"{result['late_core_hours']:7.0f} {result['cpu_s']:4.1f}")
     print(f"{scenario.stem:17}", " | ".join(cells), flush=True)
+    return results
+
+
+def judge(name, results):
+    cpa, greedy_gap = results["cpa"], results["cpa-greedy"]["gap_percent"]
+    report(f"{name}: gap", cpa["gap_percent"], "%", baseline=f"cpa-greedy: {greedy_gap:.1f}%",
+           at_most=min(GAP_TARGETS_PERCENT[name], greedy_gap / 2))
+    for key in ("late", "late_core_hours"):
+        report(f"{name}: {key}", cpa[key], at_most=results["earliest"][key], baseline="earliest's")
+    report(f"{name}: CPU", cpa["cpu_s"], "s", at_most=10)
 
 
 def main():
     data = Path(os.environ["SUNWARD_DATA"])
     print("gap, late jobs, late core-hours and CPU s under earliest | cpa-greedy | cpa")
-    for name in ("six-sites-carbon", "six-sites-profit"):
-        report(data.parent / "reference" / f"{name}.json")
+    judged = {name: compare(data.parent / "reference" / f"{name}.json")
+              for name in GAP_TARGETS_PERCENT}
     with tempfile.TemporaryDirectory() as folder:
         for name in RECIPES:
-            report(write_scenario(data, name, folder))
+            compare(write_scenario(data, name, folder))
+    for name, results in judged.items():
+        judge(name, results)
 
 
 if __name__ == "__main__":

@@ -41,8 +41,9 @@ def fill(api, hosts):
     api.sql("VACUUM ANALYZE")
 
 
-def example_of(route):
-    path = route.replace("{id}", "1").replace("{name}", NAMES.get(route.split("/")[-2], "s0"))
+def example_of(route, job_id):
+    path = route.replace("jobs/{id}", f"jobs/{job_id}").replace("{id}", "1")
+    path = path.replace("{name}", NAMES.get(route.split("/")[-2], "s0"))
     return path + "".join(f"?{query}" for start, query in QUERIES.items()
                           if route.startswith(start))
 
@@ -51,7 +52,8 @@ def time_routes(hosts):
     """By route. One that has nothing to show on this fleet, such as an upload, is left out."""
     with served(busy_fleet(hosts)) as api:
         fill(api, hosts)
-        paths = {route: example_of(route) for route, methods
+        job_id = api.get("/v1/jobs?limit=1")["jobs"][0]["id"]
+        paths = {route: example_of(route, job_id) for route, methods
                  in api.get("/openapi.json")["paths"].items()
                  if "get" in methods and route not in ENDLESS}
         statuses = {route: api.request("GET", path).status for route, path in paths.items()}

@@ -8,9 +8,11 @@
 #include "controller/core/core.h"
 #include "models/carbon_policy.h"
 #include "models/random.h"
+#include "tests/bench/targets.h"
 
 #define NOW 1893456000
 #define LATE_ARRIVALS 1000
+#define LARGE_JOBS 100000
 
 typedef struct {
     int jobs;
@@ -153,6 +155,14 @@ static void measure(const Trial *trial)
            trial->sites, trial->hosts, trial->mixed ? "mixed" : "one core", on_arrival,
            tally.on_time, booked - began, planned - planning, adopted - planned, moved, arrival_ms,
            next_plan_ms, usage.ru_maxrss / 1024);
+    double plan_limit_ms = trial->jobs < LARGE_JOBS ? 150 : 2000;
+    g_autofree char *label =
+        g_strdup_printf("%d jobs of %d s or more, %s", trial->jobs, trial->shortest_s,
+                        trial->mixed ? "mixed" : "one core");
+    report_at_most(label, "a full plan", planned - planning, "ms", plan_limit_ms);
+    report_at_most(label, "the next plan", next_plan_ms, "ms", plan_limit_ms);
+    report_at_most(label, "one more job", arrival_ms, "ms", 1);
+    report_at_most(label, "peak memory", (double)usage.ru_maxrss / 1024, "MB", 500);
 }
 
 int main(int argc, char **argv)
@@ -162,8 +172,7 @@ int main(int argc, char **argv)
                       {100000, 20, 10000, false, 300}, {100000, 20, 10000, true, 300},
                       {10000, 6, 1000, true, 750},     {100000, 20, 10000, true, 750}};
     puts("   jobs sites  hosts tasks     on time replanned book ms  plan ms adopt ms   moved "
-         "arrival ms "
-         "next ms peak MB");
+         "arrival ms next ms peak MB");
     for (size_t i = 0; i < G_N_ELEMENTS(trials); i++) {
         if (argc < 2 || g_ascii_strtoull(argv[1], NULL, 10) == i) {
             measure(&trials[i]);

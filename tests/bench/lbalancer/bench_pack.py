@@ -1,7 +1,7 @@
 """Runs `sunward pack` on the public bin-packing instances, and checks every placement.
 This is a long benchmark.
 
-    SUNWARD_DATA=FOLDER python3 tests/bench/lbalancer/bench_pack.py
+    SUNWARD_DATA=FOLDER tests/bench/run pack
 """
 
 import csv
@@ -13,6 +13,8 @@ import tarfile
 import tempfile
 from collections import Counter, defaultdict
 from pathlib import Path
+
+from figures import report
 
 SUNWARD = os.environ.get("SUNWARD_BIN", Path(__file__).parents[3] / "build" / "sunward")
 # Sizes become decimals, so that exact fills depend on how rounding is handled.
@@ -64,6 +66,7 @@ def main():
         for row in csv.DictReader(file):
             optima[row["set"]][row["instance"]] = int(row["best_known"])
     print("set           instances  optimal  proven  most above  CPU s")
+    all_excesses = []
     for name, optimum_of in optima.items():
         started_s, excesses, proven = children_cpu_s(), [], 0
         for instance, capacity, sizes in read_instances(data / f"{name}.tar.gz"):
@@ -74,6 +77,10 @@ def main():
             proven += result["hosts"] == result["lower_bound"]
         print(f"{name:13} {len(excesses):9} {excesses.count(0):8} {proven:7} {max(excesses):11}"
               f" {children_cpu_s() - started_s:6.1f}", flush=True)
+        all_excesses += excesses
+    report(f"Optimal of {len(all_excesses)}", all_excesses.count(0), at_least=906)
+    report("Most hosts above the optimum", max(all_excesses), at_most=1)
+    report("CPU for all", children_cpu_s(), "s", at_most=120)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "models/random.h"
+#include "tests/bench/targets.h"
 #include "tests/unit/lbalancer/world.h"
 
 #define VMS_PER_HOST 10
@@ -38,32 +39,38 @@ static World scattered_world(int sites, int hosts_per_site)
     return world;
 }
 
-static void run(int sites, int hosts_per_site, const char *balancer, int rounds)
+/* Returns the CPU time of the slowest round. */
+static double run(int sites, int hosts_per_site, const char *balancer, int rounds)
 {
     g_auto(World) world = scattered_world(sites, hosts_per_site);
+    double slowest_s = 0;
     for (int round = 1; round <= rounds; round++) {
         clock_t start = clock();
         g_autoptr(BalancerPlan) plan = world_plan(&world, balancer);
+        double taken_s = (double)(clock() - start) / CLOCKS_PER_SEC;
+        slowest_s = MAX(slowest_s, taken_s);
         printf("%6d %-8s %5d %6d %8d %10.3f %10.2f %8.2f %7.3f\n", world.snapshot->vm_count,
                balancer, round, plan->move_count, plan->hosts_emptied, plan->gain,
-               (double)plan->steps / 1e6, (double)plan->steps_to_best / 1e6,
-               (double)(clock() - start) / CLOCKS_PER_SEC);
+               (double)plan->steps / 1e6, (double)plan->steps_to_best / 1e6, taken_s);
         world_apply(&world, plan);
         rounds = plan->move_count > 0 ? rounds : round;
     }
+    return slowest_s;
 }
 
 int main(void)
 {
     puts("   VMs balancer round  moves  emptied       gain    M steps  to best   CPU s");
     const int sizes[][2] = {{4, 25}, {20, 250}};
+    double slowest_s = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++) {
         run(sizes[i][0], sizes[i][1], "ffd", 1);
         run(sizes[i][0], sizes[i][1], "gga", 1);
-        run(sizes[i][0], sizes[i][1], "mlgga", ROUND_LIMIT);
+        slowest_s = run(sizes[i][0], sizes[i][1], "mlgga", ROUND_LIMIT);
     }
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);
-    printf("peak memory: %ld MiB\n", usage.ru_maxrss / 1024);
+    report_at_most("50,000 VMs", "the slowest round", slowest_s, "s", 5);
+    report_at_most("50,000 VMs", "peak memory", (double)usage.ru_maxrss / 1024, "MiB", 1000);
     return 0;
 }
