@@ -72,8 +72,12 @@ check("the charts show the API's figures, and say what they are", {}, async (pag
   });
   assert.deepEqual(await page.locator(".panel").first().locator(".badge").allTextContents(), ["simulated", "synthetic"]);
   await visit("/sites");
-  const [solar, , coal] = await chartsOf(page);
-  assert.ok(solar.sums["Jobs planned"] > 0 && solar.sums["Jobs run"] > coal.sums["Jobs run"]);
+  await eventually(async () => {
+    const [solar, wind, coal] = (await chartsOf(page)).map(({ sums }) => sums);
+    // Which of the clean sites gets the few waiting jobs depends on the minute.
+    assert.ok(solar["Jobs planned"] + wind["Jobs planned"] > coal["Jobs planned"], JSON.stringify([solar, wind, coal]));
+    assert.ok(solar["Jobs run"] > coal["Jobs run"]);
+  });
   await see(page, /Jobs run at .* below the fleet's average/);
 });
 
